@@ -12,6 +12,9 @@ import (
 func (d *Backend) prepareArgReduce(step *driver.Reduce) (driver.Task, error) {
 	switch step.DType {
 	case tensor.Float32:
+		if step.Extent > 0 && (step.Inner > 1 && step.Extent <= kernel.MostLeaderRows || step.Inner == 1 && step.Extent < 2*searchBlock) {
+			return d.leadersTask(step), nil
+		}
 		return argReduceTask(d, *step, &kernel.LoopsOf[float32](d.set).Reducers), nil
 	case tensor.Float64:
 		return argReduceTask(d, *step, &kernel.LoopsOf[float64](d.set).Reducers), nil
@@ -20,6 +23,37 @@ func (d *Backend) prepareArgReduce(step *driver.Reduce) (driver.Task, error) {
 	default:
 		return nil, unsupported(step, step.DType)
 	}
+}
+
+func extremeOf(step *driver.Reduce) driver.Reduction {
+	if step.Reduction == driver.ArgMax {
+		return driver.Maximum
+	}
+	return driver.Minimum
+}
+
+// leadersTask searches many lines at once, one in each lane. Lines that lie along rows are first turned into columns.
+func (d *Backend) leadersTask(s *driver.Reduce) *task {
+	const lines = 64
+	extreme, strips := extremeOf(s), newStrips(s.Axis, lines)
+	if s.Inner > 1 {
+		return d.newTask(0, lines*floatSize, inParts(strips.count(), s.Extent*strips.width, func(frame *driver.Frame, work []byte, first, end int) {
+			for strip := first; strip < end; strip++ {
+				outer, column, width := strips.locate(strip)
+				x, out := buffer[float32](frame, s.X)[outer*s.Extent*s.Inner+column:], buffer[int64](frame, s.Out)[outer*s.Inner+column:]
+				d.set.Leaders(extreme, out[:width], x, s.Extent, s.Inner, elements[float32](work))
+			}
+		}))
+	}
+	scratch, transpose := (1+s.Extent)*lines*floatSize, kernel.LoopsOf[float32](d.set).Transpose
+	return d.newTask(0, scratch, inParts(ceilDiv(s.Outer, lines), s.Extent*lines, func(frame *driver.Frame, scratch []byte, first, end int) {
+		work, columns := elements[float32](scratch), elements[float32](scratch)[lines:]
+		for line := first * lines; line < min(end*lines, s.Outer); line += lines {
+			count := min(lines, s.Outer-line)
+			transpose(columns, buffer[float32](frame, s.X)[line*s.Extent:], count, s.Extent, lines, s.Extent)
+			d.set.Leaders(extreme, buffer[int64](frame, s.Out)[line:][:count], columns, s.Extent, lines, work)
+		}
+	}))
 }
 
 // searchBlock is the length of the blocks of a row whose extremes are found with vectors.
@@ -34,10 +68,7 @@ type argReducer[T kernel.Real] struct {
 }
 
 func argReduceTask[T kernel.Real](d *Backend, step driver.Reduce, reducers *kernel.Reducers[T]) *task {
-	a := &argReducer[T]{strips: newStrips(step.Axis, stripWidth), reducers: reducers, extreme: driver.Minimum, x: step.X, out: step.Out}
-	if step.Reduction == driver.ArgMax {
-		a.extreme = driver.Maximum
-	}
+	a := &argReducer[T]{strips: newStrips(step.Axis, stripWidth), reducers: reducers, extreme: extremeOf(&step), x: step.X, out: step.Out}
 	scratch := (a.width + a.Extent/searchBlock) * sizeOf[T]()
 	return d.newTask(0, scratch, inParts(a.count(), max(1, a.Extent)*a.width, a.run))
 }

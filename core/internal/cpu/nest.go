@@ -56,14 +56,13 @@ func continues(outer, inner loop) bool {
 	return slices.EqualFunc(outer.strides, inner.strides, func(o, i int) bool { return o == i*inner.extent })
 }
 
-// avoidTinyTiles takes the longest loop for the rows, if tiles would otherwise not repay finding them.
+// tiny is the fewest elements in a tile that repay finding it.
+const tiny = 64
+
+// avoidTinyTiles takes a longer loop for the rows, the innermost that is long enough, if tiles would otherwise be tiny.
 func (n *nest) avoidTinyTiles() {
-	const tiny = 64
-	if n.rows.extent*n.columns.extent >= tiny {
-		return
-	}
-	for d, l := range n.outer {
-		if l.extent > n.rows.extent {
+	for d, l := range slices.Backward(n.outer) {
+		if n.rows.extent*n.columns.extent < tiny && l.extent > n.rows.extent {
 			n.outer[d], n.rows = n.rows, l
 		}
 	}
@@ -88,7 +87,7 @@ func (n *nest) transposeAlong(view int) bool {
 		return false
 	}
 	for d, l := range n.outer {
-		if l.strides[view] == 1 {
+		if l.strides[view] == 1 && l.extent*n.columns.extent >= tiny {
 			n.outer[d], n.rows = n.rows, l
 		}
 	}

@@ -9,6 +9,7 @@ import (
 )
 
 // A resizer makes each row of the output in two blends: of whole input rows, then of that row's pixels.
+// Pixels cost more, so where many output rows share their input rows, it blends the pixels of those first.
 type resizer[T kernel.Float] struct {
 	driver.Resize
 	loops   *kernel.Loops[T]
@@ -31,8 +32,14 @@ func resizeTask[T kernel.Float](d *Backend, step *driver.Resize) (driver.Task, e
 			r.weights[axis][i] = T(taps.WeightOf(i))
 		}
 	}
+	rows, outLength := step.Batch*r.output[0]*r.output[1], r.output[2]*step.Channels
+	if r.rowTaps > 1 && r.output[1] > r.rowTaps*step.Input[1] {
+		scratch := 3*r.rowTaps*sizeOf[int]() + r.rowTaps*(1+outLength)*sizeOf[T]()
+		// A part is long, since it starts by blending pixels.
+		return d.newTask(0, scratch, inParts(rows, ceilDiv(outLength, 8), r.stretch)), nil
+	}
 	scratch := r.rowTaps*sizeOf[int]() + (r.rowTaps+step.Input[2]*step.Channels)*sizeOf[T]()
-	return d.newTask(0, scratch, inParts(step.Batch*r.output[0]*r.output[1], r.output[2]*step.Channels, r.run)), nil
+	return d.newTask(0, scratch, inParts(rows, outLength, r.run)), nil
 }
 
 func (r *resizer[T]) run(frame *driver.Frame, scratch []byte, first, end int) {
@@ -54,6 +61,28 @@ func (r *resizer[T]) run(frame *driver.Frame, scratch []byte, first, end int) {
 			source, previous = x[index[0]*inLength:][:inLength], index[0]
 		}
 		r.loops.Blend(row, source, r.Channels, r.Taps[2].Width, r.Taps[2].Index, r.weights[2])
+	}
+}
+
+// stretch keeps, for each tap, the last input row that it read, at the width of the output.
+func (r *resizer[T]) stretch(frame *driver.Frame, scratch []byte, first, end int) {
+	x, out, taps := buffer[T](frame, r.X), buffer[T](frame, r.Out), r.rowTaps
+	inLength, outLength := r.Input[2]*r.Channels, r.output[2]*r.Channels
+	ints, floats := elements[int](scratch), elements[T](scratch[3*taps*sizeOf[int]():])
+	index, held, inOrder := ints[:taps], ints[taps:2*taps], ints[2*taps:3*taps]
+	widened, weight := floats[:taps*outLength], floats[taps*outLength:][:taps]
+	for k := range taps {
+		held[k], inOrder[k] = -1, k
+	}
+	for o := first; o < end; o++ {
+		r.rowsOf(o, index, weight)
+		for k, row := range index {
+			if held[k] != row {
+				held[k] = row
+				r.loops.Blend(widened[k*outLength:][:outLength], x[row*inLength:][:inLength], r.Channels, r.Taps[2].Width, r.Taps[2].Index, r.weights[2])
+			}
+		}
+		r.loops.Blend(out[o*outLength:][:outLength], widened, outLength, taps, inOrder, weight)
 	}
 }
 

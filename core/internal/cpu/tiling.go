@@ -70,7 +70,8 @@ func (b *builder) winogradForm(s *driver.Conv) (best kernel.Winograd, found bool
 	}
 	ins, outs := b.set.Padded(s.InChannels), b.set.Padded(s.OutChannels)
 	filter := s.Size.Len() * s.InChannels * outs
-	least := filter * max(fetchCost, s.Batch*s.Output.Len())
+	// The plain sum wins a close call: it is more exact, and it can be a link of a chain.
+	least := filter * max(fetchCost, s.Batch*s.Output.Len()) / 6 * 5
 	if b.convInInt8(s) {
 		least = b.costInInt8(s, least)
 	}

@@ -20,14 +20,14 @@ var winogradLayers = []struct {
 }{
 	{layer{35, 37, 20, 27, 3, 1}, 1, kernel.Winograd{Side: 4, Taps: 3}},
 	{layer{14, 13, 50, 64, 3, 1}, 1, kernel.Winograd{Side: 4, Taps: 3}},
-	{layer{5, 6, 130, 140, 3, 1}, 1, kernel.Winograd{Side: 2, Taps: 3}},
+	{layer{6, 7, 130, 140, 3, 1}, 1, kernel.Winograd{Side: 2, Taps: 3}},
 	{layer{23, 21, 32, 48, 3, 1}, 3, kernel.Winograd{Side: 4, Taps: 3}},
 	{layer{23, 22, 17, 32, 5, 1}, 1, kernel.Winograd{Side: 4, Taps: 5}},
 	{layer{15, 23, 19, 32, 5, 1}, 2, kernel.Winograd{Side: 4, Taps: 5}},
 	{layer{19, 20, 16, 32, 7, 1}, 1, kernel.Winograd{Side: 5, Taps: 4}},
 	{layer{31, 30, 32, 32, 5, 2}, 1, kernel.Winograd{Side: 4, Taps: 3}},
 	{layer{21, 25, 48, 64, 2, 1}, 1, kernel.Winograd{Side: 5, Taps: 2}},
-	{layer{39, 40, 32, 96, 3, 2}, 1, kernel.Winograd{Side: 5, Taps: 2}},
+	{layer{49, 50, 64, 144, 3, 2}, 1, kernel.Winograd{Side: 5, Taps: 2}},
 }
 
 func (r *rig) dilatedConvOf(l layer, dilation int) *driver.Conv {

@@ -39,3 +39,15 @@ func TestActivateStaysInsideItsSlices(t *testing.T) {
 		}
 	})
 }
+
+func BenchmarkActivate(b *testing.B) {
+	sets, x := Available(), slices.Repeat([]float32{-3, -0.5, 1, 2}, 512)
+	out := make([]float32, len(x))
+	for name, kind := range map[string]driver.ActivationKind{"gelu": driver.Gelu, "swish": driver.Swish} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				sets[len(sets)-1].Activate(out, x, driver.Activation{Kind: kind}, 1, 0)
+			}
+		})
+	}
+}

@@ -75,6 +75,12 @@ func (s Set) blend(dst, x []float32, channels, taps int, index []int, weight []f
 }
 
 func blend[T Float](dst, x []T, channels, taps int, index []int, weight []T) {
+	if channels == 1 && taps == 2 { // the planes of an image in NCHW
+		for i := range dst {
+			dst[i] = weight[2*i]*x[index[2*i]] + weight[2*i+1]*x[index[2*i+1]]
+		}
+		return
+	}
 	for at, tap := 0, 0; at < len(dst); at, tap = at+channels, tap+taps {
 		for c := range channels {
 			sum := weight[tap] * x[index[tap]*channels+c]

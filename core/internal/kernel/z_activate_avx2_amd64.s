@@ -8,28 +8,35 @@
 // func activate0AVX2(args)
 // Requires: AVX, FMA3
 TEXT ·activate0AVX2(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_scale+0(R15), Y0
-	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+16
-	JLT          l1
-	PCALIGN      $+32
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+32
+	JLT     l1
+	PCALIGN $+32
 
 l2:
-	VMOVUPS     (BX)(DX*1), Y2
-	VMOVUPS     32(BX)(DX*1), Y3
-	VFMADD213PS Y1, Y0, Y2
-	VFMADD213PS Y1, Y0, Y3
-	VMOVUPS     Y2, (AX)(DX*1)
-	VMOVUPS     Y3, 32(AX)(DX*1)
-	ADDQ        $+64, DX
-	ADDQ        $-16, CX
-	CMPQ        CX, $+16
-	JGE         l2
+	VMOVUPS      (BX)(DX*1), Y0
+	VMOVUPS      32(BX)(DX*1), Y1
+	VMOVUPS      64(BX)(DX*1), Y2
+	VMOVUPS      96(BX)(DX*1), Y3
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y4
+	VBROADCASTSS activateArgs_shift+0(R15), Y5
+	VFMADD213PS  Y5, Y4, Y0
+	VFMADD213PS  Y5, Y4, Y1
+	VFMADD213PS  Y5, Y4, Y2
+	VFMADD231PS  Y4, Y3, Y5
+	VMOVUPS      Y0, (AX)(DX*1)
+	VMOVUPS      Y1, 32(AX)(DX*1)
+	VMOVUPS      Y2, 64(AX)(DX*1)
+	VMOVUPS      Y5, 96(AX)(DX*1)
+	ADDQ         $+128, DX
+	ADDQ         $-32, CX
+	CMPQ         CX, $+32
+	JGE          l2
 
 l1:
 	CMPQ    CX, $+8
@@ -37,29 +44,35 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS     (BX)(DX*1), Y2
-	VFMADD213PS Y1, Y0, Y2
-	VMOVUPS     Y2, (AX)(DX*1)
-	ADDQ        $+32, DX
-	ADDQ        $-8, CX
-	CMPQ        CX, $+8
-	JGE         l4
+	VMOVUPS      (BX)(DX*1), Y0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y1
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, (AX)(DX*1)
+	ADDQ         $+32, DX
+	ADDQ         $-8, CX
+	CMPQ         CX, $+8
+	JGE          l4
 
 l3:
 	CMPQ         CX, $+0
 	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y2
+	VMOVUPS      (R15)(CX*4), Y0
 	NEGQ         CX
-	VMASKMOVPS   (BX)(DX*1), Y2, Y2
-	VFMADD231PS  Y0, Y2, Y1
+	VMASKMOVPS   (BX)(DX*1), Y0, Y0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y1
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y1, Y0, Y2
 	LEAQ         (AX)(DX*1), R15
-	VMOVAPS      X1, X0
+	VMOVAPS      X2, X0
 	TESTQ        $+4, CX
 	JEQ          l6
 	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y1, X0
+	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
 l6:
@@ -82,31 +95,40 @@ l5:
 // func activate1AVX2(args)
 // Requires: AVX, FMA3
 TEXT ·activate1AVX2(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_scale+0(R15), Y0
-	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+16
-	JLT          l1
-	PCALIGN      $+32
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+32
+	JLT     l1
+	PCALIGN $+32
 
 l2:
-	VMOVUPS     (BX)(DX*1), Y2
-	VMOVUPS     32(BX)(DX*1), Y3
-	VXORPS      Y4, Y4, Y4
-	VMAXPS      Y4, Y2, Y2
-	VMAXPS      Y4, Y3, Y3
-	VFMADD213PS Y1, Y0, Y2
-	VFMADD213PS Y1, Y0, Y3
-	VMOVUPS     Y2, (AX)(DX*1)
-	VMOVUPS     Y3, 32(AX)(DX*1)
-	ADDQ        $+64, DX
-	ADDQ        $-16, CX
-	CMPQ        CX, $+16
-	JGE         l2
+	VMOVUPS      (BX)(DX*1), Y0
+	VMOVUPS      32(BX)(DX*1), Y1
+	VMOVUPS      64(BX)(DX*1), Y2
+	VMOVUPS      96(BX)(DX*1), Y3
+	VXORPS       Y4, Y4, Y4
+	VMAXPS       Y4, Y0, Y0
+	VMAXPS       Y4, Y1, Y1
+	VMAXPS       Y4, Y2, Y2
+	VMAXPS       Y4, Y3, Y3
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y4
+	VBROADCASTSS activateArgs_shift+0(R15), Y5
+	VFMADD213PS  Y5, Y4, Y0
+	VFMADD213PS  Y5, Y4, Y1
+	VFMADD213PS  Y5, Y4, Y2
+	VFMADD231PS  Y4, Y3, Y5
+	VMOVUPS      Y0, (AX)(DX*1)
+	VMOVUPS      Y1, 32(AX)(DX*1)
+	VMOVUPS      Y2, 64(AX)(DX*1)
+	VMOVUPS      Y5, 96(AX)(DX*1)
+	ADDQ         $+128, DX
+	ADDQ         $-32, CX
+	CMPQ         CX, $+32
+	JGE          l2
 
 l1:
 	CMPQ    CX, $+8
@@ -114,33 +136,39 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS     (BX)(DX*1), Y2
-	VXORPS      Y3, Y3, Y3
-	VMAXPS      Y3, Y2, Y2
-	VFMADD213PS Y1, Y0, Y2
-	VMOVUPS     Y2, (AX)(DX*1)
-	ADDQ        $+32, DX
-	ADDQ        $-8, CX
-	CMPQ        CX, $+8
-	JGE         l4
+	VMOVUPS      (BX)(DX*1), Y0
+	VXORPS       Y1, Y1, Y1
+	VMAXPS       Y1, Y0, Y0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y1
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, (AX)(DX*1)
+	ADDQ         $+32, DX
+	ADDQ         $-8, CX
+	CMPQ         CX, $+8
+	JGE          l4
 
 l3:
 	CMPQ         CX, $+0
 	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y2
+	VMOVUPS      (R15)(CX*4), Y0
 	NEGQ         CX
-	VMASKMOVPS   (BX)(DX*1), Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VMAXPS       Y3, Y2, Y2
-	VFMADD231PS  Y0, Y2, Y1
+	VMASKMOVPS   (BX)(DX*1), Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VMAXPS       Y1, Y0, Y0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y1
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y1, Y0, Y2
 	LEAQ         (AX)(DX*1), R15
-	VMOVAPS      X1, X0
+	VMOVAPS      X2, X0
 	TESTQ        $+4, CX
 	JEQ          l6
 	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y1, X0
+	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
 l6:
@@ -163,34 +191,44 @@ l5:
 // func activate2AVX2(args)
 // Requires: AVX, FMA3
 TEXT ·activate2AVX2(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_scale+0(R15), Y0
-	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+16
-	JLT          l1
-	PCALIGN      $+32
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+32
+	JLT     l1
+	PCALIGN $+32
 
 l2:
-	VMOVUPS      (BX)(DX*1), Y2
-	VMOVUPS      32(BX)(DX*1), Y3
+	VMOVUPS      (BX)(DX*1), Y0
+	VMOVUPS      32(BX)(DX*1), Y1
+	VMOVUPS      64(BX)(DX*1), Y2
+	VMOVUPS      96(BX)(DX*1), Y3
 	MOVQ         args+0(FP), R15
 	VBROADCASTSS activateArgs_alpha+0(R15), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y4
 	VBROADCASTSS activateArgs_beta+0(R15), Y3
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
 	VMINPS       Y2, Y3, Y2
 	VMINPS       Y4, Y3, Y3
-	VFMADD213PS  Y1, Y0, Y2
-	VFMADD213PS  Y1, Y0, Y3
-	VMOVUPS      Y2, (AX)(DX*1)
-	VMOVUPS      Y3, 32(AX)(DX*1)
-	ADDQ         $+64, DX
-	ADDQ         $-16, CX
-	CMPQ         CX, $+16
+	VBROADCASTSS activateArgs_scale+0(R15), Y4
+	VBROADCASTSS activateArgs_shift+0(R15), Y5
+	VFMADD213PS  Y5, Y4, Y0
+	VFMADD213PS  Y5, Y4, Y1
+	VFMADD213PS  Y5, Y4, Y2
+	VFMADD231PS  Y4, Y3, Y5
+	VMOVUPS      Y0, (AX)(DX*1)
+	VMOVUPS      Y1, 32(AX)(DX*1)
+	VMOVUPS      Y2, 64(AX)(DX*1)
+	VMOVUPS      Y5, 96(AX)(DX*1)
+	ADDQ         $+128, DX
+	ADDQ         $-32, CX
+	CMPQ         CX, $+32
 	JGE          l2
 
 l1:
@@ -199,13 +237,15 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS      (BX)(DX*1), Y2
+	VMOVUPS      (BX)(DX*1), Y0
 	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_alpha+0(R15), Y3
-	VMAXPS       Y2, Y3, Y3
-	VBROADCASTSS activateArgs_beta+0(R15), Y2
-	VMINPS       Y3, Y2, Y2
-	VFMADD213PS  Y1, Y0, Y2
+	VBROADCASTSS activateArgs_alpha+0(R15), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS activateArgs_beta+0(R15), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS activateArgs_scale+0(R15), Y1
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y1, Y0, Y2
 	VMOVUPS      Y2, (AX)(DX*1)
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
@@ -217,21 +257,23 @@ l3:
 	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y2
+	VMOVUPS      (R15)(CX*4), Y0
 	NEGQ         CX
-	VMASKMOVPS   (BX)(DX*1), Y2, Y2
+	VMASKMOVPS   (BX)(DX*1), Y0, Y0
 	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_alpha+0(R15), Y3
-	VMAXPS       Y2, Y3, Y3
-	VBROADCASTSS activateArgs_beta+0(R15), Y2
-	VMINPS       Y3, Y2, Y2
-	VFMADD231PS  Y0, Y2, Y1
+	VBROADCASTSS activateArgs_alpha+0(R15), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS activateArgs_beta+0(R15), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS activateArgs_scale+0(R15), Y1
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y1, Y0, Y2
 	LEAQ         (AX)(DX*1), R15
-	VMOVAPS      X1, X0
+	VMOVAPS      X2, X0
 	TESTQ        $+4, CX
 	JEQ          l6
 	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y1, X0
+	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
 l6:
@@ -254,36 +296,48 @@ l5:
 // func activate3AVX2(args)
 // Requires: AVX, FMA3
 TEXT ·activate3AVX2(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_scale+0(R15), Y0
-	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+16
-	JLT          l1
-	PCALIGN      $+32
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+32
+	JLT     l1
+	PCALIGN $+32
 
 l2:
-	VMOVUPS      (BX)(DX*1), Y2
-	VMOVUPS      32(BX)(DX*1), Y3
+	VMOVUPS      (BX)(DX*1), Y0
+	VMOVUPS      32(BX)(DX*1), Y1
+	VMOVUPS      64(BX)(DX*1), Y2
+	VMOVUPS      96(BX)(DX*1), Y3
 	VXORPS       Y4, Y4, Y4
 	MOVQ         args+0(FP), R15
 	VBROADCASTSS activateArgs_alpha+0(R15), Y5
-	VMULPS       Y2, Y5, Y6
+	VMULPS       Y0, Y5, Y6
+	VMULPS       Y1, Y5, Y7
+	VMULPS       Y2, Y5, Y8
 	VMULPS       Y3, Y5, Y5
-	VCMPPS       $0x1e, Y4, Y2, Y7
-	VBLENDVPS    Y7, Y2, Y6, Y2
+	VCMPPS       $0x1e, Y4, Y0, Y9
+	VBLENDVPS    Y9, Y0, Y6, Y0
+	VCMPPS       $0x1e, Y4, Y1, Y6
+	VBLENDVPS    Y6, Y1, Y7, Y1
+	VCMPPS       $0x1e, Y4, Y2, Y6
+	VBLENDVPS    Y6, Y2, Y8, Y2
 	VCMPPS       $0x1e, Y4, Y3, Y6
 	VBLENDVPS    Y6, Y3, Y5, Y3
-	VFMADD213PS  Y1, Y0, Y2
-	VFMADD213PS  Y1, Y0, Y3
-	VMOVUPS      Y2, (AX)(DX*1)
-	VMOVUPS      Y3, 32(AX)(DX*1)
-	ADDQ         $+64, DX
-	ADDQ         $-16, CX
-	CMPQ         CX, $+16
+	VBROADCASTSS activateArgs_scale+0(R15), Y4
+	VBROADCASTSS activateArgs_shift+0(R15), Y5
+	VFMADD213PS  Y5, Y4, Y0
+	VFMADD213PS  Y5, Y4, Y1
+	VFMADD213PS  Y5, Y4, Y2
+	VFMADD231PS  Y4, Y3, Y5
+	VMOVUPS      Y0, (AX)(DX*1)
+	VMOVUPS      Y1, 32(AX)(DX*1)
+	VMOVUPS      Y2, 64(AX)(DX*1)
+	VMOVUPS      Y5, 96(AX)(DX*1)
+	ADDQ         $+128, DX
+	ADDQ         $-32, CX
+	CMPQ         CX, $+32
 	JGE          l2
 
 l1:
@@ -292,14 +346,16 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS      (BX)(DX*1), Y2
-	VXORPS       Y3, Y3, Y3
+	VMOVUPS      (BX)(DX*1), Y0
+	VXORPS       Y1, Y1, Y1
 	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_alpha+0(R15), Y4
-	VMULPS       Y2, Y4, Y4
-	VCMPPS       $0x1e, Y3, Y2, Y5
-	VBLENDVPS    Y5, Y2, Y4, Y2
-	VFMADD213PS  Y1, Y0, Y2
+	VBROADCASTSS activateArgs_alpha+0(R15), Y2
+	VMULPS       Y0, Y2, Y2
+	VCMPPS       $0x1e, Y1, Y0, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y0
+	VBROADCASTSS activateArgs_scale+0(R15), Y1
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y1, Y0, Y2
 	VMOVUPS      Y2, (AX)(DX*1)
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
@@ -311,22 +367,24 @@ l3:
 	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y2
+	VMOVUPS      (R15)(CX*4), Y0
 	NEGQ         CX
-	VMASKMOVPS   (BX)(DX*1), Y2, Y2
-	VXORPS       Y3, Y3, Y3
+	VMASKMOVPS   (BX)(DX*1), Y0, Y0
+	VXORPS       Y1, Y1, Y1
 	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_alpha+0(R15), Y4
-	VMULPS       Y2, Y4, Y4
-	VCMPPS       $0x1e, Y3, Y2, Y5
-	VBLENDVPS    Y5, Y2, Y4, Y2
-	VFMADD231PS  Y0, Y2, Y1
+	VBROADCASTSS activateArgs_alpha+0(R15), Y2
+	VMULPS       Y0, Y2, Y2
+	VCMPPS       $0x1e, Y1, Y0, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y0
+	VBROADCASTSS activateArgs_scale+0(R15), Y1
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y1, Y0, Y2
 	LEAQ         (AX)(DX*1), R15
-	VMOVAPS      X1, X0
+	VMOVAPS      X2, X0
 	TESTQ        $+4, CX
 	JEQ          l6
 	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y1, X0
+	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
 l6:
@@ -349,38 +407,51 @@ l5:
 // func activate4AVX2(args)
 // Requires: AVX, FMA3
 TEXT ·activate4AVX2(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_scale+0(R15), Y0
-	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+16
-	JLT          l1
-	PCALIGN      $+32
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+32
+	JLT     l1
+	PCALIGN $+32
 
 l2:
-	VMOVUPS      (BX)(DX*1), Y2
-	VMOVUPS      32(BX)(DX*1), Y3
+	VMOVUPS      (BX)(DX*1), Y0
+	VMOVUPS      32(BX)(DX*1), Y1
+	VMOVUPS      64(BX)(DX*1), Y2
+	VMOVUPS      96(BX)(DX*1), Y3
 	MOVQ         args+0(FP), R15
 	VBROADCASTSS activateArgs_alpha+0(R15), Y4
 	VBROADCASTSS activateArgs_beta+0(R15), Y5
+	VFMADD213PS  Y5, Y4, Y0
+	VFMADD213PS  Y5, Y4, Y1
 	VFMADD213PS  Y5, Y4, Y2
 	VFMADD231PS  Y3, Y4, Y5
 	VXORPS       Y3, Y3, Y3
+	VMAXPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
 	VMAXPS       Y5, Y3, Y3
 	VBROADCASTSS constants<>+64(SB), Y4
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y1, Y4, Y1
 	VMINPS       Y2, Y4, Y2
 	VMINPS       Y3, Y4, Y4
-	VFMADD213PS  Y1, Y0, Y2
-	VFMADD213PS  Y1, Y0, Y4
-	VMOVUPS      Y2, (AX)(DX*1)
-	VMOVUPS      Y4, 32(AX)(DX*1)
-	ADDQ         $+64, DX
-	ADDQ         $-16, CX
-	CMPQ         CX, $+16
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y3
+	VBROADCASTSS activateArgs_shift+0(R15), Y5
+	VFMADD213PS  Y5, Y3, Y0
+	VFMADD213PS  Y5, Y3, Y1
+	VFMADD213PS  Y5, Y3, Y2
+	VFMADD231PS  Y3, Y4, Y5
+	VMOVUPS      Y0, (AX)(DX*1)
+	VMOVUPS      Y1, 32(AX)(DX*1)
+	VMOVUPS      Y2, 64(AX)(DX*1)
+	VMOVUPS      Y5, 96(AX)(DX*1)
+	ADDQ         $+128, DX
+	ADDQ         $-32, CX
+	CMPQ         CX, $+32
 	JGE          l2
 
 l1:
@@ -389,17 +460,20 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS      (BX)(DX*1), Y2
+	VMOVUPS      (BX)(DX*1), Y0
 	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_alpha+0(R15), Y3
-	VBROADCASTSS activateArgs_beta+0(R15), Y4
-	VFMADD231PS  Y2, Y3, Y4
-	VXORPS       Y2, Y2, Y2
-	VMAXPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+64(SB), Y3
-	VMINPS       Y2, Y3, Y3
-	VFMADD213PS  Y1, Y0, Y3
-	VMOVUPS      Y3, (AX)(DX*1)
+	VBROADCASTSS activateArgs_alpha+0(R15), Y1
+	VBROADCASTSS activateArgs_beta+0(R15), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VXORPS       Y0, Y0, Y0
+	VMAXPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+64(SB), Y1
+	VMINPS       Y0, Y1, Y1
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y0
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VMOVUPS      Y2, (AX)(DX*1)
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
 	CMPQ         CX, $+8
@@ -410,24 +484,27 @@ l3:
 	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y2
+	VMOVUPS      (R15)(CX*4), Y0
 	NEGQ         CX
-	VMASKMOVPS   (BX)(DX*1), Y2, Y2
+	VMASKMOVPS   (BX)(DX*1), Y0, Y0
 	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_alpha+0(R15), Y3
-	VBROADCASTSS activateArgs_beta+0(R15), Y4
-	VFMADD231PS  Y2, Y3, Y4
-	VXORPS       Y2, Y2, Y2
-	VMAXPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+64(SB), Y3
-	VMINPS       Y2, Y3, Y3
-	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS activateArgs_alpha+0(R15), Y1
+	VBROADCASTSS activateArgs_beta+0(R15), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VXORPS       Y0, Y0, Y0
+	VMAXPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+64(SB), Y1
+	VMINPS       Y0, Y1, Y1
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y0
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y0, Y1, Y2
 	LEAQ         (AX)(DX*1), R15
-	VMOVAPS      X1, X0
+	VMOVAPS      X2, X0
 	TESTQ        $+4, CX
 	JEQ          l6
 	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y1, X0
+	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
 l6:
@@ -450,41 +527,58 @@ l5:
 // func activate5AVX2(args)
 // Requires: AVX, FMA3
 TEXT ·activate5AVX2(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_scale+0(R15), Y0
-	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+16
-	JLT          l1
-	PCALIGN      $+32
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+32
+	JLT     l1
+	PCALIGN $+32
 
 l2:
-	VMOVUPS      (BX)(DX*1), Y2
-	VMOVUPS      32(BX)(DX*1), Y3
+	VMOVUPS      (BX)(DX*1), Y0
+	VMOVUPS      32(BX)(DX*1), Y1
+	VMOVUPS      64(BX)(DX*1), Y2
+	VMOVUPS      96(BX)(DX*1), Y3
 	MOVQ         args+0(FP), R15
 	VBROADCASTSS activateArgs_alpha+0(R15), Y4
 	VBROADCASTSS activateArgs_beta+0(R15), Y5
 	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y2, Y4, Y6
+	VFMADD231PS  Y0, Y4, Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y1, Y4, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y2, Y4, Y8
 	VFMADD231PS  Y3, Y4, Y5
 	VXORPS       Y4, Y4, Y4
 	VMAXPS       Y6, Y4, Y6
+	VMAXPS       Y7, Y4, Y7
+	VMAXPS       Y8, Y4, Y8
 	VMAXPS       Y5, Y4, Y4
 	VBROADCASTSS constants<>+64(SB), Y5
 	VMINPS       Y6, Y5, Y6
+	VMINPS       Y7, Y5, Y7
+	VMINPS       Y8, Y5, Y8
 	VMINPS       Y4, Y5, Y5
-	VMULPS       Y6, Y2, Y2
+	VMULPS       Y6, Y0, Y0
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y8, Y2, Y2
 	VMULPS       Y5, Y3, Y3
-	VFMADD213PS  Y1, Y0, Y2
-	VFMADD213PS  Y1, Y0, Y3
-	VMOVUPS      Y2, (AX)(DX*1)
-	VMOVUPS      Y3, 32(AX)(DX*1)
-	ADDQ         $+64, DX
-	ADDQ         $-16, CX
-	CMPQ         CX, $+16
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y4
+	VBROADCASTSS activateArgs_shift+0(R15), Y5
+	VFMADD213PS  Y5, Y4, Y0
+	VFMADD213PS  Y5, Y4, Y1
+	VFMADD213PS  Y5, Y4, Y2
+	VFMADD231PS  Y4, Y3, Y5
+	VMOVUPS      Y0, (AX)(DX*1)
+	VMOVUPS      Y1, 32(AX)(DX*1)
+	VMOVUPS      Y2, 64(AX)(DX*1)
+	VMOVUPS      Y5, 96(AX)(DX*1)
+	ADDQ         $+128, DX
+	ADDQ         $-32, CX
+	CMPQ         CX, $+32
 	JGE          l2
 
 l1:
@@ -493,17 +587,20 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS      (BX)(DX*1), Y2
+	VMOVUPS      (BX)(DX*1), Y0
 	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_alpha+0(R15), Y3
-	VBROADCASTSS activateArgs_beta+0(R15), Y4
-	VFMADD231PS  Y2, Y3, Y4
-	VXORPS       Y3, Y3, Y3
-	VMAXPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+64(SB), Y4
-	VMINPS       Y3, Y4, Y4
-	VMULPS       Y4, Y2, Y2
-	VFMADD213PS  Y1, Y0, Y2
+	VBROADCASTSS activateArgs_alpha+0(R15), Y1
+	VBROADCASTSS activateArgs_beta+0(R15), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VXORPS       Y1, Y1, Y1
+	VMAXPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+64(SB), Y2
+	VMINPS       Y1, Y2, Y2
+	VMULPS       Y2, Y0, Y0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y1
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y1, Y0, Y2
 	VMOVUPS      Y2, (AX)(DX*1)
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
@@ -515,25 +612,28 @@ l3:
 	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y2
+	VMOVUPS      (R15)(CX*4), Y0
 	NEGQ         CX
-	VMASKMOVPS   (BX)(DX*1), Y2, Y2
+	VMASKMOVPS   (BX)(DX*1), Y0, Y0
 	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_alpha+0(R15), Y3
-	VBROADCASTSS activateArgs_beta+0(R15), Y4
-	VFMADD231PS  Y2, Y3, Y4
-	VXORPS       Y3, Y3, Y3
-	VMAXPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+64(SB), Y4
-	VMINPS       Y3, Y4, Y4
-	VMULPS       Y4, Y2, Y2
-	VFMADD231PS  Y0, Y2, Y1
+	VBROADCASTSS activateArgs_alpha+0(R15), Y1
+	VBROADCASTSS activateArgs_beta+0(R15), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VXORPS       Y1, Y1, Y1
+	VMAXPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+64(SB), Y2
+	VMINPS       Y1, Y2, Y2
+	VMULPS       Y2, Y0, Y0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y1
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y1, Y0, Y2
 	LEAQ         (AX)(DX*1), R15
-	VMOVAPS      X1, X0
+	VMOVAPS      X2, X0
 	TESTQ        $+4, CX
 	JEQ          l6
 	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y1, X0
+	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
 l6:
@@ -556,79 +656,124 @@ l5:
 // func activate6AVX2(args)
 // Requires: AVX, AVX2, FMA3
 TEXT ·activate6AVX2(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_scale+0(R15), Y0
-	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+16
-	JLT          l1
-	PCALIGN      $+32
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+32
+	JLT     l1
+	PCALIGN $+32
 
 l2:
-	VMOVUPS      (BX)(DX*1), Y2
-	VMOVUPS      32(BX)(DX*1), Y3
-	VBROADCASTSS constants<>+64(SB), Y4
-	VBROADCASTSS constants<>+68(SB), Y5
-	VXORPS       Y5, Y2, Y2
-	VXORPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+72(SB), Y5
-	VMAXPS       Y2, Y5, Y2
-	VMAXPS       Y3, Y5, Y5
+	VMOVUPS      (BX)(DX*1), Y0
+	VMOVUPS      32(BX)(DX*1), Y1
+	VMOVUPS      64(BX)(DX*1), Y2
+	VMOVUPS      96(BX)(DX*1), Y3
+	VBROADCASTSS constants<>+68(SB), Y4
+	VXORPS       Y4, Y0, Y0
+	VXORPS       Y4, Y1, Y1
+	VXORPS       Y4, Y2, Y2
+	VXORPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y4
 	VBROADCASTSS constants<>+76(SB), Y3
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
 	VMINPS       Y2, Y3, Y2
-	VMINPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+80(SB), Y5
-	VBROADCASTSS constants<>+84(SB), Y6
-	VMOVAPS      Y5, Y7
-	VFMADD231PS  Y2, Y6, Y7
-	VFMADD213PS  Y5, Y3, Y6
-	VSUBPS       Y5, Y7, Y8
-	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS constants<>+88(SB), Y9
-	VFNMADD231PS Y8, Y9, Y2
-	VFNMADD231PS Y5, Y9, Y3
-	VBROADCASTSS constants<>+92(SB), Y9
-	VFNMADD231PS Y8, Y9, Y2
-	VFNMADD231PS Y5, Y9, Y3
-	VBROADCASTSS constants<>+96(SB), Y5
-	VBROADCASTSS constants<>+100(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y2, Y5, Y9
-	VFMADD231PS  Y3, Y5, Y8
-	VBROADCASTSS constants<>+104(SB), Y5
-	VFMADD213PS  Y5, Y2, Y9
-	VFMADD231PS  Y3, Y8, Y5
-	VBROADCASTSS constants<>+108(SB), Y8
-	VFMADD213PS  Y8, Y2, Y9
-	VFMADD231PS  Y3, Y5, Y8
-	VBROADCASTSS constants<>+112(SB), Y5
-	VFMADD213PS  Y5, Y2, Y9
-	VFMADD231PS  Y3, Y8, Y5
-	VBROADCASTSS constants<>+64(SB), Y8
-	VFMADD213PS  Y8, Y2, Y9
-	VFMADD231PS  Y3, Y5, Y8
-	VBROADCASTSS constants<>+64(SB), Y5
-	VFMADD213PS  Y5, Y9, Y2
-	VFMADD231PS  Y3, Y8, Y5
-	VPSLLD       $0x17, Y7, Y7
+	VMINPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+80(SB), Y4
+	VBROADCASTSS constants<>+84(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y0, Y5, Y6
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y1, Y5, Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y5, Y8
+	VFMADD213PS  Y4, Y3, Y5
+	VSUBPS       Y4, Y6, Y9
+	VSUBPS       Y4, Y7, Y10
+	VSUBPS       Y4, Y8, Y11
+	VSUBPS       Y4, Y5, Y4
+	VBROADCASTSS constants<>+88(SB), Y12
+	VFNMADD231PS Y9, Y12, Y0
+	VFNMADD231PS Y10, Y12, Y1
+	VFNMADD231PS Y11, Y12, Y2
+	VFNMADD231PS Y4, Y12, Y3
+	VBROADCASTSS constants<>+92(SB), Y12
+	VFNMADD231PS Y9, Y12, Y0
+	VFNMADD231PS Y10, Y12, Y1
+	VFNMADD231PS Y11, Y12, Y2
+	VFNMADD231PS Y4, Y12, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VBROADCASTSS constants<>+100(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y0, Y4, Y10
+	VMOVAPS      Y9, Y11
+	VFMADD231PS  Y1, Y4, Y11
+	VMOVAPS      Y9, Y12
+	VFMADD231PS  Y2, Y4, Y12
+	VFMADD231PS  Y3, Y4, Y9
+	VBROADCASTSS constants<>+104(SB), Y4
+	VFMADD213PS  Y4, Y0, Y10
+	VFMADD213PS  Y4, Y1, Y11
+	VFMADD213PS  Y4, Y2, Y12
+	VFMADD231PS  Y3, Y9, Y4
+	VBROADCASTSS constants<>+108(SB), Y9
+	VFMADD213PS  Y9, Y0, Y10
+	VFMADD213PS  Y9, Y1, Y11
+	VFMADD213PS  Y9, Y2, Y12
+	VFMADD231PS  Y3, Y4, Y9
+	VBROADCASTSS constants<>+112(SB), Y4
+	VFMADD213PS  Y4, Y0, Y10
+	VFMADD213PS  Y4, Y1, Y11
+	VFMADD213PS  Y4, Y2, Y12
+	VFMADD231PS  Y3, Y9, Y4
+	VBROADCASTSS constants<>+64(SB), Y9
+	VFMADD213PS  Y9, Y0, Y10
+	VFMADD213PS  Y9, Y1, Y11
+	VFMADD213PS  Y9, Y2, Y12
+	VFMADD231PS  Y3, Y4, Y9
+	VBROADCASTSS constants<>+64(SB), Y4
+	VFMADD213PS  Y4, Y10, Y0
+	VFMADD213PS  Y4, Y11, Y1
+	VFMADD213PS  Y4, Y12, Y2
+	VFMADD231PS  Y3, Y9, Y4
 	VPSLLD       $0x17, Y6, Y6
-	VMULPS       Y7, Y2, Y2
-	VMULPS       Y6, Y5, Y5
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y6, Y0, Y0
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y8, Y2, Y2
+	VMULPS       Y5, Y4, Y4
 	VBROADCASTSS constants<>+64(SB), Y3
+	VADDPS       Y3, Y0, Y0
+	VADDPS       Y3, Y1, Y1
 	VADDPS       Y3, Y2, Y2
-	VADDPS       Y3, Y5, Y5
-	VDIVPS       Y2, Y4, Y2
-	VDIVPS       Y5, Y4, Y4
-	VFMADD213PS  Y1, Y0, Y2
-	VFMADD213PS  Y1, Y0, Y4
-	VMOVUPS      Y2, (AX)(DX*1)
-	VMOVUPS      Y4, 32(AX)(DX*1)
-	ADDQ         $+64, DX
-	ADDQ         $-16, CX
-	CMPQ         CX, $+16
+	VADDPS       Y3, Y4, Y4
+	VBROADCASTSS constants<>+64(SB), Y3
+	VDIVPS       Y0, Y3, Y0
+	VDIVPS       Y1, Y3, Y1
+	VDIVPS       Y2, Y3, Y2
+	VDIVPS       Y4, Y3, Y3
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y4
+	VBROADCASTSS activateArgs_shift+0(R15), Y5
+	VFMADD213PS  Y5, Y4, Y0
+	VFMADD213PS  Y5, Y4, Y1
+	VFMADD213PS  Y5, Y4, Y2
+	VFMADD231PS  Y4, Y3, Y5
+	VMOVUPS      Y0, (AX)(DX*1)
+	VMOVUPS      Y1, 32(AX)(DX*1)
+	VMOVUPS      Y2, 64(AX)(DX*1)
+	VMOVUPS      Y5, 96(AX)(DX*1)
+	ADDQ         $+128, DX
+	ADDQ         $-32, CX
+	CMPQ         CX, $+32
 	JGE          l2
 
 l1:
@@ -637,42 +782,45 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS      (BX)(DX*1), Y2
+	VMOVUPS      (BX)(DX*1), Y0
+	VBROADCASTSS constants<>+68(SB), Y1
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+76(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VBROADCASTSS constants<>+84(SB), Y2
+	VFMADD213PS  Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFNMADD231PS Y1, Y3, Y0
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFNMADD231PS Y1, Y3, Y0
+	VBROADCASTSS constants<>+96(SB), Y1
+	VBROADCASTSS constants<>+100(SB), Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS constants<>+104(SB), Y1
+	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS constants<>+108(SB), Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS constants<>+112(SB), Y1
+	VFMADD231PS  Y0, Y3, Y1
 	VBROADCASTSS constants<>+64(SB), Y3
-	VBROADCASTSS constants<>+68(SB), Y4
-	VXORPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+72(SB), Y4
-	VMAXPS       Y2, Y4, Y4
-	VBROADCASTSS constants<>+76(SB), Y2
-	VMINPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+80(SB), Y4
-	VBROADCASTSS constants<>+84(SB), Y5
-	VFMADD213PS  Y4, Y2, Y5
-	VSUBPS       Y4, Y5, Y4
-	VBROADCASTSS constants<>+88(SB), Y6
-	VFNMADD231PS Y4, Y6, Y2
-	VBROADCASTSS constants<>+92(SB), Y6
-	VFNMADD231PS Y4, Y6, Y2
-	VBROADCASTSS constants<>+96(SB), Y4
-	VBROADCASTSS constants<>+100(SB), Y6
-	VFMADD231PS  Y2, Y4, Y6
-	VBROADCASTSS constants<>+104(SB), Y4
-	VFMADD231PS  Y2, Y6, Y4
-	VBROADCASTSS constants<>+108(SB), Y6
-	VFMADD231PS  Y2, Y4, Y6
-	VBROADCASTSS constants<>+112(SB), Y4
-	VFMADD231PS  Y2, Y6, Y4
-	VBROADCASTSS constants<>+64(SB), Y6
-	VFMADD231PS  Y2, Y4, Y6
-	VBROADCASTSS constants<>+64(SB), Y4
-	VFMADD231PS  Y2, Y6, Y4
-	VPSLLD       $0x17, Y5, Y5
-	VMULPS       Y5, Y4, Y4
-	VBROADCASTSS constants<>+64(SB), Y2
-	VADDPS       Y2, Y4, Y4
-	VDIVPS       Y4, Y3, Y3
-	VFMADD213PS  Y1, Y0, Y3
-	VMOVUPS      Y3, (AX)(DX*1)
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS constants<>+64(SB), Y1
+	VFMADD231PS  Y0, Y3, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+64(SB), Y0
+	VADDPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+64(SB), Y0
+	VDIVPS       Y1, Y0, Y0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y1
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, (AX)(DX*1)
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
 	CMPQ         CX, $+8
@@ -683,49 +831,52 @@ l3:
 	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y2
+	VMOVUPS      (R15)(CX*4), Y0
 	NEGQ         CX
-	VMASKMOVPS   (BX)(DX*1), Y2, Y2
-	VBROADCASTSS constants<>+64(SB), Y3
-	VBROADCASTSS constants<>+68(SB), Y4
-	VXORPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+72(SB), Y4
-	VMAXPS       Y2, Y4, Y4
-	VBROADCASTSS constants<>+76(SB), Y2
-	VMINPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+80(SB), Y4
-	VBROADCASTSS constants<>+84(SB), Y5
-	VFMADD213PS  Y4, Y2, Y5
-	VSUBPS       Y4, Y5, Y4
-	VBROADCASTSS constants<>+88(SB), Y6
-	VFNMADD231PS Y4, Y6, Y2
-	VBROADCASTSS constants<>+92(SB), Y6
-	VFNMADD231PS Y4, Y6, Y2
-	VBROADCASTSS constants<>+96(SB), Y4
-	VBROADCASTSS constants<>+100(SB), Y6
-	VFMADD231PS  Y2, Y4, Y6
-	VBROADCASTSS constants<>+104(SB), Y4
-	VFMADD231PS  Y2, Y6, Y4
-	VBROADCASTSS constants<>+108(SB), Y6
-	VFMADD231PS  Y2, Y4, Y6
-	VBROADCASTSS constants<>+112(SB), Y4
-	VFMADD231PS  Y2, Y6, Y4
-	VBROADCASTSS constants<>+64(SB), Y6
-	VFMADD231PS  Y2, Y4, Y6
-	VBROADCASTSS constants<>+64(SB), Y4
-	VFMADD231PS  Y2, Y6, Y4
-	VPSLLD       $0x17, Y5, Y5
-	VMULPS       Y5, Y4, Y4
-	VBROADCASTSS constants<>+64(SB), Y2
-	VADDPS       Y2, Y4, Y4
-	VDIVPS       Y4, Y3, Y3
+	VMASKMOVPS   (BX)(DX*1), Y0, Y0
+	VBROADCASTSS constants<>+68(SB), Y1
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+76(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VBROADCASTSS constants<>+84(SB), Y2
+	VFMADD213PS  Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFNMADD231PS Y1, Y3, Y0
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFNMADD231PS Y1, Y3, Y0
+	VBROADCASTSS constants<>+96(SB), Y1
+	VBROADCASTSS constants<>+100(SB), Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS constants<>+104(SB), Y1
 	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS constants<>+108(SB), Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS constants<>+112(SB), Y1
+	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS constants<>+64(SB), Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS constants<>+64(SB), Y1
+	VFMADD231PS  Y0, Y3, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+64(SB), Y0
+	VADDPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+64(SB), Y0
+	VDIVPS       Y1, Y0, Y0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y1
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y1, Y0, Y2
 	LEAQ         (AX)(DX*1), R15
-	VMOVAPS      X1, X0
+	VMOVAPS      X2, X0
 	TESTQ        $+4, CX
 	JEQ          l6
 	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y1, X0
+	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
 l6:
@@ -748,78 +899,127 @@ l5:
 // func activate7AVX2(args)
 // Requires: AVX, AVX2, FMA3
 TEXT ·activate7AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+32
+	JLT     l1
+	PCALIGN $+32
+
+l2:
+	VMOVUPS      (BX)(DX*1), Y0
+	VMOVUPS      32(BX)(DX*1), Y1
+	VMOVUPS      64(BX)(DX*1), Y2
+	VMOVUPS      96(BX)(DX*1), Y3
+	VBROADCASTSS constants<>+68(SB), Y4
+	VXORPS       Y4, Y0, Y0
+	VXORPS       Y4, Y1, Y1
+	VXORPS       Y4, Y2, Y2
+	VXORPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y4
+	VBROADCASTSS constants<>+76(SB), Y3
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+	VMINPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+80(SB), Y4
+	VBROADCASTSS constants<>+84(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y0, Y5, Y6
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y1, Y5, Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y5, Y8
+	VFMADD213PS  Y4, Y3, Y5
+	VSUBPS       Y4, Y6, Y9
+	VSUBPS       Y4, Y7, Y10
+	VSUBPS       Y4, Y8, Y11
+	VSUBPS       Y4, Y5, Y4
+	VBROADCASTSS constants<>+88(SB), Y12
+	VFNMADD231PS Y9, Y12, Y0
+	VFNMADD231PS Y10, Y12, Y1
+	VFNMADD231PS Y11, Y12, Y2
+	VFNMADD231PS Y4, Y12, Y3
+	VBROADCASTSS constants<>+92(SB), Y12
+	VFNMADD231PS Y9, Y12, Y0
+	VFNMADD231PS Y10, Y12, Y1
+	VFNMADD231PS Y11, Y12, Y2
+	VFNMADD231PS Y4, Y12, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VBROADCASTSS constants<>+100(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y0, Y4, Y10
+	VMOVAPS      Y9, Y11
+	VFMADD231PS  Y1, Y4, Y11
+	VMOVAPS      Y9, Y12
+	VFMADD231PS  Y2, Y4, Y12
+	VFMADD231PS  Y3, Y4, Y9
+	VBROADCASTSS constants<>+104(SB), Y4
+	VFMADD213PS  Y4, Y0, Y10
+	VFMADD213PS  Y4, Y1, Y11
+	VFMADD213PS  Y4, Y2, Y12
+	VFMADD231PS  Y3, Y9, Y4
+	VBROADCASTSS constants<>+108(SB), Y9
+	VFMADD213PS  Y9, Y0, Y10
+	VFMADD213PS  Y9, Y1, Y11
+	VFMADD213PS  Y9, Y2, Y12
+	VFMADD231PS  Y3, Y4, Y9
+	VBROADCASTSS constants<>+112(SB), Y4
+	VFMADD213PS  Y4, Y0, Y10
+	VFMADD213PS  Y4, Y1, Y11
+	VFMADD213PS  Y4, Y2, Y12
+	VFMADD231PS  Y3, Y9, Y4
+	VBROADCASTSS constants<>+64(SB), Y9
+	VFMADD213PS  Y9, Y0, Y10
+	VFMADD213PS  Y9, Y1, Y11
+	VFMADD213PS  Y9, Y2, Y12
+	VFMADD231PS  Y3, Y4, Y9
+	VBROADCASTSS constants<>+64(SB), Y4
+	VFMADD213PS  Y4, Y10, Y0
+	VFMADD213PS  Y4, Y11, Y1
+	VFMADD213PS  Y4, Y12, Y2
+	VFMADD231PS  Y3, Y9, Y4
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y6, Y0, Y0
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y8, Y2, Y2
+	VMULPS       Y5, Y4, Y4
+	VBROADCASTSS constants<>+64(SB), Y3
+	VADDPS       Y3, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y3, Y4, Y4
+	VMOVUPS      (BX)(DX*1), Y3
+	VMOVUPS      32(BX)(DX*1), Y5
+	VMOVUPS      64(BX)(DX*1), Y6
+	VMOVUPS      96(BX)(DX*1), Y7
+	VDIVPS       Y0, Y3, Y3
+	VDIVPS       Y1, Y5, Y5
+	VDIVPS       Y2, Y6, Y6
+	VDIVPS       Y4, Y7, Y7
 	MOVQ         args+0(FP), R15
 	VBROADCASTSS activateArgs_scale+0(R15), Y0
 	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+16
-	JLT          l1
-	PCALIGN      $+32
-
-l2:
-	VMOVUPS      (BX)(DX*1), Y2
-	VMOVUPS      32(BX)(DX*1), Y3
-	VBROADCASTSS constants<>+68(SB), Y4
-	VXORPS       Y4, Y2, Y5
-	VXORPS       Y4, Y3, Y4
-	VBROADCASTSS constants<>+72(SB), Y6
-	VMAXPS       Y5, Y6, Y5
-	VMAXPS       Y4, Y6, Y6
-	VBROADCASTSS constants<>+76(SB), Y4
-	VMINPS       Y5, Y4, Y5
-	VMINPS       Y6, Y4, Y4
-	VBROADCASTSS constants<>+80(SB), Y6
-	VBROADCASTSS constants<>+84(SB), Y7
-	VMOVAPS      Y6, Y8
-	VFMADD231PS  Y5, Y7, Y8
-	VFMADD213PS  Y6, Y4, Y7
-	VSUBPS       Y6, Y8, Y9
-	VSUBPS       Y6, Y7, Y6
-	VBROADCASTSS constants<>+88(SB), Y10
-	VFNMADD231PS Y9, Y10, Y5
-	VFNMADD231PS Y6, Y10, Y4
-	VBROADCASTSS constants<>+92(SB), Y10
-	VFNMADD231PS Y9, Y10, Y5
-	VFNMADD231PS Y6, Y10, Y4
-	VBROADCASTSS constants<>+96(SB), Y6
-	VBROADCASTSS constants<>+100(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y5, Y6, Y10
-	VFMADD231PS  Y4, Y6, Y9
-	VBROADCASTSS constants<>+104(SB), Y6
-	VFMADD213PS  Y6, Y5, Y10
-	VFMADD231PS  Y4, Y9, Y6
-	VBROADCASTSS constants<>+108(SB), Y9
-	VFMADD213PS  Y9, Y5, Y10
-	VFMADD231PS  Y4, Y6, Y9
-	VBROADCASTSS constants<>+112(SB), Y6
-	VFMADD213PS  Y6, Y5, Y10
-	VFMADD231PS  Y4, Y9, Y6
-	VBROADCASTSS constants<>+64(SB), Y9
-	VFMADD213PS  Y9, Y5, Y10
-	VFMADD231PS  Y4, Y6, Y9
-	VBROADCASTSS constants<>+64(SB), Y6
-	VFMADD213PS  Y6, Y10, Y5
-	VFMADD231PS  Y4, Y9, Y6
-	VPSLLD       $0x17, Y8, Y8
-	VPSLLD       $0x17, Y7, Y7
-	VMULPS       Y8, Y5, Y5
-	VMULPS       Y7, Y6, Y6
-	VBROADCASTSS constants<>+64(SB), Y4
-	VADDPS       Y4, Y5, Y5
-	VADDPS       Y4, Y6, Y6
-	VDIVPS       Y5, Y2, Y2
-	VDIVPS       Y6, Y3, Y3
-	VFMADD213PS  Y1, Y0, Y2
 	VFMADD213PS  Y1, Y0, Y3
-	VMOVUPS      Y2, (AX)(DX*1)
-	VMOVUPS      Y3, 32(AX)(DX*1)
-	ADDQ         $+64, DX
-	ADDQ         $-16, CX
-	CMPQ         CX, $+16
+	VFMADD213PS  Y1, Y0, Y5
+	VFMADD213PS  Y1, Y0, Y6
+	VFMADD231PS  Y0, Y7, Y1
+	VMOVUPS      Y3, (AX)(DX*1)
+	VMOVUPS      Y5, 32(AX)(DX*1)
+	VMOVUPS      Y6, 64(AX)(DX*1)
+	VMOVUPS      Y1, 96(AX)(DX*1)
+	ADDQ         $+128, DX
+	ADDQ         $-32, CX
+	CMPQ         CX, $+32
 	JGE          l2
 
 l1:
@@ -828,40 +1028,44 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS      (BX)(DX*1), Y2
-	VBROADCASTSS constants<>+68(SB), Y3
-	VXORPS       Y3, Y2, Y3
-	VBROADCASTSS constants<>+72(SB), Y4
-	VMAXPS       Y3, Y4, Y4
-	VBROADCASTSS constants<>+76(SB), Y3
-	VMINPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+80(SB), Y4
-	VBROADCASTSS constants<>+84(SB), Y5
-	VFMADD213PS  Y4, Y3, Y5
-	VSUBPS       Y4, Y5, Y4
-	VBROADCASTSS constants<>+88(SB), Y6
-	VFNMADD231PS Y4, Y6, Y3
-	VBROADCASTSS constants<>+92(SB), Y6
-	VFNMADD231PS Y4, Y6, Y3
-	VBROADCASTSS constants<>+96(SB), Y4
-	VBROADCASTSS constants<>+100(SB), Y6
-	VFMADD231PS  Y3, Y4, Y6
-	VBROADCASTSS constants<>+104(SB), Y4
-	VFMADD231PS  Y3, Y6, Y4
-	VBROADCASTSS constants<>+108(SB), Y6
-	VFMADD231PS  Y3, Y4, Y6
-	VBROADCASTSS constants<>+112(SB), Y4
-	VFMADD231PS  Y3, Y6, Y4
-	VBROADCASTSS constants<>+64(SB), Y6
-	VFMADD231PS  Y3, Y4, Y6
-	VBROADCASTSS constants<>+64(SB), Y4
-	VFMADD231PS  Y3, Y6, Y4
-	VPSLLD       $0x17, Y5, Y5
-	VMULPS       Y5, Y4, Y4
-	VBROADCASTSS constants<>+64(SB), Y3
-	VADDPS       Y3, Y4, Y4
-	VDIVPS       Y4, Y2, Y2
+	VMOVUPS      (BX)(DX*1), Y0
+	VBROADCASTSS constants<>+68(SB), Y1
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+76(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VBROADCASTSS constants<>+84(SB), Y2
 	VFMADD213PS  Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFNMADD231PS Y1, Y3, Y0
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFNMADD231PS Y1, Y3, Y0
+	VBROADCASTSS constants<>+96(SB), Y1
+	VBROADCASTSS constants<>+100(SB), Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS constants<>+104(SB), Y1
+	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS constants<>+108(SB), Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS constants<>+112(SB), Y1
+	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS constants<>+64(SB), Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS constants<>+64(SB), Y1
+	VFMADD231PS  Y0, Y3, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+64(SB), Y0
+	VADDPS       Y0, Y1, Y1
+	VMOVUPS      (BX)(DX*1), Y0
+	VDIVPS       Y1, Y0, Y0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y1
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y1, Y0, Y2
 	VMOVUPS      Y2, (AX)(DX*1)
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
@@ -873,48 +1077,56 @@ l3:
 	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y2
+	VMOVUPS      (R15)(CX*4), Y0
 	NEGQ         CX
-	VMASKMOVPS   (BX)(DX*1), Y2, Y2
-	VBROADCASTSS constants<>+68(SB), Y3
-	VXORPS       Y3, Y2, Y3
-	VBROADCASTSS constants<>+72(SB), Y4
-	VMAXPS       Y3, Y4, Y4
-	VBROADCASTSS constants<>+76(SB), Y3
-	VMINPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+80(SB), Y4
-	VBROADCASTSS constants<>+84(SB), Y5
-	VFMADD213PS  Y4, Y3, Y5
-	VSUBPS       Y4, Y5, Y4
-	VBROADCASTSS constants<>+88(SB), Y6
-	VFNMADD231PS Y4, Y6, Y3
-	VBROADCASTSS constants<>+92(SB), Y6
-	VFNMADD231PS Y4, Y6, Y3
-	VBROADCASTSS constants<>+96(SB), Y4
-	VBROADCASTSS constants<>+100(SB), Y6
-	VFMADD231PS  Y3, Y4, Y6
-	VBROADCASTSS constants<>+104(SB), Y4
-	VFMADD231PS  Y3, Y6, Y4
-	VBROADCASTSS constants<>+108(SB), Y6
-	VFMADD231PS  Y3, Y4, Y6
-	VBROADCASTSS constants<>+112(SB), Y4
-	VFMADD231PS  Y3, Y6, Y4
-	VBROADCASTSS constants<>+64(SB), Y6
-	VFMADD231PS  Y3, Y4, Y6
-	VBROADCASTSS constants<>+64(SB), Y4
-	VFMADD231PS  Y3, Y6, Y4
-	VPSLLD       $0x17, Y5, Y5
-	VMULPS       Y5, Y4, Y4
+	VMASKMOVPS   (BX)(DX*1), Y0, Y0
+	VBROADCASTSS constants<>+68(SB), Y1
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+76(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VBROADCASTSS constants<>+84(SB), Y2
+	VFMADD213PS  Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFNMADD231PS Y1, Y3, Y0
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFNMADD231PS Y1, Y3, Y0
+	VBROADCASTSS constants<>+96(SB), Y1
+	VBROADCASTSS constants<>+100(SB), Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS constants<>+104(SB), Y1
+	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS constants<>+108(SB), Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS constants<>+112(SB), Y1
+	VFMADD231PS  Y0, Y3, Y1
 	VBROADCASTSS constants<>+64(SB), Y3
-	VADDPS       Y3, Y4, Y4
-	VDIVPS       Y4, Y2, Y2
-	VFMADD231PS  Y0, Y2, Y1
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS constants<>+64(SB), Y1
+	VFMADD231PS  Y0, Y3, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+64(SB), Y0
+	VADDPS       Y0, Y1, Y1
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         CX
+	VMOVUPS      (R15)(CX*4), Y0
+	NEGQ         CX
+	VMASKMOVPS   (BX)(DX*1), Y0, Y0
+	VDIVPS       Y1, Y0, Y0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y1
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y1, Y0, Y2
 	LEAQ         (AX)(DX*1), R15
-	VMOVAPS      X1, X0
+	VMOVAPS      X2, X0
 	TESTQ        $+4, CX
 	JEQ          l6
 	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y1, X0
+	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
 l6:
@@ -937,111 +1149,112 @@ l5:
 // func activate8AVX2(args)
 // Requires: AVX, AVX2, FMA3
 TEXT ·activate8AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+16
+	JLT     l1
+	PCALIGN $+32
+
+l2:
+	VMOVUPS      (BX)(DX*1), Y0
+	VMOVUPS      32(BX)(DX*1), Y1
+	VBROADCASTSS constants<>+116(SB), Y2
+	VANDPS       Y2, Y0, Y3
+	VANDPS       Y2, Y1, Y2
+	VADDPS       Y3, Y3, Y4
+	VADDPS       Y2, Y2, Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y6
+	VBROADCASTSS constants<>+76(SB), Y5
+	VMINPS       Y4, Y5, Y4
+	VMINPS       Y6, Y5, Y5
+	VBROADCASTSS constants<>+80(SB), Y6
+	VBROADCASTSS constants<>+84(SB), Y7
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y4, Y7, Y8
+	VFMADD213PS  Y6, Y5, Y7
+	VSUBPS       Y6, Y8, Y9
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS constants<>+88(SB), Y10
+	VFNMADD231PS Y9, Y10, Y4
+	VFNMADD231PS Y6, Y10, Y5
+	VBROADCASTSS constants<>+92(SB), Y10
+	VFNMADD231PS Y9, Y10, Y4
+	VFNMADD231PS Y6, Y10, Y5
+	VBROADCASTSS constants<>+96(SB), Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y4, Y6, Y10
+	VFMADD231PS  Y5, Y6, Y9
+	VBROADCASTSS constants<>+104(SB), Y6
+	VFMADD213PS  Y6, Y4, Y10
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+108(SB), Y9
+	VFMADD213PS  Y9, Y4, Y10
+	VFMADD231PS  Y5, Y6, Y9
+	VBROADCASTSS constants<>+112(SB), Y6
+	VFMADD213PS  Y6, Y4, Y10
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+64(SB), Y9
+	VFMADD213PS  Y9, Y4, Y10
+	VFMADD231PS  Y5, Y6, Y9
+	VBROADCASTSS constants<>+64(SB), Y6
+	VFMADD213PS  Y6, Y10, Y4
+	VFMADD231PS  Y5, Y9, Y6
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y7, Y7
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+64(SB), Y5
+	VADDPS       Y5, Y4, Y4
+	VADDPS       Y5, Y6, Y6
+	VBROADCASTSS constants<>+120(SB), Y5
+	VDIVPS       Y4, Y5, Y4
+	VDIVPS       Y6, Y5, Y5
+	VBROADCASTSS constants<>+64(SB), Y6
+	VSUBPS       Y4, Y6, Y4
+	VSUBPS       Y5, Y6, Y6
+	VMULPS       Y0, Y0, Y5
+	VMULPS       Y1, Y1, Y7
+	VBROADCASTSS constants<>+124(SB), Y8
+	VBROADCASTSS constants<>+128(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y5, Y8, Y10
+	VFMADD231PS  Y7, Y8, Y9
+	VBROADCASTSS constants<>+132(SB), Y8
+	VFMADD213PS  Y8, Y5, Y10
+	VFMADD231PS  Y7, Y9, Y8
+	VBROADCASTSS constants<>+136(SB), Y9
+	VFMADD213PS  Y9, Y5, Y10
+	VFMADD231PS  Y7, Y8, Y9
+	VBROADCASTSS constants<>+140(SB), Y8
+	VFMADD213PS  Y8, Y5, Y10
+	VFMADD231PS  Y7, Y9, Y8
+	VMULPS       Y5, Y10, Y10
+	VMULPS       Y7, Y8, Y8
+	VFMADD213PS  Y3, Y3, Y10
+	VFMADD213PS  Y2, Y2, Y8
+	VBROADCASTSS constants<>+144(SB), Y5
+	VCMPPS       $0x11, Y5, Y3, Y7
+	VBLENDVPS    Y7, Y10, Y4, Y3
+	VCMPPS       $0x11, Y5, Y2, Y4
+	VBLENDVPS    Y4, Y8, Y6, Y2
+	VBROADCASTSS constants<>+68(SB), Y4
+	VANDPS       Y4, Y0, Y0
+	VANDPS       Y4, Y1, Y1
+	VORPS        Y0, Y3, Y3
+	VORPS        Y1, Y2, Y2
 	MOVQ         args+0(FP), R15
 	VBROADCASTSS activateArgs_scale+0(R15), Y0
 	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+16
-	JLT          l1
-	PCALIGN      $+32
-
-l2:
-	VMOVUPS      (BX)(DX*1), Y2
-	VMOVUPS      32(BX)(DX*1), Y3
-	VBROADCASTSS constants<>+116(SB), Y4
-	VANDPS       Y4, Y2, Y5
-	VANDPS       Y4, Y3, Y4
-	VADDPS       Y5, Y5, Y6
-	VADDPS       Y4, Y4, Y7
-	VBROADCASTSS constants<>+72(SB), Y8
-	VMAXPS       Y6, Y8, Y6
-	VMAXPS       Y7, Y8, Y8
-	VBROADCASTSS constants<>+76(SB), Y7
-	VMINPS       Y6, Y7, Y6
-	VMINPS       Y8, Y7, Y7
-	VBROADCASTSS constants<>+80(SB), Y8
-	VBROADCASTSS constants<>+84(SB), Y9
-	VMOVAPS      Y8, Y10
-	VFMADD231PS  Y6, Y9, Y10
-	VFMADD213PS  Y8, Y7, Y9
-	VSUBPS       Y8, Y10, Y11
-	VSUBPS       Y8, Y9, Y8
-	VBROADCASTSS constants<>+88(SB), Y12
-	VFNMADD231PS Y11, Y12, Y6
-	VFNMADD231PS Y8, Y12, Y7
-	VBROADCASTSS constants<>+92(SB), Y12
-	VFNMADD231PS Y11, Y12, Y6
-	VFNMADD231PS Y8, Y12, Y7
-	VBROADCASTSS constants<>+96(SB), Y8
-	VBROADCASTSS constants<>+100(SB), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y6, Y8, Y12
-	VFMADD231PS  Y7, Y8, Y11
-	VBROADCASTSS constants<>+104(SB), Y8
-	VFMADD213PS  Y8, Y6, Y12
-	VFMADD231PS  Y7, Y11, Y8
-	VBROADCASTSS constants<>+108(SB), Y11
-	VFMADD213PS  Y11, Y6, Y12
-	VFMADD231PS  Y7, Y8, Y11
-	VBROADCASTSS constants<>+112(SB), Y8
-	VFMADD213PS  Y8, Y6, Y12
-	VFMADD231PS  Y7, Y11, Y8
-	VBROADCASTSS constants<>+64(SB), Y11
-	VFMADD213PS  Y11, Y6, Y12
-	VFMADD231PS  Y7, Y8, Y11
-	VBROADCASTSS constants<>+64(SB), Y8
-	VFMADD213PS  Y8, Y12, Y6
-	VFMADD231PS  Y7, Y11, Y8
-	VPSLLD       $0x17, Y10, Y10
-	VPSLLD       $0x17, Y9, Y9
-	VMULPS       Y10, Y6, Y6
-	VMULPS       Y9, Y8, Y8
-	VBROADCASTSS constants<>+64(SB), Y7
-	VADDPS       Y7, Y6, Y6
-	VADDPS       Y7, Y8, Y8
-	VBROADCASTSS constants<>+120(SB), Y7
-	VDIVPS       Y6, Y7, Y6
-	VDIVPS       Y8, Y7, Y7
-	VBROADCASTSS constants<>+64(SB), Y8
-	VSUBPS       Y6, Y8, Y6
-	VSUBPS       Y7, Y8, Y8
-	VMULPS       Y2, Y2, Y7
-	VMULPS       Y3, Y3, Y9
-	VBROADCASTSS constants<>+124(SB), Y10
-	VBROADCASTSS constants<>+128(SB), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y7, Y10, Y12
-	VFMADD231PS  Y9, Y10, Y11
-	VBROADCASTSS constants<>+132(SB), Y10
-	VFMADD213PS  Y10, Y7, Y12
-	VFMADD231PS  Y9, Y11, Y10
-	VBROADCASTSS constants<>+136(SB), Y11
-	VFMADD213PS  Y11, Y7, Y12
-	VFMADD231PS  Y9, Y10, Y11
-	VBROADCASTSS constants<>+140(SB), Y10
-	VFMADD213PS  Y10, Y7, Y12
-	VFMADD231PS  Y9, Y11, Y10
-	VMULPS       Y7, Y12, Y12
-	VMULPS       Y9, Y10, Y10
-	VFMADD213PS  Y5, Y5, Y12
-	VFMADD213PS  Y4, Y4, Y10
-	VBROADCASTSS constants<>+144(SB), Y7
-	VCMPPS       $0x11, Y7, Y5, Y9
-	VBLENDVPS    Y9, Y12, Y6, Y5
-	VCMPPS       $0x11, Y7, Y4, Y6
-	VBLENDVPS    Y6, Y10, Y8, Y4
-	VBROADCASTSS constants<>+68(SB), Y6
-	VANDPS       Y6, Y2, Y2
-	VANDPS       Y6, Y3, Y3
-	VORPS        Y2, Y5, Y5
-	VORPS        Y3, Y4, Y4
-	VFMADD213PS  Y1, Y0, Y5
-	VFMADD213PS  Y1, Y0, Y4
-	VMOVUPS      Y5, (AX)(DX*1)
-	VMOVUPS      Y4, 32(AX)(DX*1)
+	VFMADD213PS  Y1, Y0, Y3
+	VFMADD231PS  Y0, Y2, Y1
+	VMOVUPS      Y3, (AX)(DX*1)
+	VMOVUPS      Y1, 32(AX)(DX*1)
 	ADDQ         $+64, DX
 	ADDQ         $-16, CX
 	CMPQ         CX, $+16
@@ -1053,63 +1266,66 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS      (BX)(DX*1), Y2
-	VBROADCASTSS constants<>+116(SB), Y3
-	VANDPS       Y3, Y2, Y3
-	VADDPS       Y3, Y3, Y4
-	VBROADCASTSS constants<>+72(SB), Y5
-	VMAXPS       Y4, Y5, Y5
-	VBROADCASTSS constants<>+76(SB), Y4
-	VMINPS       Y5, Y4, Y4
-	VBROADCASTSS constants<>+80(SB), Y5
-	VBROADCASTSS constants<>+84(SB), Y6
-	VFMADD213PS  Y5, Y4, Y6
-	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS constants<>+88(SB), Y7
-	VFNMADD231PS Y5, Y7, Y4
-	VBROADCASTSS constants<>+92(SB), Y7
-	VFNMADD231PS Y5, Y7, Y4
-	VBROADCASTSS constants<>+96(SB), Y5
-	VBROADCASTSS constants<>+100(SB), Y7
-	VFMADD231PS  Y4, Y5, Y7
-	VBROADCASTSS constants<>+104(SB), Y5
-	VFMADD231PS  Y4, Y7, Y5
-	VBROADCASTSS constants<>+108(SB), Y7
-	VFMADD231PS  Y4, Y5, Y7
-	VBROADCASTSS constants<>+112(SB), Y5
-	VFMADD231PS  Y4, Y7, Y5
-	VBROADCASTSS constants<>+64(SB), Y7
-	VFMADD231PS  Y4, Y5, Y7
+	VMOVUPS      (BX)(DX*1), Y0
+	VBROADCASTSS constants<>+116(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VADDPS       Y1, Y1, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VMAXPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+76(SB), Y2
+	VMINPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+80(SB), Y3
+	VBROADCASTSS constants<>+84(SB), Y4
+	VFMADD213PS  Y3, Y2, Y4
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+88(SB), Y5
+	VFNMADD231PS Y3, Y5, Y2
+	VBROADCASTSS constants<>+92(SB), Y5
+	VFNMADD231PS Y3, Y5, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VBROADCASTSS constants<>+100(SB), Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VBROADCASTSS constants<>+104(SB), Y3
+	VFMADD231PS  Y2, Y5, Y3
+	VBROADCASTSS constants<>+108(SB), Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VBROADCASTSS constants<>+112(SB), Y3
+	VFMADD231PS  Y2, Y5, Y3
 	VBROADCASTSS constants<>+64(SB), Y5
-	VFMADD231PS  Y4, Y7, Y5
-	VPSLLD       $0x17, Y6, Y6
-	VMULPS       Y6, Y5, Y5
-	VBROADCASTSS constants<>+64(SB), Y4
-	VADDPS       Y4, Y5, Y5
-	VBROADCASTSS constants<>+120(SB), Y4
-	VDIVPS       Y5, Y4, Y4
-	VBROADCASTSS constants<>+64(SB), Y5
-	VSUBPS       Y4, Y5, Y5
-	VMULPS       Y2, Y2, Y4
-	VBROADCASTSS constants<>+124(SB), Y6
-	VBROADCASTSS constants<>+128(SB), Y7
-	VFMADD231PS  Y4, Y6, Y7
-	VBROADCASTSS constants<>+132(SB), Y6
-	VFMADD231PS  Y4, Y7, Y6
-	VBROADCASTSS constants<>+136(SB), Y7
-	VFMADD231PS  Y4, Y6, Y7
-	VBROADCASTSS constants<>+140(SB), Y6
-	VFMADD231PS  Y4, Y7, Y6
-	VMULPS       Y4, Y6, Y6
-	VFMADD213PS  Y3, Y3, Y6
-	VBROADCASTSS constants<>+144(SB), Y4
-	VCMPPS       $0x11, Y4, Y3, Y7
-	VBLENDVPS    Y7, Y6, Y5, Y3
-	VBROADCASTSS constants<>+68(SB), Y4
-	VANDPS       Y4, Y2, Y2
-	VORPS        Y2, Y3, Y3
-	VFMADD213PS  Y1, Y0, Y3
-	VMOVUPS      Y3, (AX)(DX*1)
+	VFMADD231PS  Y2, Y3, Y5
+	VBROADCASTSS constants<>+64(SB), Y3
+	VFMADD231PS  Y2, Y5, Y3
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+64(SB), Y2
+	VADDPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+120(SB), Y2
+	VDIVPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+64(SB), Y3
+	VSUBPS       Y2, Y3, Y3
+	VMULPS       Y0, Y0, Y2
+	VBROADCASTSS constants<>+124(SB), Y4
+	VBROADCASTSS constants<>+128(SB), Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VBROADCASTSS constants<>+132(SB), Y4
+	VFMADD231PS  Y2, Y5, Y4
+	VBROADCASTSS constants<>+136(SB), Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VBROADCASTSS constants<>+140(SB), Y4
+	VFMADD231PS  Y2, Y5, Y4
+	VMULPS       Y2, Y4, Y4
+	VFMADD213PS  Y1, Y1, Y4
+	VBROADCASTSS constants<>+144(SB), Y2
+	VCMPPS       $0x11, Y2, Y1, Y5
+	VBLENDVPS    Y5, Y4, Y3, Y1
+	VBROADCASTSS constants<>+68(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VORPS        Y0, Y1, Y1
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y0
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VMOVUPS      Y2, (AX)(DX*1)
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
 	CMPQ         CX, $+8
@@ -1120,70 +1336,73 @@ l3:
 	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y2
+	VMOVUPS      (R15)(CX*4), Y0
 	NEGQ         CX
-	VMASKMOVPS   (BX)(DX*1), Y2, Y2
-	VBROADCASTSS constants<>+116(SB), Y3
-	VANDPS       Y3, Y2, Y3
-	VADDPS       Y3, Y3, Y4
-	VBROADCASTSS constants<>+72(SB), Y5
-	VMAXPS       Y4, Y5, Y5
-	VBROADCASTSS constants<>+76(SB), Y4
-	VMINPS       Y5, Y4, Y4
-	VBROADCASTSS constants<>+80(SB), Y5
-	VBROADCASTSS constants<>+84(SB), Y6
-	VFMADD213PS  Y5, Y4, Y6
-	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS constants<>+88(SB), Y7
-	VFNMADD231PS Y5, Y7, Y4
-	VBROADCASTSS constants<>+92(SB), Y7
-	VFNMADD231PS Y5, Y7, Y4
-	VBROADCASTSS constants<>+96(SB), Y5
-	VBROADCASTSS constants<>+100(SB), Y7
-	VFMADD231PS  Y4, Y5, Y7
-	VBROADCASTSS constants<>+104(SB), Y5
-	VFMADD231PS  Y4, Y7, Y5
-	VBROADCASTSS constants<>+108(SB), Y7
-	VFMADD231PS  Y4, Y5, Y7
-	VBROADCASTSS constants<>+112(SB), Y5
-	VFMADD231PS  Y4, Y7, Y5
-	VBROADCASTSS constants<>+64(SB), Y7
-	VFMADD231PS  Y4, Y5, Y7
+	VMASKMOVPS   (BX)(DX*1), Y0, Y0
+	VBROADCASTSS constants<>+116(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VADDPS       Y1, Y1, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VMAXPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+76(SB), Y2
+	VMINPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+80(SB), Y3
+	VBROADCASTSS constants<>+84(SB), Y4
+	VFMADD213PS  Y3, Y2, Y4
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+88(SB), Y5
+	VFNMADD231PS Y3, Y5, Y2
+	VBROADCASTSS constants<>+92(SB), Y5
+	VFNMADD231PS Y3, Y5, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VBROADCASTSS constants<>+100(SB), Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VBROADCASTSS constants<>+104(SB), Y3
+	VFMADD231PS  Y2, Y5, Y3
+	VBROADCASTSS constants<>+108(SB), Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VBROADCASTSS constants<>+112(SB), Y3
+	VFMADD231PS  Y2, Y5, Y3
 	VBROADCASTSS constants<>+64(SB), Y5
-	VFMADD231PS  Y4, Y7, Y5
-	VPSLLD       $0x17, Y6, Y6
-	VMULPS       Y6, Y5, Y5
-	VBROADCASTSS constants<>+64(SB), Y4
-	VADDPS       Y4, Y5, Y5
-	VBROADCASTSS constants<>+120(SB), Y4
-	VDIVPS       Y5, Y4, Y4
-	VBROADCASTSS constants<>+64(SB), Y5
-	VSUBPS       Y4, Y5, Y5
-	VMULPS       Y2, Y2, Y4
-	VBROADCASTSS constants<>+124(SB), Y6
-	VBROADCASTSS constants<>+128(SB), Y7
-	VFMADD231PS  Y4, Y6, Y7
-	VBROADCASTSS constants<>+132(SB), Y6
-	VFMADD231PS  Y4, Y7, Y6
-	VBROADCASTSS constants<>+136(SB), Y7
-	VFMADD231PS  Y4, Y6, Y7
-	VBROADCASTSS constants<>+140(SB), Y6
-	VFMADD231PS  Y4, Y7, Y6
-	VMULPS       Y4, Y6, Y6
-	VFMADD213PS  Y3, Y3, Y6
-	VBROADCASTSS constants<>+144(SB), Y4
-	VCMPPS       $0x11, Y4, Y3, Y7
-	VBLENDVPS    Y7, Y6, Y5, Y3
-	VBROADCASTSS constants<>+68(SB), Y4
-	VANDPS       Y4, Y2, Y2
-	VORPS        Y2, Y3, Y3
-	VFMADD231PS  Y0, Y3, Y1
+	VFMADD231PS  Y2, Y3, Y5
+	VBROADCASTSS constants<>+64(SB), Y3
+	VFMADD231PS  Y2, Y5, Y3
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+64(SB), Y2
+	VADDPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+120(SB), Y2
+	VDIVPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+64(SB), Y3
+	VSUBPS       Y2, Y3, Y3
+	VMULPS       Y0, Y0, Y2
+	VBROADCASTSS constants<>+124(SB), Y4
+	VBROADCASTSS constants<>+128(SB), Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VBROADCASTSS constants<>+132(SB), Y4
+	VFMADD231PS  Y2, Y5, Y4
+	VBROADCASTSS constants<>+136(SB), Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VBROADCASTSS constants<>+140(SB), Y4
+	VFMADD231PS  Y2, Y5, Y4
+	VMULPS       Y2, Y4, Y4
+	VFMADD213PS  Y1, Y1, Y4
+	VBROADCASTSS constants<>+144(SB), Y2
+	VCMPPS       $0x11, Y2, Y1, Y5
+	VBLENDVPS    Y5, Y4, Y3, Y1
+	VBROADCASTSS constants<>+68(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VORPS        Y0, Y1, Y1
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y0
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y0, Y1, Y2
 	LEAQ         (AX)(DX*1), R15
-	VMOVAPS      X1, X0
+	VMOVAPS      X2, X0
 	TESTQ        $+4, CX
 	JEQ          l6
 	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y1, X0
+	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
 l6:
@@ -1206,86 +1425,133 @@ l5:
 // func activate9AVX2(args)
 // Requires: AVX, FMA3
 TEXT ·activate9AVX2(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_scale+0(R15), Y0
-	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+16
-	JLT          l1
-	PCALIGN      $+32
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+32
+	JLT     l1
+	PCALIGN $+32
 
 l2:
-	VMOVUPS      (BX)(DX*1), Y2
-	VMOVUPS      32(BX)(DX*1), Y3
+	VMOVUPS      (BX)(DX*1), Y0
+	VMOVUPS      32(BX)(DX*1), Y1
+	VMOVUPS      64(BX)(DX*1), Y2
+	VMOVUPS      96(BX)(DX*1), Y3
 	VBROADCASTSS constants<>+148(SB), Y4
-	VMULPS       Y4, Y2, Y5
-	VMULPS       Y4, Y3, Y4
-	VMULPS       Y5, Y5, Y6
-	VMULPS       Y4, Y4, Y7
-	VBROADCASTSS constants<>+152(SB), Y8
-	VBROADCASTSS constants<>+156(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y6, Y8, Y10
-	VFMADD231PS  Y7, Y8, Y9
-	VBROADCASTSS constants<>+160(SB), Y8
-	VFMADD213PS  Y8, Y6, Y10
-	VFMADD231PS  Y7, Y9, Y8
-	VBROADCASTSS constants<>+164(SB), Y9
-	VFMADD213PS  Y9, Y6, Y10
-	VFMADD231PS  Y7, Y8, Y9
-	VBROADCASTSS constants<>+168(SB), Y8
-	VFMADD213PS  Y8, Y6, Y10
-	VFMADD231PS  Y7, Y9, Y8
-	VBROADCASTSS constants<>+172(SB), Y9
-	VBROADCASTSS constants<>+176(SB), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y6, Y9, Y12
-	VFMADD231PS  Y7, Y9, Y11
+	VMULPS       Y0, Y0, Y0
+	VMULPS       Y1, Y1, Y1
+	VMULPS       Y2, Y2, Y2
+	VMULPS       Y3, Y3, Y3
+	VBROADCASTSS constants<>+152(SB), Y5
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y5, Y3, Y3
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y4
+	VBROADCASTSS constants<>+156(SB), Y3
+	VBROADCASTSS constants<>+160(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y0, Y3, Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y1, Y3, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y2, Y3, Y8
+	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+164(SB), Y3
+	VFMADD213PS  Y3, Y0, Y6
+	VFMADD213PS  Y3, Y1, Y7
+	VFMADD213PS  Y3, Y2, Y8
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS constants<>+168(SB), Y5
+	VFMADD213PS  Y5, Y0, Y6
+	VFMADD213PS  Y5, Y1, Y7
+	VFMADD213PS  Y5, Y2, Y8
+	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+172(SB), Y3
+	VFMADD213PS  Y3, Y0, Y6
+	VFMADD213PS  Y3, Y1, Y7
+	VFMADD213PS  Y3, Y2, Y8
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS constants<>+176(SB), Y5
 	VBROADCASTSS constants<>+180(SB), Y9
-	VFMADD213PS  Y9, Y6, Y12
-	VFMADD231PS  Y7, Y11, Y9
-	VBROADCASTSS constants<>+184(SB), Y11
-	VFMADD213PS  Y11, Y6, Y12
-	VFMADD231PS  Y7, Y9, Y11
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y0, Y5, Y10
+	VMOVAPS      Y9, Y11
+	VFMADD231PS  Y1, Y5, Y11
+	VMOVAPS      Y9, Y12
+	VFMADD231PS  Y2, Y5, Y12
+	VFMADD231PS  Y4, Y5, Y9
+	VBROADCASTSS constants<>+184(SB), Y5
+	VFMADD213PS  Y5, Y0, Y10
+	VFMADD213PS  Y5, Y1, Y11
+	VFMADD213PS  Y5, Y2, Y12
+	VFMADD231PS  Y4, Y9, Y5
 	VBROADCASTSS constants<>+188(SB), Y9
-	VFMADD213PS  Y9, Y6, Y12
-	VFMADD231PS  Y7, Y11, Y9
-	VBROADCASTSS constants<>+192(SB), Y11
-	VFMADD213PS  Y11, Y6, Y12
-	VFMADD231PS  Y7, Y9, Y11
-	VBROADCASTSS constants<>+64(SB), Y9
-	VFMADD213PS  Y9, Y6, Y12
-	VFMADD231PS  Y7, Y11, Y9
-	VMULPS       Y5, Y10, Y10
-	VMULPS       Y4, Y8, Y8
-	VDIVPS       Y12, Y10, Y10
-	VDIVPS       Y9, Y8, Y8
+	VFMADD213PS  Y9, Y0, Y10
+	VFMADD213PS  Y9, Y1, Y11
+	VFMADD213PS  Y9, Y2, Y12
+	VFMADD231PS  Y4, Y5, Y9
+	VBROADCASTSS constants<>+192(SB), Y5
+	VFMADD213PS  Y5, Y0, Y10
+	VFMADD213PS  Y5, Y1, Y11
+	VFMADD213PS  Y5, Y2, Y12
+	VFMADD231PS  Y4, Y9, Y5
 	VBROADCASTSS constants<>+196(SB), Y9
-	VBROADCASTSS constants<>+64(SB), Y11
-	VBROADCASTSS constants<>+68(SB), Y12
-	VANDPS       Y12, Y5, Y5
-	VANDPS       Y12, Y4, Y4
-	VORPS        Y5, Y11, Y5
-	VORPS        Y4, Y11, Y11
-	VCMPPS       $0x1d, Y9, Y6, Y4
-	VBLENDVPS    Y4, Y5, Y10, Y6
-	VCMPPS       $0x1d, Y9, Y7, Y4
-	VBLENDVPS    Y4, Y11, Y8, Y7
-	VBROADCASTSS constants<>+200(SB), Y4
-	VFMADD213PS  Y4, Y4, Y6
-	VFMADD213PS  Y4, Y7, Y4
-	VMULPS       Y6, Y2, Y2
-	VMULPS       Y4, Y3, Y3
-	VFMADD213PS  Y1, Y0, Y2
-	VFMADD213PS  Y1, Y0, Y3
-	VMOVUPS      Y2, (AX)(DX*1)
-	VMOVUPS      Y3, 32(AX)(DX*1)
-	ADDQ         $+64, DX
-	ADDQ         $-16, CX
-	CMPQ         CX, $+16
+	VFMADD213PS  Y9, Y0, Y10
+	VFMADD213PS  Y9, Y1, Y11
+	VFMADD213PS  Y9, Y2, Y12
+	VFMADD231PS  Y4, Y5, Y9
+	VBROADCASTSS constants<>+64(SB), Y5
+	VFMADD213PS  Y5, Y10, Y0
+	VFMADD213PS  Y5, Y11, Y1
+	VFMADD213PS  Y5, Y12, Y2
+	VFMADD231PS  Y4, Y9, Y5
+	VDIVPS       Y0, Y6, Y6
+	VDIVPS       Y1, Y7, Y7
+	VDIVPS       Y2, Y8, Y8
+	VDIVPS       Y5, Y3, Y3
+	VMOVUPS      (BX)(DX*1), Y0
+	VMOVUPS      32(BX)(DX*1), Y1
+	VMOVUPS      64(BX)(DX*1), Y2
+	VMOVUPS      96(BX)(DX*1), Y4
+	VBROADCASTSS constants<>+152(SB), Y5
+	VFMADD213PS  Y5, Y0, Y6
+	VFMADD213PS  Y5, Y1, Y7
+	VFMADD213PS  Y5, Y2, Y8
+	VFMADD231PS  Y3, Y4, Y5
+	VXORPS       Y3, Y3, Y3
+	VMAXPS       Y6, Y3, Y6
+	VMAXPS       Y7, Y3, Y7
+	VMAXPS       Y8, Y3, Y8
+	VMAXPS       Y5, Y3, Y3
+	VBROADCASTSS constants<>+64(SB), Y5
+	VMINPS       Y6, Y5, Y6
+	VMINPS       Y7, Y5, Y7
+	VMINPS       Y8, Y5, Y8
+	VMINPS       Y3, Y5, Y5
+	VMULPS       Y6, Y0, Y0
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y8, Y2, Y2
+	VMULPS       Y5, Y4, Y4
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y3
+	VBROADCASTSS activateArgs_shift+0(R15), Y5
+	VFMADD213PS  Y5, Y3, Y0
+	VFMADD213PS  Y5, Y3, Y1
+	VFMADD213PS  Y5, Y3, Y2
+	VFMADD231PS  Y3, Y4, Y5
+	VMOVUPS      Y0, (AX)(DX*1)
+	VMOVUPS      Y1, 32(AX)(DX*1)
+	VMOVUPS      Y2, 64(AX)(DX*1)
+	VMOVUPS      Y5, 96(AX)(DX*1)
+	ADDQ         $+128, DX
+	ADDQ         $-32, CX
+	CMPQ         CX, $+32
 	JGE          l2
 
 l1:
@@ -1294,45 +1560,47 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS      (BX)(DX*1), Y2
-	VBROADCASTSS constants<>+148(SB), Y3
-	VMULPS       Y3, Y2, Y3
-	VMULPS       Y3, Y3, Y4
-	VBROADCASTSS constants<>+152(SB), Y5
-	VBROADCASTSS constants<>+156(SB), Y6
-	VFMADD231PS  Y4, Y5, Y6
-	VBROADCASTSS constants<>+160(SB), Y5
-	VFMADD231PS  Y4, Y6, Y5
-	VBROADCASTSS constants<>+164(SB), Y6
-	VFMADD231PS  Y4, Y5, Y6
-	VBROADCASTSS constants<>+168(SB), Y5
-	VFMADD231PS  Y4, Y6, Y5
-	VBROADCASTSS constants<>+172(SB), Y6
-	VBROADCASTSS constants<>+176(SB), Y7
-	VFMADD231PS  Y4, Y6, Y7
-	VBROADCASTSS constants<>+180(SB), Y6
-	VFMADD231PS  Y4, Y7, Y6
-	VBROADCASTSS constants<>+184(SB), Y7
-	VFMADD231PS  Y4, Y6, Y7
-	VBROADCASTSS constants<>+188(SB), Y6
-	VFMADD231PS  Y4, Y7, Y6
-	VBROADCASTSS constants<>+192(SB), Y7
-	VFMADD231PS  Y4, Y6, Y7
-	VBROADCASTSS constants<>+64(SB), Y6
-	VFMADD231PS  Y4, Y7, Y6
-	VMULPS       Y3, Y5, Y5
-	VDIVPS       Y6, Y5, Y5
-	VBROADCASTSS constants<>+196(SB), Y6
-	VBROADCASTSS constants<>+64(SB), Y7
-	VBROADCASTSS constants<>+68(SB), Y8
-	VANDPS       Y8, Y3, Y3
-	VORPS        Y3, Y7, Y7
-	VCMPPS       $0x1d, Y6, Y4, Y3
-	VBLENDVPS    Y3, Y7, Y5, Y4
-	VBROADCASTSS constants<>+200(SB), Y3
-	VFMADD213PS  Y3, Y4, Y3
-	VMULPS       Y3, Y2, Y2
-	VFMADD213PS  Y1, Y0, Y2
+	VMOVUPS      (BX)(DX*1), Y0
+	VBROADCASTSS constants<>+148(SB), Y1
+	VMULPS       Y0, Y0, Y0
+	VBROADCASTSS constants<>+152(SB), Y2
+	VMULPS       Y2, Y0, Y0
+	VMINPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+156(SB), Y0
+	VBROADCASTSS constants<>+160(SB), Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VBROADCASTSS constants<>+164(SB), Y0
+	VFMADD231PS  Y1, Y2, Y0
+	VBROADCASTSS constants<>+168(SB), Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VBROADCASTSS constants<>+172(SB), Y0
+	VFMADD231PS  Y1, Y2, Y0
+	VBROADCASTSS constants<>+176(SB), Y2
+	VBROADCASTSS constants<>+180(SB), Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VBROADCASTSS constants<>+184(SB), Y2
+	VFMADD231PS  Y1, Y3, Y2
+	VBROADCASTSS constants<>+188(SB), Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VBROADCASTSS constants<>+192(SB), Y2
+	VFMADD231PS  Y1, Y3, Y2
+	VBROADCASTSS constants<>+196(SB), Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VBROADCASTSS constants<>+64(SB), Y2
+	VFMADD231PS  Y1, Y3, Y2
+	VDIVPS       Y2, Y0, Y0
+	VMOVUPS      (BX)(DX*1), Y1
+	VBROADCASTSS constants<>+152(SB), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VXORPS       Y0, Y0, Y0
+	VMAXPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+64(SB), Y2
+	VMINPS       Y0, Y2, Y2
+	VMULPS       Y2, Y1, Y1
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y0
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y0, Y1, Y2
 	VMOVUPS      Y2, (AX)(DX*1)
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
@@ -1344,53 +1612,59 @@ l3:
 	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y2
+	VMOVUPS      (R15)(CX*4), Y0
 	NEGQ         CX
-	VMASKMOVPS   (BX)(DX*1), Y2, Y2
-	VBROADCASTSS constants<>+148(SB), Y3
-	VMULPS       Y3, Y2, Y3
-	VMULPS       Y3, Y3, Y4
-	VBROADCASTSS constants<>+152(SB), Y5
-	VBROADCASTSS constants<>+156(SB), Y6
-	VFMADD231PS  Y4, Y5, Y6
-	VBROADCASTSS constants<>+160(SB), Y5
-	VFMADD231PS  Y4, Y6, Y5
-	VBROADCASTSS constants<>+164(SB), Y6
-	VFMADD231PS  Y4, Y5, Y6
-	VBROADCASTSS constants<>+168(SB), Y5
-	VFMADD231PS  Y4, Y6, Y5
-	VBROADCASTSS constants<>+172(SB), Y6
-	VBROADCASTSS constants<>+176(SB), Y7
-	VFMADD231PS  Y4, Y6, Y7
-	VBROADCASTSS constants<>+180(SB), Y6
-	VFMADD231PS  Y4, Y7, Y6
-	VBROADCASTSS constants<>+184(SB), Y7
-	VFMADD231PS  Y4, Y6, Y7
-	VBROADCASTSS constants<>+188(SB), Y6
-	VFMADD231PS  Y4, Y7, Y6
-	VBROADCASTSS constants<>+192(SB), Y7
-	VFMADD231PS  Y4, Y6, Y7
-	VBROADCASTSS constants<>+64(SB), Y6
-	VFMADD231PS  Y4, Y7, Y6
-	VMULPS       Y3, Y5, Y5
-	VDIVPS       Y6, Y5, Y5
-	VBROADCASTSS constants<>+196(SB), Y6
-	VBROADCASTSS constants<>+64(SB), Y7
-	VBROADCASTSS constants<>+68(SB), Y8
-	VANDPS       Y8, Y3, Y3
-	VORPS        Y3, Y7, Y7
-	VCMPPS       $0x1d, Y6, Y4, Y3
-	VBLENDVPS    Y3, Y7, Y5, Y4
-	VBROADCASTSS constants<>+200(SB), Y3
-	VFMADD213PS  Y3, Y4, Y3
-	VMULPS       Y3, Y2, Y2
-	VFMADD231PS  Y0, Y2, Y1
+	VMASKMOVPS   (BX)(DX*1), Y0, Y0
+	VBROADCASTSS constants<>+148(SB), Y1
+	VMULPS       Y0, Y0, Y0
+	VBROADCASTSS constants<>+152(SB), Y2
+	VMULPS       Y2, Y0, Y0
+	VMINPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+156(SB), Y0
+	VBROADCASTSS constants<>+160(SB), Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VBROADCASTSS constants<>+164(SB), Y0
+	VFMADD231PS  Y1, Y2, Y0
+	VBROADCASTSS constants<>+168(SB), Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VBROADCASTSS constants<>+172(SB), Y0
+	VFMADD231PS  Y1, Y2, Y0
+	VBROADCASTSS constants<>+176(SB), Y2
+	VBROADCASTSS constants<>+180(SB), Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VBROADCASTSS constants<>+184(SB), Y2
+	VFMADD231PS  Y1, Y3, Y2
+	VBROADCASTSS constants<>+188(SB), Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VBROADCASTSS constants<>+192(SB), Y2
+	VFMADD231PS  Y1, Y3, Y2
+	VBROADCASTSS constants<>+196(SB), Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VBROADCASTSS constants<>+64(SB), Y2
+	VFMADD231PS  Y1, Y3, Y2
+	VDIVPS       Y2, Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         CX
+	VMOVUPS      (R15)(CX*4), Y1
+	NEGQ         CX
+	VMASKMOVPS   (BX)(DX*1), Y1, Y1
+	VBROADCASTSS constants<>+152(SB), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VXORPS       Y0, Y0, Y0
+	VMAXPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+64(SB), Y2
+	VMINPS       Y0, Y2, Y2
+	VMULPS       Y2, Y1, Y1
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y0
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y0, Y1, Y2
 	LEAQ         (AX)(DX*1), R15
-	VMOVAPS      X1, X0
+	VMOVAPS      X2, X0
 	TESTQ        $+4, CX
 	JEQ          l6
 	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y1, X0
+	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
 l6:
@@ -1413,86 +1687,141 @@ l5:
 // func activate10AVX2(args)
 // Requires: AVX, AVX2, FMA3
 TEXT ·activate10AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+32
+	JLT     l1
+	PCALIGN $+32
+
+l2:
+	VMOVUPS      (BX)(DX*1), Y0
+	VMOVUPS      32(BX)(DX*1), Y1
+	VMOVUPS      64(BX)(DX*1), Y2
+	VMOVUPS      96(BX)(DX*1), Y3
+	VMULPS       Y0, Y0, Y4
+	VMULPS       Y1, Y1, Y5
+	VMULPS       Y2, Y2, Y6
+	VMULPS       Y3, Y3, Y7
+	VBROADCASTSS constants<>+200(SB), Y8
+	VBROADCASTSS constants<>+204(SB), Y9
+	VFMADD213PS  Y9, Y8, Y4
+	VFMADD213PS  Y9, Y8, Y5
+	VFMADD213PS  Y9, Y8, Y6
+	VFMADD231PS  Y7, Y8, Y9
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y9, Y3, Y3
+	VBROADCASTSS constants<>+68(SB), Y4
+	VXORPS       Y4, Y0, Y0
+	VXORPS       Y4, Y1, Y1
+	VXORPS       Y4, Y2, Y2
+	VXORPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y4
+	VBROADCASTSS constants<>+76(SB), Y3
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+	VMINPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+80(SB), Y4
+	VBROADCASTSS constants<>+84(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y0, Y5, Y6
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y1, Y5, Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y5, Y8
+	VFMADD213PS  Y4, Y3, Y5
+	VSUBPS       Y4, Y6, Y9
+	VSUBPS       Y4, Y7, Y10
+	VSUBPS       Y4, Y8, Y11
+	VSUBPS       Y4, Y5, Y4
+	VBROADCASTSS constants<>+88(SB), Y12
+	VFNMADD231PS Y9, Y12, Y0
+	VFNMADD231PS Y10, Y12, Y1
+	VFNMADD231PS Y11, Y12, Y2
+	VFNMADD231PS Y4, Y12, Y3
+	VBROADCASTSS constants<>+92(SB), Y12
+	VFNMADD231PS Y9, Y12, Y0
+	VFNMADD231PS Y10, Y12, Y1
+	VFNMADD231PS Y11, Y12, Y2
+	VFNMADD231PS Y4, Y12, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VBROADCASTSS constants<>+100(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y0, Y4, Y10
+	VMOVAPS      Y9, Y11
+	VFMADD231PS  Y1, Y4, Y11
+	VMOVAPS      Y9, Y12
+	VFMADD231PS  Y2, Y4, Y12
+	VFMADD231PS  Y3, Y4, Y9
+	VBROADCASTSS constants<>+104(SB), Y4
+	VFMADD213PS  Y4, Y0, Y10
+	VFMADD213PS  Y4, Y1, Y11
+	VFMADD213PS  Y4, Y2, Y12
+	VFMADD231PS  Y3, Y9, Y4
+	VBROADCASTSS constants<>+108(SB), Y9
+	VFMADD213PS  Y9, Y0, Y10
+	VFMADD213PS  Y9, Y1, Y11
+	VFMADD213PS  Y9, Y2, Y12
+	VFMADD231PS  Y3, Y4, Y9
+	VBROADCASTSS constants<>+112(SB), Y4
+	VFMADD213PS  Y4, Y0, Y10
+	VFMADD213PS  Y4, Y1, Y11
+	VFMADD213PS  Y4, Y2, Y12
+	VFMADD231PS  Y3, Y9, Y4
+	VBROADCASTSS constants<>+64(SB), Y9
+	VFMADD213PS  Y9, Y0, Y10
+	VFMADD213PS  Y9, Y1, Y11
+	VFMADD213PS  Y9, Y2, Y12
+	VFMADD231PS  Y3, Y4, Y9
+	VBROADCASTSS constants<>+64(SB), Y4
+	VFMADD213PS  Y4, Y10, Y0
+	VFMADD213PS  Y4, Y11, Y1
+	VFMADD213PS  Y4, Y12, Y2
+	VFMADD231PS  Y3, Y9, Y4
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y6, Y0, Y0
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y8, Y2, Y2
+	VMULPS       Y5, Y4, Y4
+	VBROADCASTSS constants<>+64(SB), Y3
+	VADDPS       Y3, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y3, Y4, Y4
+	VMOVUPS      (BX)(DX*1), Y3
+	VMOVUPS      32(BX)(DX*1), Y5
+	VMOVUPS      64(BX)(DX*1), Y6
+	VMOVUPS      96(BX)(DX*1), Y7
+	VDIVPS       Y0, Y3, Y3
+	VDIVPS       Y1, Y5, Y5
+	VDIVPS       Y2, Y6, Y6
+	VDIVPS       Y4, Y7, Y7
 	MOVQ         args+0(FP), R15
 	VBROADCASTSS activateArgs_scale+0(R15), Y0
 	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+16
-	JLT          l1
-	PCALIGN      $+32
-
-l2:
-	VMOVUPS      (BX)(DX*1), Y2
-	VMOVUPS      32(BX)(DX*1), Y3
-	VMULPS       Y2, Y2, Y4
-	VMULPS       Y3, Y3, Y5
-	VBROADCASTSS constants<>+204(SB), Y6
-	VBROADCASTSS constants<>+208(SB), Y7
-	VFMADD213PS  Y7, Y6, Y4
-	VFMADD231PS  Y5, Y6, Y7
-	VMULPS       Y4, Y2, Y4
-	VMULPS       Y7, Y3, Y7
-	VBROADCASTSS constants<>+68(SB), Y5
-	VXORPS       Y5, Y4, Y4
-	VXORPS       Y5, Y7, Y7
-	VBROADCASTSS constants<>+72(SB), Y5
-	VMAXPS       Y4, Y5, Y4
-	VMAXPS       Y7, Y5, Y5
-	VBROADCASTSS constants<>+76(SB), Y6
-	VMINPS       Y4, Y6, Y4
-	VMINPS       Y5, Y6, Y6
-	VBROADCASTSS constants<>+80(SB), Y5
-	VBROADCASTSS constants<>+84(SB), Y7
-	VMOVAPS      Y5, Y8
-	VFMADD231PS  Y4, Y7, Y8
-	VFMADD213PS  Y5, Y6, Y7
-	VSUBPS       Y5, Y8, Y9
-	VSUBPS       Y5, Y7, Y5
-	VBROADCASTSS constants<>+88(SB), Y10
-	VFNMADD231PS Y9, Y10, Y4
-	VFNMADD231PS Y5, Y10, Y6
-	VBROADCASTSS constants<>+92(SB), Y10
-	VFNMADD231PS Y9, Y10, Y4
-	VFNMADD231PS Y5, Y10, Y6
-	VBROADCASTSS constants<>+96(SB), Y5
-	VBROADCASTSS constants<>+100(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y4, Y5, Y10
-	VFMADD231PS  Y6, Y5, Y9
-	VBROADCASTSS constants<>+104(SB), Y5
-	VFMADD213PS  Y5, Y4, Y10
-	VFMADD231PS  Y6, Y9, Y5
-	VBROADCASTSS constants<>+108(SB), Y9
-	VFMADD213PS  Y9, Y4, Y10
-	VFMADD231PS  Y6, Y5, Y9
-	VBROADCASTSS constants<>+112(SB), Y5
-	VFMADD213PS  Y5, Y4, Y10
-	VFMADD231PS  Y6, Y9, Y5
-	VBROADCASTSS constants<>+64(SB), Y9
-	VFMADD213PS  Y9, Y4, Y10
-	VFMADD231PS  Y6, Y5, Y9
-	VBROADCASTSS constants<>+64(SB), Y5
-	VFMADD213PS  Y5, Y10, Y4
-	VFMADD231PS  Y6, Y9, Y5
-	VPSLLD       $0x17, Y8, Y8
-	VPSLLD       $0x17, Y7, Y7
-	VMULPS       Y8, Y4, Y4
-	VMULPS       Y7, Y5, Y5
-	VBROADCASTSS constants<>+64(SB), Y6
-	VADDPS       Y6, Y4, Y4
-	VADDPS       Y6, Y5, Y5
-	VDIVPS       Y4, Y2, Y2
-	VDIVPS       Y5, Y3, Y3
-	VFMADD213PS  Y1, Y0, Y2
 	VFMADD213PS  Y1, Y0, Y3
-	VMOVUPS      Y2, (AX)(DX*1)
-	VMOVUPS      Y3, 32(AX)(DX*1)
-	ADDQ         $+64, DX
-	ADDQ         $-16, CX
-	CMPQ         CX, $+16
+	VFMADD213PS  Y1, Y0, Y5
+	VFMADD213PS  Y1, Y0, Y6
+	VFMADD231PS  Y0, Y7, Y1
+	VMOVUPS      Y3, (AX)(DX*1)
+	VMOVUPS      Y5, 32(AX)(DX*1)
+	VMOVUPS      Y6, 64(AX)(DX*1)
+	VMOVUPS      Y1, 96(AX)(DX*1)
+	ADDQ         $+128, DX
+	ADDQ         $-32, CX
+	CMPQ         CX, $+32
 	JGE          l2
 
 l1:
@@ -1501,45 +1830,49 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS      (BX)(DX*1), Y2
-	VMULPS       Y2, Y2, Y3
-	VBROADCASTSS constants<>+204(SB), Y4
-	VBROADCASTSS constants<>+208(SB), Y5
-	VFMADD231PS  Y3, Y4, Y5
-	VMULPS       Y5, Y2, Y5
-	VBROADCASTSS constants<>+68(SB), Y3
-	VXORPS       Y3, Y5, Y5
-	VBROADCASTSS constants<>+72(SB), Y3
-	VMAXPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+76(SB), Y4
-	VMINPS       Y3, Y4, Y4
-	VBROADCASTSS constants<>+80(SB), Y3
-	VBROADCASTSS constants<>+84(SB), Y5
-	VFMADD213PS  Y3, Y4, Y5
-	VSUBPS       Y3, Y5, Y3
-	VBROADCASTSS constants<>+88(SB), Y6
-	VFNMADD231PS Y3, Y6, Y4
-	VBROADCASTSS constants<>+92(SB), Y6
-	VFNMADD231PS Y3, Y6, Y4
-	VBROADCASTSS constants<>+96(SB), Y3
-	VBROADCASTSS constants<>+100(SB), Y6
-	VFMADD231PS  Y4, Y3, Y6
-	VBROADCASTSS constants<>+104(SB), Y3
-	VFMADD231PS  Y4, Y6, Y3
-	VBROADCASTSS constants<>+108(SB), Y6
-	VFMADD231PS  Y4, Y3, Y6
-	VBROADCASTSS constants<>+112(SB), Y3
-	VFMADD231PS  Y4, Y6, Y3
-	VBROADCASTSS constants<>+64(SB), Y6
-	VFMADD231PS  Y4, Y3, Y6
-	VBROADCASTSS constants<>+64(SB), Y3
-	VFMADD231PS  Y4, Y6, Y3
-	VPSLLD       $0x17, Y5, Y5
-	VMULPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+64(SB), Y4
-	VADDPS       Y4, Y3, Y3
-	VDIVPS       Y3, Y2, Y2
+	VMOVUPS      (BX)(DX*1), Y0
+	VMULPS       Y0, Y0, Y1
+	VBROADCASTSS constants<>+200(SB), Y2
+	VBROADCASTSS constants<>+204(SB), Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VMULPS       Y3, Y0, Y0
+	VBROADCASTSS constants<>+68(SB), Y1
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+76(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VBROADCASTSS constants<>+84(SB), Y2
 	VFMADD213PS  Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFNMADD231PS Y1, Y3, Y0
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFNMADD231PS Y1, Y3, Y0
+	VBROADCASTSS constants<>+96(SB), Y1
+	VBROADCASTSS constants<>+100(SB), Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS constants<>+104(SB), Y1
+	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS constants<>+108(SB), Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS constants<>+112(SB), Y1
+	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS constants<>+64(SB), Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS constants<>+64(SB), Y1
+	VFMADD231PS  Y0, Y3, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+64(SB), Y0
+	VADDPS       Y0, Y1, Y1
+	VMOVUPS      (BX)(DX*1), Y0
+	VDIVPS       Y1, Y0, Y0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y1
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y1, Y0, Y2
 	VMOVUPS      Y2, (AX)(DX*1)
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
@@ -1551,53 +1884,61 @@ l3:
 	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y2
+	VMOVUPS      (R15)(CX*4), Y0
 	NEGQ         CX
-	VMASKMOVPS   (BX)(DX*1), Y2, Y2
-	VMULPS       Y2, Y2, Y3
-	VBROADCASTSS constants<>+204(SB), Y4
-	VBROADCASTSS constants<>+208(SB), Y5
-	VFMADD231PS  Y3, Y4, Y5
-	VMULPS       Y5, Y2, Y5
-	VBROADCASTSS constants<>+68(SB), Y3
-	VXORPS       Y3, Y5, Y5
-	VBROADCASTSS constants<>+72(SB), Y3
-	VMAXPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+76(SB), Y4
-	VMINPS       Y3, Y4, Y4
-	VBROADCASTSS constants<>+80(SB), Y3
-	VBROADCASTSS constants<>+84(SB), Y5
-	VFMADD213PS  Y3, Y4, Y5
-	VSUBPS       Y3, Y5, Y3
-	VBROADCASTSS constants<>+88(SB), Y6
-	VFNMADD231PS Y3, Y6, Y4
-	VBROADCASTSS constants<>+92(SB), Y6
-	VFNMADD231PS Y3, Y6, Y4
-	VBROADCASTSS constants<>+96(SB), Y3
-	VBROADCASTSS constants<>+100(SB), Y6
-	VFMADD231PS  Y4, Y3, Y6
-	VBROADCASTSS constants<>+104(SB), Y3
-	VFMADD231PS  Y4, Y6, Y3
-	VBROADCASTSS constants<>+108(SB), Y6
-	VFMADD231PS  Y4, Y3, Y6
-	VBROADCASTSS constants<>+112(SB), Y3
-	VFMADD231PS  Y4, Y6, Y3
-	VBROADCASTSS constants<>+64(SB), Y6
-	VFMADD231PS  Y4, Y3, Y6
+	VMASKMOVPS   (BX)(DX*1), Y0, Y0
+	VMULPS       Y0, Y0, Y1
+	VBROADCASTSS constants<>+200(SB), Y2
+	VBROADCASTSS constants<>+204(SB), Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VMULPS       Y3, Y0, Y0
+	VBROADCASTSS constants<>+68(SB), Y1
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+76(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VBROADCASTSS constants<>+84(SB), Y2
+	VFMADD213PS  Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFNMADD231PS Y1, Y3, Y0
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFNMADD231PS Y1, Y3, Y0
+	VBROADCASTSS constants<>+96(SB), Y1
+	VBROADCASTSS constants<>+100(SB), Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS constants<>+104(SB), Y1
+	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS constants<>+108(SB), Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS constants<>+112(SB), Y1
+	VFMADD231PS  Y0, Y3, Y1
 	VBROADCASTSS constants<>+64(SB), Y3
-	VFMADD231PS  Y4, Y6, Y3
-	VPSLLD       $0x17, Y5, Y5
-	VMULPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+64(SB), Y4
-	VADDPS       Y4, Y3, Y3
-	VDIVPS       Y3, Y2, Y2
-	VFMADD231PS  Y0, Y2, Y1
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS constants<>+64(SB), Y1
+	VFMADD231PS  Y0, Y3, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+64(SB), Y0
+	VADDPS       Y0, Y1, Y1
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         CX
+	VMOVUPS      (R15)(CX*4), Y0
+	NEGQ         CX
+	VMASKMOVPS   (BX)(DX*1), Y0, Y0
+	VDIVPS       Y1, Y0, Y0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Y1
+	VBROADCASTSS activateArgs_shift+0(R15), Y2
+	VFMADD231PS  Y1, Y0, Y2
 	LEAQ         (AX)(DX*1), R15
-	VMOVAPS      X1, X0
+	VMOVAPS      X2, X0
 	TESTQ        $+4, CX
 	JEQ          l6
 	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y1, X0
+	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
 l6:
@@ -1654,20 +1995,19 @@ DATA constants<>+132(SB)/4, $0xbd5c1e2d
 DATA constants<>+136(SB)/4, $0x3e088393
 DATA constants<>+140(SB)/4, $0xbeaaaa99
 DATA constants<>+144(SB)/4, $0x3f200000
-DATA constants<>+148(SB)/4, $0x3f3504f3
-DATA constants<>+152(SB)/4, $0x39702d51
-DATA constants<>+156(SB)/4, $0x3b5f5da2
-DATA constants<>+160(SB)/4, $0x3d50b6eb
-DATA constants<>+164(SB)/4, $0x3e3da740
-DATA constants<>+168(SB)/4, $0x3f906eba
-DATA constants<>+172(SB)/4, $0xb3fd3906
-DATA constants<>+176(SB)/4, $0x37c588df
-DATA constants<>+180(SB)/4, $0x3a856d28
-DATA constants<>+184(SB)/4, $0x3c6687d4
-DATA constants<>+188(SB)/4, $0x3de34c21
-DATA constants<>+192(SB)/4, $0x3efeb44a
-DATA constants<>+196(SB)/4, $0x416b027f
-DATA constants<>+200(SB)/4, $0x3f000000
-DATA constants<>+204(SB)/4, $0x3d922279
-DATA constants<>+208(SB)/4, $0x3fcc422a
-GLOBL constants<>(SB), RODATA|NOPTR, $212
+DATA constants<>+148(SB)/4, $0x416b027f
+DATA constants<>+152(SB)/4, $0x3f000000
+DATA constants<>+156(SB)/4, $0x38a9d4af
+DATA constants<>+160(SB)/4, $0x3a9df186
+DATA constants<>+164(SB)/4, $0x3c93955d
+DATA constants<>+168(SB)/4, $0x3d861aeb
+DATA constants<>+172(SB)/4, $0x3ecc4229
+DATA constants<>+176(SB)/4, $0xb3fd3906
+DATA constants<>+180(SB)/4, $0x37c588df
+DATA constants<>+184(SB)/4, $0x3a856d28
+DATA constants<>+188(SB)/4, $0x3c6687d4
+DATA constants<>+192(SB)/4, $0x3de34c21
+DATA constants<>+196(SB)/4, $0x3efeb44a
+DATA constants<>+200(SB)/4, $0x3d922279
+DATA constants<>+204(SB)/4, $0x3fcc422a
+GLOBL constants<>(SB), RODATA|NOPTR, $208

@@ -8,34 +8,35 @@
 // func activate0AVX512(args)
 // Requires: AVX, AVX512F
 TEXT ·activate0AVX512(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_scale+0(R15), Z0
-	VBROADCASTSS activateArgs_shift+0(R15), Z1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+64
-	JLT          l1
-	PCALIGN      $+32
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+64
+	JLT     l1
+	PCALIGN $+32
 
 l2:
-	VMOVUPS     (BX)(DX*1), Z2
-	VMOVUPS     64(BX)(DX*1), Z3
-	VMOVUPS     128(BX)(DX*1), Z4
-	VMOVUPS     192(BX)(DX*1), Z5
-	VFMADD213PS Z1, Z0, Z2
-	VFMADD213PS Z1, Z0, Z3
-	VFMADD213PS Z1, Z0, Z4
-	VFMADD213PS Z1, Z0, Z5
-	VMOVUPS     Z2, (AX)(DX*1)
-	VMOVUPS     Z3, 64(AX)(DX*1)
-	VMOVUPS     Z4, 128(AX)(DX*1)
-	VMOVUPS     Z5, 192(AX)(DX*1)
-	ADDQ        $+256, DX
-	ADDQ        $-64, CX
-	CMPQ        CX, $+64
-	JGE         l2
+	VMOVUPS      (BX)(DX*1), Z0
+	VMOVUPS      64(BX)(DX*1), Z1
+	VMOVUPS      128(BX)(DX*1), Z2
+	VMOVUPS      192(BX)(DX*1), Z3
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z4
+	VBROADCASTSS activateArgs_shift+0(R15), Z5
+	VFMADD213PS  Z5, Z4, Z0
+	VFMADD213PS  Z5, Z4, Z1
+	VFMADD213PS  Z5, Z4, Z2
+	VFMADD231PS  Z4, Z3, Z5
+	VMOVUPS      Z0, (AX)(DX*1)
+	VMOVUPS      Z1, 64(AX)(DX*1)
+	VMOVUPS      Z2, 128(AX)(DX*1)
+	VMOVUPS      Z5, 192(AX)(DX*1)
+	ADDQ         $+256, DX
+	ADDQ         $-64, CX
+	CMPQ         CX, $+64
+	JGE          l2
 
 l1:
 	CMPQ    CX, $+16
@@ -43,24 +44,30 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS     (BX)(DX*1), Z2
-	VFMADD213PS Z1, Z0, Z2
-	VMOVUPS     Z2, (AX)(DX*1)
-	ADDQ        $+64, DX
-	ADDQ        $-16, CX
-	CMPQ        CX, $+16
-	JGE         l4
+	VMOVUPS      (BX)(DX*1), Z0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z1
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (AX)(DX*1)
+	ADDQ         $+64, DX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          l4
 
 l3:
-	CMPQ        CX, $+0
-	JLE         l5
-	LEAQ        constants<>+0(SB), R15
-	KMOVW       (R15)(CX*4), K1
-	VMOVUPS.Z   (BX)(DX*1), K1, Z2
-	VFMADD231PS Z0, Z2, Z1
-	LEAQ        constants<>+0(SB), R15
-	KMOVW       (R15)(CX*4), K1
-	VMOVUPS     Z1, K1, (AX)(DX*1)
+	CMPQ         CX, $+0
+	JLE          l5
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(CX*4), K1
+	VMOVUPS.Z    (BX)(DX*1), K1, Z0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z1
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z1, Z0, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(CX*4), K1
+	VMOVUPS      Z2, K1, (AX)(DX*1)
 
 l5:
 	VZEROUPPER
@@ -69,39 +76,40 @@ l5:
 // func activate1AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·activate1AVX512(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_scale+0(R15), Z0
-	VBROADCASTSS activateArgs_shift+0(R15), Z1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+64
-	JLT          l1
-	PCALIGN      $+32
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+64
+	JLT     l1
+	PCALIGN $+32
 
 l2:
-	VMOVUPS     (BX)(DX*1), Z2
-	VMOVUPS     64(BX)(DX*1), Z3
-	VMOVUPS     128(BX)(DX*1), Z4
-	VMOVUPS     192(BX)(DX*1), Z5
-	VXORPS      Z6, Z6, Z6
-	VMAXPS      Z6, Z2, Z2
-	VMAXPS      Z6, Z3, Z3
-	VMAXPS      Z6, Z4, Z4
-	VMAXPS      Z6, Z5, Z5
-	VFMADD213PS Z1, Z0, Z2
-	VFMADD213PS Z1, Z0, Z3
-	VFMADD213PS Z1, Z0, Z4
-	VFMADD213PS Z1, Z0, Z5
-	VMOVUPS     Z2, (AX)(DX*1)
-	VMOVUPS     Z3, 64(AX)(DX*1)
-	VMOVUPS     Z4, 128(AX)(DX*1)
-	VMOVUPS     Z5, 192(AX)(DX*1)
-	ADDQ        $+256, DX
-	ADDQ        $-64, CX
-	CMPQ        CX, $+64
-	JGE         l2
+	VMOVUPS      (BX)(DX*1), Z0
+	VMOVUPS      64(BX)(DX*1), Z1
+	VMOVUPS      128(BX)(DX*1), Z2
+	VMOVUPS      192(BX)(DX*1), Z3
+	VXORPS       Z4, Z4, Z4
+	VMAXPS       Z4, Z0, Z0
+	VMAXPS       Z4, Z1, Z1
+	VMAXPS       Z4, Z2, Z2
+	VMAXPS       Z4, Z3, Z3
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z4
+	VBROADCASTSS activateArgs_shift+0(R15), Z5
+	VFMADD213PS  Z5, Z4, Z0
+	VFMADD213PS  Z5, Z4, Z1
+	VFMADD213PS  Z5, Z4, Z2
+	VFMADD231PS  Z4, Z3, Z5
+	VMOVUPS      Z0, (AX)(DX*1)
+	VMOVUPS      Z1, 64(AX)(DX*1)
+	VMOVUPS      Z2, 128(AX)(DX*1)
+	VMOVUPS      Z5, 192(AX)(DX*1)
+	ADDQ         $+256, DX
+	ADDQ         $-64, CX
+	CMPQ         CX, $+64
+	JGE          l2
 
 l1:
 	CMPQ    CX, $+16
@@ -109,28 +117,34 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS     (BX)(DX*1), Z2
-	VXORPS      Z3, Z3, Z3
-	VMAXPS      Z3, Z2, Z2
-	VFMADD213PS Z1, Z0, Z2
-	VMOVUPS     Z2, (AX)(DX*1)
-	ADDQ        $+64, DX
-	ADDQ        $-16, CX
-	CMPQ        CX, $+16
-	JGE         l4
+	VMOVUPS      (BX)(DX*1), Z0
+	VXORPS       Z1, Z1, Z1
+	VMAXPS       Z1, Z0, Z0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z1
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (AX)(DX*1)
+	ADDQ         $+64, DX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          l4
 
 l3:
-	CMPQ        CX, $+0
-	JLE         l5
-	LEAQ        constants<>+0(SB), R15
-	KMOVW       (R15)(CX*4), K1
-	VMOVUPS.Z   (BX)(DX*1), K1, Z2
-	VXORPS      Z3, Z3, Z3
-	VMAXPS      Z3, Z2, Z2
-	VFMADD231PS Z0, Z2, Z1
-	LEAQ        constants<>+0(SB), R15
-	KMOVW       (R15)(CX*4), K1
-	VMOVUPS     Z1, K1, (AX)(DX*1)
+	CMPQ         CX, $+0
+	JLE          l5
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(CX*4), K1
+	VMOVUPS.Z    (BX)(DX*1), K1, Z0
+	VXORPS       Z1, Z1, Z1
+	VMAXPS       Z1, Z0, Z0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z1
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z1, Z0, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(CX*4), K1
+	VMOVUPS      Z2, K1, (AX)(DX*1)
 
 l5:
 	VZEROUPPER
@@ -139,40 +153,40 @@ l5:
 // func activate2AVX512(args)
 // Requires: AVX, AVX512F
 TEXT ·activate2AVX512(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_scale+0(R15), Z0
-	VBROADCASTSS activateArgs_shift+0(R15), Z1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+64
-	JLT          l1
-	PCALIGN      $+32
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+64
+	JLT     l1
+	PCALIGN $+32
 
 l2:
-	VMOVUPS      (BX)(DX*1), Z2
-	VMOVUPS      64(BX)(DX*1), Z3
-	VMOVUPS      128(BX)(DX*1), Z4
-	VMOVUPS      192(BX)(DX*1), Z5
+	VMOVUPS      (BX)(DX*1), Z0
+	VMOVUPS      64(BX)(DX*1), Z1
+	VMOVUPS      128(BX)(DX*1), Z2
+	VMOVUPS      192(BX)(DX*1), Z3
 	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_alpha+0(R15), Z6
-	VMAXPS       Z2, Z6, Z2
-	VMAXPS       Z3, Z6, Z3
-	VMAXPS       Z4, Z6, Z4
-	VMAXPS       Z5, Z6, Z6
-	VBROADCASTSS activateArgs_beta+0(R15), Z5
-	VMINPS       Z2, Z5, Z2
-	VMINPS       Z3, Z5, Z3
-	VMINPS       Z4, Z5, Z4
-	VMINPS       Z6, Z5, Z5
-	VFMADD213PS  Z1, Z0, Z2
-	VFMADD213PS  Z1, Z0, Z3
-	VFMADD213PS  Z1, Z0, Z4
-	VFMADD213PS  Z1, Z0, Z5
-	VMOVUPS      Z2, (AX)(DX*1)
-	VMOVUPS      Z3, 64(AX)(DX*1)
-	VMOVUPS      Z4, 128(AX)(DX*1)
+	VBROADCASTSS activateArgs_alpha+0(R15), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS activateArgs_beta+0(R15), Z3
+	VMINPS       Z0, Z3, Z0
+	VMINPS       Z1, Z3, Z1
+	VMINPS       Z2, Z3, Z2
+	VMINPS       Z4, Z3, Z3
+	VBROADCASTSS activateArgs_scale+0(R15), Z4
+	VBROADCASTSS activateArgs_shift+0(R15), Z5
+	VFMADD213PS  Z5, Z4, Z0
+	VFMADD213PS  Z5, Z4, Z1
+	VFMADD213PS  Z5, Z4, Z2
+	VFMADD231PS  Z4, Z3, Z5
+	VMOVUPS      Z0, (AX)(DX*1)
+	VMOVUPS      Z1, 64(AX)(DX*1)
+	VMOVUPS      Z2, 128(AX)(DX*1)
 	VMOVUPS      Z5, 192(AX)(DX*1)
 	ADDQ         $+256, DX
 	ADDQ         $-64, CX
@@ -185,13 +199,15 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS      (BX)(DX*1), Z2
+	VMOVUPS      (BX)(DX*1), Z0
 	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_alpha+0(R15), Z3
-	VMAXPS       Z2, Z3, Z3
-	VBROADCASTSS activateArgs_beta+0(R15), Z2
-	VMINPS       Z3, Z2, Z2
-	VFMADD213PS  Z1, Z0, Z2
+	VBROADCASTSS activateArgs_alpha+0(R15), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS activateArgs_beta+0(R15), Z0
+	VMINPS       Z1, Z0, Z0
+	VBROADCASTSS activateArgs_scale+0(R15), Z1
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z1, Z0, Z2
 	VMOVUPS      Z2, (AX)(DX*1)
 	ADDQ         $+64, DX
 	ADDQ         $-16, CX
@@ -203,16 +219,18 @@ l3:
 	JLE          l5
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (BX)(DX*1), K1, Z2
+	VMOVUPS.Z    (BX)(DX*1), K1, Z0
 	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_alpha+0(R15), Z3
-	VMAXPS       Z2, Z3, Z3
-	VBROADCASTSS activateArgs_beta+0(R15), Z2
-	VMINPS       Z3, Z2, Z2
-	VFMADD231PS  Z0, Z2, Z1
+	VBROADCASTSS activateArgs_alpha+0(R15), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS activateArgs_beta+0(R15), Z0
+	VMINPS       Z1, Z0, Z0
+	VBROADCASTSS activateArgs_scale+0(R15), Z1
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z1, Z0, Z2
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(CX*4), K1
-	VMOVUPS      Z1, K1, (AX)(DX*1)
+	VMOVUPS      Z2, K1, (AX)(DX*1)
 
 l5:
 	VZEROUPPER
@@ -221,44 +239,44 @@ l5:
 // func activate3AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·activate3AVX512(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_scale+0(R15), Z0
-	VBROADCASTSS activateArgs_shift+0(R15), Z1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+64
-	JLT          l1
-	PCALIGN      $+32
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+64
+	JLT     l1
+	PCALIGN $+32
 
 l2:
-	VMOVUPS      (BX)(DX*1), Z2
-	VMOVUPS      64(BX)(DX*1), Z3
-	VMOVUPS      128(BX)(DX*1), Z4
-	VMOVUPS      192(BX)(DX*1), Z5
-	VXORPS       Z6, Z6, Z6
+	VMOVUPS      (BX)(DX*1), Z0
+	VMOVUPS      64(BX)(DX*1), Z1
+	VMOVUPS      128(BX)(DX*1), Z2
+	VMOVUPS      192(BX)(DX*1), Z3
+	VXORPS       Z4, Z4, Z4
 	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_alpha+0(R15), Z7
-	VMULPS       Z2, Z7, Z8
-	VMULPS       Z3, Z7, Z9
-	VMULPS       Z4, Z7, Z10
-	VMULPS       Z5, Z7, Z7
-	VCMPPS       $0x1e, Z6, Z2, K1
+	VBROADCASTSS activateArgs_alpha+0(R15), Z5
+	VMULPS       Z0, Z5, Z6
+	VMULPS       Z1, Z5, Z7
+	VMULPS       Z2, Z5, Z8
+	VMULPS       Z3, Z5, Z5
+	VCMPPS       $0x1e, Z4, Z0, K1
+	VBLENDMPS    Z0, Z6, K1, Z0
+	VCMPPS       $0x1e, Z4, Z1, K1
+	VBLENDMPS    Z1, Z7, K1, Z1
+	VCMPPS       $0x1e, Z4, Z2, K1
 	VBLENDMPS    Z2, Z8, K1, Z2
-	VCMPPS       $0x1e, Z6, Z3, K1
-	VBLENDMPS    Z3, Z9, K1, Z3
-	VCMPPS       $0x1e, Z6, Z4, K1
-	VBLENDMPS    Z4, Z10, K1, Z4
-	VCMPPS       $0x1e, Z6, Z5, K1
-	VBLENDMPS    Z5, Z7, K1, Z5
-	VFMADD213PS  Z1, Z0, Z2
-	VFMADD213PS  Z1, Z0, Z3
-	VFMADD213PS  Z1, Z0, Z4
-	VFMADD213PS  Z1, Z0, Z5
-	VMOVUPS      Z2, (AX)(DX*1)
-	VMOVUPS      Z3, 64(AX)(DX*1)
-	VMOVUPS      Z4, 128(AX)(DX*1)
+	VCMPPS       $0x1e, Z4, Z3, K1
+	VBLENDMPS    Z3, Z5, K1, Z3
+	VBROADCASTSS activateArgs_scale+0(R15), Z4
+	VBROADCASTSS activateArgs_shift+0(R15), Z5
+	VFMADD213PS  Z5, Z4, Z0
+	VFMADD213PS  Z5, Z4, Z1
+	VFMADD213PS  Z5, Z4, Z2
+	VFMADD231PS  Z4, Z3, Z5
+	VMOVUPS      Z0, (AX)(DX*1)
+	VMOVUPS      Z1, 64(AX)(DX*1)
+	VMOVUPS      Z2, 128(AX)(DX*1)
 	VMOVUPS      Z5, 192(AX)(DX*1)
 	ADDQ         $+256, DX
 	ADDQ         $-64, CX
@@ -271,14 +289,16 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS      (BX)(DX*1), Z2
-	VXORPS       Z3, Z3, Z3
+	VMOVUPS      (BX)(DX*1), Z0
+	VXORPS       Z1, Z1, Z1
 	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_alpha+0(R15), Z4
-	VMULPS       Z2, Z4, Z4
-	VCMPPS       $0x1e, Z3, Z2, K1
-	VBLENDMPS    Z2, Z4, K1, Z2
-	VFMADD213PS  Z1, Z0, Z2
+	VBROADCASTSS activateArgs_alpha+0(R15), Z2
+	VMULPS       Z0, Z2, Z2
+	VCMPPS       $0x1e, Z1, Z0, K1
+	VBLENDMPS    Z0, Z2, K1, Z0
+	VBROADCASTSS activateArgs_scale+0(R15), Z1
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z1, Z0, Z2
 	VMOVUPS      Z2, (AX)(DX*1)
 	ADDQ         $+64, DX
 	ADDQ         $-16, CX
@@ -290,17 +310,19 @@ l3:
 	JLE          l5
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (BX)(DX*1), K1, Z2
-	VXORPS       Z3, Z3, Z3
+	VMOVUPS.Z    (BX)(DX*1), K1, Z0
+	VXORPS       Z1, Z1, Z1
 	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_alpha+0(R15), Z4
-	VMULPS       Z2, Z4, Z4
-	VCMPPS       $0x1e, Z3, Z2, K1
-	VBLENDMPS    Z2, Z4, K1, Z2
-	VFMADD231PS  Z0, Z2, Z1
+	VBROADCASTSS activateArgs_alpha+0(R15), Z2
+	VMULPS       Z0, Z2, Z2
+	VCMPPS       $0x1e, Z1, Z0, K1
+	VBLENDMPS    Z0, Z2, K1, Z0
+	VBROADCASTSS activateArgs_scale+0(R15), Z1
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z1, Z0, Z2
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(CX*4), K1
-	VMOVUPS      Z1, K1, (AX)(DX*1)
+	VMOVUPS      Z2, K1, (AX)(DX*1)
 
 l5:
 	VZEROUPPER
@@ -309,47 +331,48 @@ l5:
 // func activate4AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·activate4AVX512(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_scale+0(R15), Z0
-	VBROADCASTSS activateArgs_shift+0(R15), Z1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+64
-	JLT          l1
-	PCALIGN      $+32
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+64
+	JLT     l1
+	PCALIGN $+32
 
 l2:
-	VMOVUPS      (BX)(DX*1), Z2
-	VMOVUPS      64(BX)(DX*1), Z3
-	VMOVUPS      128(BX)(DX*1), Z4
-	VMOVUPS      192(BX)(DX*1), Z5
+	VMOVUPS      (BX)(DX*1), Z0
+	VMOVUPS      64(BX)(DX*1), Z1
+	VMOVUPS      128(BX)(DX*1), Z2
+	VMOVUPS      192(BX)(DX*1), Z3
 	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_alpha+0(R15), Z6
-	VBROADCASTSS activateArgs_beta+0(R15), Z7
-	VFMADD213PS  Z7, Z6, Z2
-	VFMADD213PS  Z7, Z6, Z3
-	VFMADD213PS  Z7, Z6, Z4
-	VFMADD231PS  Z5, Z6, Z7
-	VXORPS       Z5, Z5, Z5
-	VMAXPS       Z2, Z5, Z2
-	VMAXPS       Z3, Z5, Z3
-	VMAXPS       Z4, Z5, Z4
-	VMAXPS       Z7, Z5, Z5
-	VBROADCASTSS constants<>+68(SB), Z6
-	VMINPS       Z2, Z6, Z2
-	VMINPS       Z3, Z6, Z3
-	VMINPS       Z4, Z6, Z4
-	VMINPS       Z5, Z6, Z6
-	VFMADD213PS  Z1, Z0, Z2
-	VFMADD213PS  Z1, Z0, Z3
-	VFMADD213PS  Z1, Z0, Z4
-	VFMADD213PS  Z1, Z0, Z6
-	VMOVUPS      Z2, (AX)(DX*1)
-	VMOVUPS      Z3, 64(AX)(DX*1)
-	VMOVUPS      Z4, 128(AX)(DX*1)
-	VMOVUPS      Z6, 192(AX)(DX*1)
+	VBROADCASTSS activateArgs_alpha+0(R15), Z4
+	VBROADCASTSS activateArgs_beta+0(R15), Z5
+	VFMADD213PS  Z5, Z4, Z0
+	VFMADD213PS  Z5, Z4, Z1
+	VFMADD213PS  Z5, Z4, Z2
+	VFMADD231PS  Z3, Z4, Z5
+	VXORPS       Z3, Z3, Z3
+	VMAXPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMAXPS       Z2, Z3, Z2
+	VMAXPS       Z5, Z3, Z3
+	VBROADCASTSS constants<>+68(SB), Z4
+	VMINPS       Z0, Z4, Z0
+	VMINPS       Z1, Z4, Z1
+	VMINPS       Z2, Z4, Z2
+	VMINPS       Z3, Z4, Z4
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z3
+	VBROADCASTSS activateArgs_shift+0(R15), Z5
+	VFMADD213PS  Z5, Z3, Z0
+	VFMADD213PS  Z5, Z3, Z1
+	VFMADD213PS  Z5, Z3, Z2
+	VFMADD231PS  Z3, Z4, Z5
+	VMOVUPS      Z0, (AX)(DX*1)
+	VMOVUPS      Z1, 64(AX)(DX*1)
+	VMOVUPS      Z2, 128(AX)(DX*1)
+	VMOVUPS      Z5, 192(AX)(DX*1)
 	ADDQ         $+256, DX
 	ADDQ         $-64, CX
 	CMPQ         CX, $+64
@@ -361,17 +384,20 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS      (BX)(DX*1), Z2
+	VMOVUPS      (BX)(DX*1), Z0
 	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_alpha+0(R15), Z3
-	VBROADCASTSS activateArgs_beta+0(R15), Z4
-	VFMADD231PS  Z2, Z3, Z4
-	VXORPS       Z2, Z2, Z2
-	VMAXPS       Z4, Z2, Z2
-	VBROADCASTSS constants<>+68(SB), Z3
-	VMINPS       Z2, Z3, Z3
-	VFMADD213PS  Z1, Z0, Z3
-	VMOVUPS      Z3, (AX)(DX*1)
+	VBROADCASTSS activateArgs_alpha+0(R15), Z1
+	VBROADCASTSS activateArgs_beta+0(R15), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VXORPS       Z0, Z0, Z0
+	VMAXPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+68(SB), Z1
+	VMINPS       Z0, Z1, Z1
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z0
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, (AX)(DX*1)
 	ADDQ         $+64, DX
 	ADDQ         $-16, CX
 	CMPQ         CX, $+16
@@ -382,19 +408,22 @@ l3:
 	JLE          l5
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (BX)(DX*1), K1, Z2
+	VMOVUPS.Z    (BX)(DX*1), K1, Z0
 	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_alpha+0(R15), Z3
-	VBROADCASTSS activateArgs_beta+0(R15), Z4
-	VFMADD231PS  Z2, Z3, Z4
-	VXORPS       Z2, Z2, Z2
-	VMAXPS       Z4, Z2, Z2
-	VBROADCASTSS constants<>+68(SB), Z3
-	VMINPS       Z2, Z3, Z3
-	VFMADD231PS  Z0, Z3, Z1
+	VBROADCASTSS activateArgs_alpha+0(R15), Z1
+	VBROADCASTSS activateArgs_beta+0(R15), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VXORPS       Z0, Z0, Z0
+	VMAXPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+68(SB), Z1
+	VMINPS       Z0, Z1, Z1
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z0
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z0, Z1, Z2
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(CX*4), K1
-	VMOVUPS      Z1, K1, (AX)(DX*1)
+	VMOVUPS      Z2, K1, (AX)(DX*1)
 
 l5:
 	VZEROUPPER
@@ -403,53 +432,54 @@ l5:
 // func activate5AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·activate5AVX512(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_scale+0(R15), Z0
-	VBROADCASTSS activateArgs_shift+0(R15), Z1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+64
-	JLT          l1
-	PCALIGN      $+32
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+64
+	JLT     l1
+	PCALIGN $+32
 
 l2:
-	VMOVUPS      (BX)(DX*1), Z2
-	VMOVUPS      64(BX)(DX*1), Z3
-	VMOVUPS      128(BX)(DX*1), Z4
-	VMOVUPS      192(BX)(DX*1), Z5
+	VMOVUPS      (BX)(DX*1), Z0
+	VMOVUPS      64(BX)(DX*1), Z1
+	VMOVUPS      128(BX)(DX*1), Z2
+	VMOVUPS      192(BX)(DX*1), Z3
 	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_alpha+0(R15), Z6
-	VBROADCASTSS activateArgs_beta+0(R15), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PS  Z2, Z6, Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z3, Z6, Z9
-	VMOVAPS      Z7, Z10
-	VFMADD231PS  Z4, Z6, Z10
-	VFMADD231PS  Z5, Z6, Z7
-	VXORPS       Z6, Z6, Z6
-	VMAXPS       Z8, Z6, Z8
-	VMAXPS       Z9, Z6, Z9
-	VMAXPS       Z10, Z6, Z10
-	VMAXPS       Z7, Z6, Z6
-	VBROADCASTSS constants<>+68(SB), Z7
-	VMINPS       Z8, Z7, Z8
-	VMINPS       Z9, Z7, Z9
-	VMINPS       Z10, Z7, Z10
-	VMINPS       Z6, Z7, Z7
+	VBROADCASTSS activateArgs_alpha+0(R15), Z4
+	VBROADCASTSS activateArgs_beta+0(R15), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z0, Z4, Z6
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z1, Z4, Z7
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z2, Z4, Z8
+	VFMADD231PS  Z3, Z4, Z5
+	VXORPS       Z4, Z4, Z4
+	VMAXPS       Z6, Z4, Z6
+	VMAXPS       Z7, Z4, Z7
+	VMAXPS       Z8, Z4, Z8
+	VMAXPS       Z5, Z4, Z4
+	VBROADCASTSS constants<>+68(SB), Z5
+	VMINPS       Z6, Z5, Z6
+	VMINPS       Z7, Z5, Z7
+	VMINPS       Z8, Z5, Z8
+	VMINPS       Z4, Z5, Z5
+	VMULPS       Z6, Z0, Z0
+	VMULPS       Z7, Z1, Z1
 	VMULPS       Z8, Z2, Z2
-	VMULPS       Z9, Z3, Z3
-	VMULPS       Z10, Z4, Z4
-	VMULPS       Z7, Z5, Z5
-	VFMADD213PS  Z1, Z0, Z2
-	VFMADD213PS  Z1, Z0, Z3
-	VFMADD213PS  Z1, Z0, Z4
-	VFMADD213PS  Z1, Z0, Z5
-	VMOVUPS      Z2, (AX)(DX*1)
-	VMOVUPS      Z3, 64(AX)(DX*1)
-	VMOVUPS      Z4, 128(AX)(DX*1)
+	VMULPS       Z5, Z3, Z3
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z4
+	VBROADCASTSS activateArgs_shift+0(R15), Z5
+	VFMADD213PS  Z5, Z4, Z0
+	VFMADD213PS  Z5, Z4, Z1
+	VFMADD213PS  Z5, Z4, Z2
+	VFMADD231PS  Z4, Z3, Z5
+	VMOVUPS      Z0, (AX)(DX*1)
+	VMOVUPS      Z1, 64(AX)(DX*1)
+	VMOVUPS      Z2, 128(AX)(DX*1)
 	VMOVUPS      Z5, 192(AX)(DX*1)
 	ADDQ         $+256, DX
 	ADDQ         $-64, CX
@@ -462,17 +492,20 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS      (BX)(DX*1), Z2
+	VMOVUPS      (BX)(DX*1), Z0
 	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_alpha+0(R15), Z3
-	VBROADCASTSS activateArgs_beta+0(R15), Z4
-	VFMADD231PS  Z2, Z3, Z4
-	VXORPS       Z3, Z3, Z3
-	VMAXPS       Z4, Z3, Z3
-	VBROADCASTSS constants<>+68(SB), Z4
-	VMINPS       Z3, Z4, Z4
-	VMULPS       Z4, Z2, Z2
-	VFMADD213PS  Z1, Z0, Z2
+	VBROADCASTSS activateArgs_alpha+0(R15), Z1
+	VBROADCASTSS activateArgs_beta+0(R15), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VXORPS       Z1, Z1, Z1
+	VMAXPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+68(SB), Z2
+	VMINPS       Z1, Z2, Z2
+	VMULPS       Z2, Z0, Z0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z1
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z1, Z0, Z2
 	VMOVUPS      Z2, (AX)(DX*1)
 	ADDQ         $+64, DX
 	ADDQ         $-16, CX
@@ -484,20 +517,23 @@ l3:
 	JLE          l5
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (BX)(DX*1), K1, Z2
+	VMOVUPS.Z    (BX)(DX*1), K1, Z0
 	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_alpha+0(R15), Z3
-	VBROADCASTSS activateArgs_beta+0(R15), Z4
-	VFMADD231PS  Z2, Z3, Z4
-	VXORPS       Z3, Z3, Z3
-	VMAXPS       Z4, Z3, Z3
-	VBROADCASTSS constants<>+68(SB), Z4
-	VMINPS       Z3, Z4, Z4
-	VMULPS       Z4, Z2, Z2
-	VFMADD231PS  Z0, Z2, Z1
+	VBROADCASTSS activateArgs_alpha+0(R15), Z1
+	VBROADCASTSS activateArgs_beta+0(R15), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VXORPS       Z1, Z1, Z1
+	VMAXPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+68(SB), Z2
+	VMINPS       Z1, Z2, Z2
+	VMULPS       Z2, Z0, Z0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z1
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z1, Z0, Z2
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(CX*4), K1
-	VMOVUPS      Z1, K1, (AX)(DX*1)
+	VMOVUPS      Z2, K1, (AX)(DX*1)
 
 l5:
 	VZEROUPPER
@@ -506,120 +542,121 @@ l5:
 // func activate6AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·activate6AVX512(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_scale+0(R15), Z0
-	VBROADCASTSS activateArgs_shift+0(R15), Z1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+64
-	JLT          l1
-	PCALIGN      $+32
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+64
+	JLT     l1
+	PCALIGN $+32
 
 l2:
-	VMOVUPS      (BX)(DX*1), Z2
-	VMOVUPS      64(BX)(DX*1), Z3
-	VMOVUPS      128(BX)(DX*1), Z4
-	VMOVUPS      192(BX)(DX*1), Z5
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VXORPS       Z7, Z2, Z2
-	VXORPS       Z7, Z3, Z3
-	VXORPS       Z7, Z4, Z4
-	VXORPS       Z7, Z5, Z5
-	VBROADCASTSS constants<>+76(SB), Z7
-	VMAXPS       Z2, Z7, Z2
-	VMAXPS       Z3, Z7, Z3
-	VMAXPS       Z4, Z7, Z4
-	VMAXPS       Z5, Z7, Z7
-	VBROADCASTSS constants<>+80(SB), Z5
-	VMINPS       Z2, Z5, Z2
-	VMINPS       Z3, Z5, Z3
-	VMINPS       Z4, Z5, Z4
-	VMINPS       Z7, Z5, Z5
-	VBROADCASTSS constants<>+84(SB), Z7
-	VBROADCASTSS constants<>+88(SB), Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z2, Z8, Z9
-	VMOVAPS      Z7, Z10
-	VFMADD231PS  Z3, Z8, Z10
-	VMOVAPS      Z7, Z11
-	VFMADD231PS  Z4, Z8, Z11
-	VFMADD213PS  Z7, Z5, Z8
-	VSUBPS       Z7, Z9, Z12
-	VSUBPS       Z7, Z10, Z13
-	VSUBPS       Z7, Z11, Z14
-	VSUBPS       Z7, Z8, Z7
-	VBROADCASTSS constants<>+92(SB), Z15
-	VFNMADD231PS Z12, Z15, Z2
-	VFNMADD231PS Z13, Z15, Z3
-	VFNMADD231PS Z14, Z15, Z4
-	VFNMADD231PS Z7, Z15, Z5
-	VBROADCASTSS constants<>+96(SB), Z15
-	VFNMADD231PS Z12, Z15, Z2
-	VFNMADD231PS Z13, Z15, Z3
-	VFNMADD231PS Z14, Z15, Z4
-	VFNMADD231PS Z7, Z15, Z5
-	VBROADCASTSS constants<>+100(SB), Z7
-	VBROADCASTSS constants<>+104(SB), Z12
-	VMOVAPS      Z12, Z13
-	VFMADD231PS  Z2, Z7, Z13
-	VMOVAPS      Z12, Z14
-	VFMADD231PS  Z3, Z7, Z14
-	VMOVAPS      Z12, Z15
-	VFMADD231PS  Z4, Z7, Z15
-	VFMADD231PS  Z5, Z7, Z12
-	VBROADCASTSS constants<>+108(SB), Z7
-	VFMADD213PS  Z7, Z2, Z13
-	VFMADD213PS  Z7, Z3, Z14
-	VFMADD213PS  Z7, Z4, Z15
-	VFMADD231PS  Z5, Z12, Z7
-	VBROADCASTSS constants<>+112(SB), Z12
-	VFMADD213PS  Z12, Z2, Z13
-	VFMADD213PS  Z12, Z3, Z14
-	VFMADD213PS  Z12, Z4, Z15
-	VFMADD231PS  Z5, Z7, Z12
-	VBROADCASTSS constants<>+116(SB), Z7
-	VFMADD213PS  Z7, Z2, Z13
-	VFMADD213PS  Z7, Z3, Z14
-	VFMADD213PS  Z7, Z4, Z15
-	VFMADD231PS  Z5, Z12, Z7
-	VBROADCASTSS constants<>+68(SB), Z12
-	VFMADD213PS  Z12, Z2, Z13
-	VFMADD213PS  Z12, Z3, Z14
-	VFMADD213PS  Z12, Z4, Z15
-	VFMADD231PS  Z5, Z7, Z12
-	VBROADCASTSS constants<>+68(SB), Z7
-	VFMADD213PS  Z7, Z13, Z2
-	VFMADD213PS  Z7, Z14, Z3
-	VFMADD213PS  Z7, Z15, Z4
-	VFMADD231PS  Z5, Z12, Z7
-	VPSLLD       $0x17, Z9, Z9
-	VPSLLD       $0x17, Z10, Z10
-	VPSLLD       $0x17, Z11, Z11
+	VMOVUPS      (BX)(DX*1), Z0
+	VMOVUPS      64(BX)(DX*1), Z1
+	VMOVUPS      128(BX)(DX*1), Z2
+	VMOVUPS      192(BX)(DX*1), Z3
+	VBROADCASTSS constants<>+72(SB), Z4
+	VXORPS       Z4, Z0, Z0
+	VXORPS       Z4, Z1, Z1
+	VXORPS       Z4, Z2, Z2
+	VXORPS       Z4, Z3, Z3
+	VBROADCASTSS constants<>+76(SB), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+80(SB), Z3
+	VMINPS       Z0, Z3, Z0
+	VMINPS       Z1, Z3, Z1
+	VMINPS       Z2, Z3, Z2
+	VMINPS       Z4, Z3, Z3
+	VBROADCASTSS constants<>+84(SB), Z4
+	VBROADCASTSS constants<>+88(SB), Z5
+	VMOVAPS      Z4, Z6
+	VFMADD231PS  Z0, Z5, Z6
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z1, Z5, Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z5, Z8
+	VFMADD213PS  Z4, Z3, Z5
+	VSUBPS       Z4, Z6, Z9
+	VSUBPS       Z4, Z7, Z10
+	VSUBPS       Z4, Z8, Z11
+	VSUBPS       Z4, Z5, Z4
+	VBROADCASTSS constants<>+92(SB), Z12
+	VFNMADD231PS Z9, Z12, Z0
+	VFNMADD231PS Z10, Z12, Z1
+	VFNMADD231PS Z11, Z12, Z2
+	VFNMADD231PS Z4, Z12, Z3
+	VBROADCASTSS constants<>+96(SB), Z12
+	VFNMADD231PS Z9, Z12, Z0
+	VFNMADD231PS Z10, Z12, Z1
+	VFNMADD231PS Z11, Z12, Z2
+	VFNMADD231PS Z4, Z12, Z3
+	VBROADCASTSS constants<>+100(SB), Z4
+	VBROADCASTSS constants<>+104(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z0, Z4, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z1, Z4, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z2, Z4, Z12
+	VFMADD231PS  Z3, Z4, Z9
+	VBROADCASTSS constants<>+108(SB), Z4
+	VFMADD213PS  Z4, Z0, Z10
+	VFMADD213PS  Z4, Z1, Z11
+	VFMADD213PS  Z4, Z2, Z12
+	VFMADD231PS  Z3, Z9, Z4
+	VBROADCASTSS constants<>+112(SB), Z9
+	VFMADD213PS  Z9, Z0, Z10
+	VFMADD213PS  Z9, Z1, Z11
+	VFMADD213PS  Z9, Z2, Z12
+	VFMADD231PS  Z3, Z4, Z9
+	VBROADCASTSS constants<>+116(SB), Z4
+	VFMADD213PS  Z4, Z0, Z10
+	VFMADD213PS  Z4, Z1, Z11
+	VFMADD213PS  Z4, Z2, Z12
+	VFMADD231PS  Z3, Z9, Z4
+	VBROADCASTSS constants<>+68(SB), Z9
+	VFMADD213PS  Z9, Z0, Z10
+	VFMADD213PS  Z9, Z1, Z11
+	VFMADD213PS  Z9, Z2, Z12
+	VFMADD231PS  Z3, Z4, Z9
+	VBROADCASTSS constants<>+68(SB), Z4
+	VFMADD213PS  Z4, Z10, Z0
+	VFMADD213PS  Z4, Z11, Z1
+	VFMADD213PS  Z4, Z12, Z2
+	VFMADD231PS  Z3, Z9, Z4
+	VPSLLD       $0x17, Z6, Z6
+	VPSLLD       $0x17, Z7, Z7
 	VPSLLD       $0x17, Z8, Z8
-	VMULPS       Z9, Z2, Z2
-	VMULPS       Z10, Z3, Z3
-	VMULPS       Z11, Z4, Z4
-	VMULPS       Z8, Z7, Z7
-	VBROADCASTSS constants<>+68(SB), Z5
-	VADDPS       Z5, Z2, Z2
-	VADDPS       Z5, Z3, Z3
-	VADDPS       Z5, Z4, Z4
-	VADDPS       Z5, Z7, Z7
-	VDIVPS       Z2, Z6, Z2
-	VDIVPS       Z3, Z6, Z3
-	VDIVPS       Z4, Z6, Z4
-	VDIVPS       Z7, Z6, Z6
-	VFMADD213PS  Z1, Z0, Z2
-	VFMADD213PS  Z1, Z0, Z3
-	VFMADD213PS  Z1, Z0, Z4
-	VFMADD213PS  Z1, Z0, Z6
-	VMOVUPS      Z2, (AX)(DX*1)
-	VMOVUPS      Z3, 64(AX)(DX*1)
-	VMOVUPS      Z4, 128(AX)(DX*1)
-	VMOVUPS      Z6, 192(AX)(DX*1)
+	VPSLLD       $0x17, Z5, Z5
+	VMULPS       Z6, Z0, Z0
+	VMULPS       Z7, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z5, Z4, Z4
+	VBROADCASTSS constants<>+68(SB), Z3
+	VADDPS       Z3, Z0, Z0
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z3, Z2, Z2
+	VADDPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+68(SB), Z3
+	VDIVPS       Z0, Z3, Z0
+	VDIVPS       Z1, Z3, Z1
+	VDIVPS       Z2, Z3, Z2
+	VDIVPS       Z4, Z3, Z3
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z4
+	VBROADCASTSS activateArgs_shift+0(R15), Z5
+	VFMADD213PS  Z5, Z4, Z0
+	VFMADD213PS  Z5, Z4, Z1
+	VFMADD213PS  Z5, Z4, Z2
+	VFMADD231PS  Z4, Z3, Z5
+	VMOVUPS      Z0, (AX)(DX*1)
+	VMOVUPS      Z1, 64(AX)(DX*1)
+	VMOVUPS      Z2, 128(AX)(DX*1)
+	VMOVUPS      Z5, 192(AX)(DX*1)
 	ADDQ         $+256, DX
 	ADDQ         $-64, CX
 	CMPQ         CX, $+64
@@ -631,42 +668,45 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS      (BX)(DX*1), Z2
+	VMOVUPS      (BX)(DX*1), Z0
+	VBROADCASTSS constants<>+72(SB), Z1
+	VXORPS       Z1, Z0, Z0
+	VBROADCASTSS constants<>+76(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+80(SB), Z0
+	VMINPS       Z1, Z0, Z0
+	VBROADCASTSS constants<>+84(SB), Z1
+	VBROADCASTSS constants<>+88(SB), Z2
+	VFMADD213PS  Z1, Z0, Z2
+	VSUBPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFNMADD231PS Z1, Z3, Z0
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFNMADD231PS Z1, Z3, Z0
+	VBROADCASTSS constants<>+100(SB), Z1
+	VBROADCASTSS constants<>+104(SB), Z3
+	VFMADD231PS  Z0, Z1, Z3
+	VBROADCASTSS constants<>+108(SB), Z1
+	VFMADD231PS  Z0, Z3, Z1
+	VBROADCASTSS constants<>+112(SB), Z3
+	VFMADD231PS  Z0, Z1, Z3
+	VBROADCASTSS constants<>+116(SB), Z1
+	VFMADD231PS  Z0, Z3, Z1
 	VBROADCASTSS constants<>+68(SB), Z3
-	VBROADCASTSS constants<>+72(SB), Z4
-	VXORPS       Z4, Z2, Z2
-	VBROADCASTSS constants<>+76(SB), Z4
-	VMAXPS       Z2, Z4, Z4
-	VBROADCASTSS constants<>+80(SB), Z2
-	VMINPS       Z4, Z2, Z2
-	VBROADCASTSS constants<>+84(SB), Z4
-	VBROADCASTSS constants<>+88(SB), Z5
-	VFMADD213PS  Z4, Z2, Z5
-	VSUBPS       Z4, Z5, Z4
-	VBROADCASTSS constants<>+92(SB), Z6
-	VFNMADD231PS Z4, Z6, Z2
-	VBROADCASTSS constants<>+96(SB), Z6
-	VFNMADD231PS Z4, Z6, Z2
-	VBROADCASTSS constants<>+100(SB), Z4
-	VBROADCASTSS constants<>+104(SB), Z6
-	VFMADD231PS  Z2, Z4, Z6
-	VBROADCASTSS constants<>+108(SB), Z4
-	VFMADD231PS  Z2, Z6, Z4
-	VBROADCASTSS constants<>+112(SB), Z6
-	VFMADD231PS  Z2, Z4, Z6
-	VBROADCASTSS constants<>+116(SB), Z4
-	VFMADD231PS  Z2, Z6, Z4
-	VBROADCASTSS constants<>+68(SB), Z6
-	VFMADD231PS  Z2, Z4, Z6
-	VBROADCASTSS constants<>+68(SB), Z4
-	VFMADD231PS  Z2, Z6, Z4
-	VPSLLD       $0x17, Z5, Z5
-	VMULPS       Z5, Z4, Z4
-	VBROADCASTSS constants<>+68(SB), Z2
-	VADDPS       Z2, Z4, Z4
-	VDIVPS       Z4, Z3, Z3
-	VFMADD213PS  Z1, Z0, Z3
-	VMOVUPS      Z3, (AX)(DX*1)
+	VFMADD231PS  Z0, Z1, Z3
+	VBROADCASTSS constants<>+68(SB), Z1
+	VFMADD231PS  Z0, Z3, Z1
+	VPSLLD       $0x17, Z2, Z2
+	VMULPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+68(SB), Z0
+	VADDPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+68(SB), Z0
+	VDIVPS       Z1, Z0, Z0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z1
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (AX)(DX*1)
 	ADDQ         $+64, DX
 	ADDQ         $-16, CX
 	CMPQ         CX, $+16
@@ -677,44 +717,47 @@ l3:
 	JLE          l5
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (BX)(DX*1), K1, Z2
-	VBROADCASTSS constants<>+68(SB), Z3
-	VBROADCASTSS constants<>+72(SB), Z4
-	VXORPS       Z4, Z2, Z2
-	VBROADCASTSS constants<>+76(SB), Z4
-	VMAXPS       Z2, Z4, Z4
-	VBROADCASTSS constants<>+80(SB), Z2
-	VMINPS       Z4, Z2, Z2
-	VBROADCASTSS constants<>+84(SB), Z4
-	VBROADCASTSS constants<>+88(SB), Z5
-	VFMADD213PS  Z4, Z2, Z5
-	VSUBPS       Z4, Z5, Z4
-	VBROADCASTSS constants<>+92(SB), Z6
-	VFNMADD231PS Z4, Z6, Z2
-	VBROADCASTSS constants<>+96(SB), Z6
-	VFNMADD231PS Z4, Z6, Z2
-	VBROADCASTSS constants<>+100(SB), Z4
-	VBROADCASTSS constants<>+104(SB), Z6
-	VFMADD231PS  Z2, Z4, Z6
-	VBROADCASTSS constants<>+108(SB), Z4
-	VFMADD231PS  Z2, Z6, Z4
-	VBROADCASTSS constants<>+112(SB), Z6
-	VFMADD231PS  Z2, Z4, Z6
-	VBROADCASTSS constants<>+116(SB), Z4
-	VFMADD231PS  Z2, Z6, Z4
-	VBROADCASTSS constants<>+68(SB), Z6
-	VFMADD231PS  Z2, Z4, Z6
-	VBROADCASTSS constants<>+68(SB), Z4
-	VFMADD231PS  Z2, Z6, Z4
-	VPSLLD       $0x17, Z5, Z5
-	VMULPS       Z5, Z4, Z4
-	VBROADCASTSS constants<>+68(SB), Z2
-	VADDPS       Z2, Z4, Z4
-	VDIVPS       Z4, Z3, Z3
+	VMOVUPS.Z    (BX)(DX*1), K1, Z0
+	VBROADCASTSS constants<>+72(SB), Z1
+	VXORPS       Z1, Z0, Z0
+	VBROADCASTSS constants<>+76(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+80(SB), Z0
+	VMINPS       Z1, Z0, Z0
+	VBROADCASTSS constants<>+84(SB), Z1
+	VBROADCASTSS constants<>+88(SB), Z2
+	VFMADD213PS  Z1, Z0, Z2
+	VSUBPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFNMADD231PS Z1, Z3, Z0
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFNMADD231PS Z1, Z3, Z0
+	VBROADCASTSS constants<>+100(SB), Z1
+	VBROADCASTSS constants<>+104(SB), Z3
+	VFMADD231PS  Z0, Z1, Z3
+	VBROADCASTSS constants<>+108(SB), Z1
 	VFMADD231PS  Z0, Z3, Z1
+	VBROADCASTSS constants<>+112(SB), Z3
+	VFMADD231PS  Z0, Z1, Z3
+	VBROADCASTSS constants<>+116(SB), Z1
+	VFMADD231PS  Z0, Z3, Z1
+	VBROADCASTSS constants<>+68(SB), Z3
+	VFMADD231PS  Z0, Z1, Z3
+	VBROADCASTSS constants<>+68(SB), Z1
+	VFMADD231PS  Z0, Z3, Z1
+	VPSLLD       $0x17, Z2, Z2
+	VMULPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+68(SB), Z0
+	VADDPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+68(SB), Z0
+	VDIVPS       Z1, Z0, Z0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z1
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z1, Z0, Z2
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(CX*4), K1
-	VMOVUPS      Z1, K1, (AX)(DX*1)
+	VMOVUPS      Z2, K1, (AX)(DX*1)
 
 l5:
 	VZEROUPPER
@@ -723,119 +766,124 @@ l5:
 // func activate7AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·activate7AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+64
+	JLT     l1
+	PCALIGN $+32
+
+l2:
+	VMOVUPS      (BX)(DX*1), Z0
+	VMOVUPS      64(BX)(DX*1), Z1
+	VMOVUPS      128(BX)(DX*1), Z2
+	VMOVUPS      192(BX)(DX*1), Z3
+	VBROADCASTSS constants<>+72(SB), Z4
+	VXORPS       Z4, Z0, Z0
+	VXORPS       Z4, Z1, Z1
+	VXORPS       Z4, Z2, Z2
+	VXORPS       Z4, Z3, Z3
+	VBROADCASTSS constants<>+76(SB), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+80(SB), Z3
+	VMINPS       Z0, Z3, Z0
+	VMINPS       Z1, Z3, Z1
+	VMINPS       Z2, Z3, Z2
+	VMINPS       Z4, Z3, Z3
+	VBROADCASTSS constants<>+84(SB), Z4
+	VBROADCASTSS constants<>+88(SB), Z5
+	VMOVAPS      Z4, Z6
+	VFMADD231PS  Z0, Z5, Z6
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z1, Z5, Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z5, Z8
+	VFMADD213PS  Z4, Z3, Z5
+	VSUBPS       Z4, Z6, Z9
+	VSUBPS       Z4, Z7, Z10
+	VSUBPS       Z4, Z8, Z11
+	VSUBPS       Z4, Z5, Z4
+	VBROADCASTSS constants<>+92(SB), Z12
+	VFNMADD231PS Z9, Z12, Z0
+	VFNMADD231PS Z10, Z12, Z1
+	VFNMADD231PS Z11, Z12, Z2
+	VFNMADD231PS Z4, Z12, Z3
+	VBROADCASTSS constants<>+96(SB), Z12
+	VFNMADD231PS Z9, Z12, Z0
+	VFNMADD231PS Z10, Z12, Z1
+	VFNMADD231PS Z11, Z12, Z2
+	VFNMADD231PS Z4, Z12, Z3
+	VBROADCASTSS constants<>+100(SB), Z4
+	VBROADCASTSS constants<>+104(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z0, Z4, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z1, Z4, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z2, Z4, Z12
+	VFMADD231PS  Z3, Z4, Z9
+	VBROADCASTSS constants<>+108(SB), Z4
+	VFMADD213PS  Z4, Z0, Z10
+	VFMADD213PS  Z4, Z1, Z11
+	VFMADD213PS  Z4, Z2, Z12
+	VFMADD231PS  Z3, Z9, Z4
+	VBROADCASTSS constants<>+112(SB), Z9
+	VFMADD213PS  Z9, Z0, Z10
+	VFMADD213PS  Z9, Z1, Z11
+	VFMADD213PS  Z9, Z2, Z12
+	VFMADD231PS  Z3, Z4, Z9
+	VBROADCASTSS constants<>+116(SB), Z4
+	VFMADD213PS  Z4, Z0, Z10
+	VFMADD213PS  Z4, Z1, Z11
+	VFMADD213PS  Z4, Z2, Z12
+	VFMADD231PS  Z3, Z9, Z4
+	VBROADCASTSS constants<>+68(SB), Z9
+	VFMADD213PS  Z9, Z0, Z10
+	VFMADD213PS  Z9, Z1, Z11
+	VFMADD213PS  Z9, Z2, Z12
+	VFMADD231PS  Z3, Z4, Z9
+	VBROADCASTSS constants<>+68(SB), Z4
+	VFMADD213PS  Z4, Z10, Z0
+	VFMADD213PS  Z4, Z11, Z1
+	VFMADD213PS  Z4, Z12, Z2
+	VFMADD231PS  Z3, Z9, Z4
+	VPSLLD       $0x17, Z6, Z6
+	VPSLLD       $0x17, Z7, Z7
+	VPSLLD       $0x17, Z8, Z8
+	VPSLLD       $0x17, Z5, Z5
+	VMULPS       Z6, Z0, Z0
+	VMULPS       Z7, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z5, Z4, Z4
+	VBROADCASTSS constants<>+68(SB), Z3
+	VADDPS       Z3, Z0, Z0
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z3, Z2, Z2
+	VADDPS       Z3, Z4, Z4
+	VMOVUPS      (BX)(DX*1), Z3
+	VMOVUPS      64(BX)(DX*1), Z5
+	VMOVUPS      128(BX)(DX*1), Z6
+	VMOVUPS      192(BX)(DX*1), Z7
+	VDIVPS       Z0, Z3, Z3
+	VDIVPS       Z1, Z5, Z5
+	VDIVPS       Z2, Z6, Z6
+	VDIVPS       Z4, Z7, Z7
 	MOVQ         args+0(FP), R15
 	VBROADCASTSS activateArgs_scale+0(R15), Z0
 	VBROADCASTSS activateArgs_shift+0(R15), Z1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+64
-	JLT          l1
-	PCALIGN      $+32
-
-l2:
-	VMOVUPS      (BX)(DX*1), Z2
-	VMOVUPS      64(BX)(DX*1), Z3
-	VMOVUPS      128(BX)(DX*1), Z4
-	VMOVUPS      192(BX)(DX*1), Z5
-	VBROADCASTSS constants<>+72(SB), Z6
-	VXORPS       Z6, Z2, Z7
-	VXORPS       Z6, Z3, Z8
-	VXORPS       Z6, Z4, Z9
-	VXORPS       Z6, Z5, Z6
-	VBROADCASTSS constants<>+76(SB), Z10
-	VMAXPS       Z7, Z10, Z7
-	VMAXPS       Z8, Z10, Z8
-	VMAXPS       Z9, Z10, Z9
-	VMAXPS       Z6, Z10, Z10
-	VBROADCASTSS constants<>+80(SB), Z6
-	VMINPS       Z7, Z6, Z7
-	VMINPS       Z8, Z6, Z8
-	VMINPS       Z9, Z6, Z9
-	VMINPS       Z10, Z6, Z6
-	VBROADCASTSS constants<>+84(SB), Z10
-	VBROADCASTSS constants<>+88(SB), Z11
-	VMOVAPS      Z10, Z12
-	VFMADD231PS  Z7, Z11, Z12
-	VMOVAPS      Z10, Z13
-	VFMADD231PS  Z8, Z11, Z13
-	VMOVAPS      Z10, Z14
-	VFMADD231PS  Z9, Z11, Z14
-	VFMADD213PS  Z10, Z6, Z11
-	VSUBPS       Z10, Z12, Z15
-	VSUBPS       Z10, Z13, Z16
-	VSUBPS       Z10, Z14, Z17
-	VSUBPS       Z10, Z11, Z10
-	VBROADCASTSS constants<>+92(SB), Z18
-	VFNMADD231PS Z15, Z18, Z7
-	VFNMADD231PS Z16, Z18, Z8
-	VFNMADD231PS Z17, Z18, Z9
-	VFNMADD231PS Z10, Z18, Z6
-	VBROADCASTSS constants<>+96(SB), Z18
-	VFNMADD231PS Z15, Z18, Z7
-	VFNMADD231PS Z16, Z18, Z8
-	VFNMADD231PS Z17, Z18, Z9
-	VFNMADD231PS Z10, Z18, Z6
-	VBROADCASTSS constants<>+100(SB), Z10
-	VBROADCASTSS constants<>+104(SB), Z15
-	VMOVAPS      Z15, Z16
-	VFMADD231PS  Z7, Z10, Z16
-	VMOVAPS      Z15, Z17
-	VFMADD231PS  Z8, Z10, Z17
-	VMOVAPS      Z15, Z18
-	VFMADD231PS  Z9, Z10, Z18
-	VFMADD231PS  Z6, Z10, Z15
-	VBROADCASTSS constants<>+108(SB), Z10
-	VFMADD213PS  Z10, Z7, Z16
-	VFMADD213PS  Z10, Z8, Z17
-	VFMADD213PS  Z10, Z9, Z18
-	VFMADD231PS  Z6, Z15, Z10
-	VBROADCASTSS constants<>+112(SB), Z15
-	VFMADD213PS  Z15, Z7, Z16
-	VFMADD213PS  Z15, Z8, Z17
-	VFMADD213PS  Z15, Z9, Z18
-	VFMADD231PS  Z6, Z10, Z15
-	VBROADCASTSS constants<>+116(SB), Z10
-	VFMADD213PS  Z10, Z7, Z16
-	VFMADD213PS  Z10, Z8, Z17
-	VFMADD213PS  Z10, Z9, Z18
-	VFMADD231PS  Z6, Z15, Z10
-	VBROADCASTSS constants<>+68(SB), Z15
-	VFMADD213PS  Z15, Z7, Z16
-	VFMADD213PS  Z15, Z8, Z17
-	VFMADD213PS  Z15, Z9, Z18
-	VFMADD231PS  Z6, Z10, Z15
-	VBROADCASTSS constants<>+68(SB), Z10
-	VFMADD213PS  Z10, Z16, Z7
-	VFMADD213PS  Z10, Z17, Z8
-	VFMADD213PS  Z10, Z18, Z9
-	VFMADD231PS  Z6, Z15, Z10
-	VPSLLD       $0x17, Z12, Z12
-	VPSLLD       $0x17, Z13, Z13
-	VPSLLD       $0x17, Z14, Z14
-	VPSLLD       $0x17, Z11, Z11
-	VMULPS       Z12, Z7, Z7
-	VMULPS       Z13, Z8, Z8
-	VMULPS       Z14, Z9, Z9
-	VMULPS       Z11, Z10, Z10
-	VBROADCASTSS constants<>+68(SB), Z6
-	VADDPS       Z6, Z7, Z7
-	VADDPS       Z6, Z8, Z8
-	VADDPS       Z6, Z9, Z9
-	VADDPS       Z6, Z10, Z10
-	VDIVPS       Z7, Z2, Z2
-	VDIVPS       Z8, Z3, Z3
-	VDIVPS       Z9, Z4, Z4
-	VDIVPS       Z10, Z5, Z5
-	VFMADD213PS  Z1, Z0, Z2
 	VFMADD213PS  Z1, Z0, Z3
-	VFMADD213PS  Z1, Z0, Z4
 	VFMADD213PS  Z1, Z0, Z5
-	VMOVUPS      Z2, (AX)(DX*1)
-	VMOVUPS      Z3, 64(AX)(DX*1)
-	VMOVUPS      Z4, 128(AX)(DX*1)
-	VMOVUPS      Z5, 192(AX)(DX*1)
+	VFMADD213PS  Z1, Z0, Z6
+	VFMADD231PS  Z0, Z7, Z1
+	VMOVUPS      Z3, (AX)(DX*1)
+	VMOVUPS      Z5, 64(AX)(DX*1)
+	VMOVUPS      Z6, 128(AX)(DX*1)
+	VMOVUPS      Z1, 192(AX)(DX*1)
 	ADDQ         $+256, DX
 	ADDQ         $-64, CX
 	CMPQ         CX, $+64
@@ -847,40 +895,44 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS      (BX)(DX*1), Z2
-	VBROADCASTSS constants<>+72(SB), Z3
-	VXORPS       Z3, Z2, Z3
-	VBROADCASTSS constants<>+76(SB), Z4
-	VMAXPS       Z3, Z4, Z4
-	VBROADCASTSS constants<>+80(SB), Z3
-	VMINPS       Z4, Z3, Z3
-	VBROADCASTSS constants<>+84(SB), Z4
-	VBROADCASTSS constants<>+88(SB), Z5
-	VFMADD213PS  Z4, Z3, Z5
-	VSUBPS       Z4, Z5, Z4
-	VBROADCASTSS constants<>+92(SB), Z6
-	VFNMADD231PS Z4, Z6, Z3
-	VBROADCASTSS constants<>+96(SB), Z6
-	VFNMADD231PS Z4, Z6, Z3
-	VBROADCASTSS constants<>+100(SB), Z4
-	VBROADCASTSS constants<>+104(SB), Z6
-	VFMADD231PS  Z3, Z4, Z6
-	VBROADCASTSS constants<>+108(SB), Z4
-	VFMADD231PS  Z3, Z6, Z4
-	VBROADCASTSS constants<>+112(SB), Z6
-	VFMADD231PS  Z3, Z4, Z6
-	VBROADCASTSS constants<>+116(SB), Z4
-	VFMADD231PS  Z3, Z6, Z4
-	VBROADCASTSS constants<>+68(SB), Z6
-	VFMADD231PS  Z3, Z4, Z6
-	VBROADCASTSS constants<>+68(SB), Z4
-	VFMADD231PS  Z3, Z6, Z4
-	VPSLLD       $0x17, Z5, Z5
-	VMULPS       Z5, Z4, Z4
-	VBROADCASTSS constants<>+68(SB), Z3
-	VADDPS       Z3, Z4, Z4
-	VDIVPS       Z4, Z2, Z2
+	VMOVUPS      (BX)(DX*1), Z0
+	VBROADCASTSS constants<>+72(SB), Z1
+	VXORPS       Z1, Z0, Z0
+	VBROADCASTSS constants<>+76(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+80(SB), Z0
+	VMINPS       Z1, Z0, Z0
+	VBROADCASTSS constants<>+84(SB), Z1
+	VBROADCASTSS constants<>+88(SB), Z2
 	VFMADD213PS  Z1, Z0, Z2
+	VSUBPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFNMADD231PS Z1, Z3, Z0
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFNMADD231PS Z1, Z3, Z0
+	VBROADCASTSS constants<>+100(SB), Z1
+	VBROADCASTSS constants<>+104(SB), Z3
+	VFMADD231PS  Z0, Z1, Z3
+	VBROADCASTSS constants<>+108(SB), Z1
+	VFMADD231PS  Z0, Z3, Z1
+	VBROADCASTSS constants<>+112(SB), Z3
+	VFMADD231PS  Z0, Z1, Z3
+	VBROADCASTSS constants<>+116(SB), Z1
+	VFMADD231PS  Z0, Z3, Z1
+	VBROADCASTSS constants<>+68(SB), Z3
+	VFMADD231PS  Z0, Z1, Z3
+	VBROADCASTSS constants<>+68(SB), Z1
+	VFMADD231PS  Z0, Z3, Z1
+	VPSLLD       $0x17, Z2, Z2
+	VMULPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+68(SB), Z0
+	VADDPS       Z0, Z1, Z1
+	VMOVUPS      (BX)(DX*1), Z0
+	VDIVPS       Z1, Z0, Z0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z1
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z1, Z0, Z2
 	VMOVUPS      Z2, (AX)(DX*1)
 	ADDQ         $+64, DX
 	ADDQ         $-16, CX
@@ -892,43 +944,49 @@ l3:
 	JLE          l5
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (BX)(DX*1), K1, Z2
-	VBROADCASTSS constants<>+72(SB), Z3
-	VXORPS       Z3, Z2, Z3
-	VBROADCASTSS constants<>+76(SB), Z4
-	VMAXPS       Z3, Z4, Z4
-	VBROADCASTSS constants<>+80(SB), Z3
-	VMINPS       Z4, Z3, Z3
-	VBROADCASTSS constants<>+84(SB), Z4
-	VBROADCASTSS constants<>+88(SB), Z5
-	VFMADD213PS  Z4, Z3, Z5
-	VSUBPS       Z4, Z5, Z4
-	VBROADCASTSS constants<>+92(SB), Z6
-	VFNMADD231PS Z4, Z6, Z3
-	VBROADCASTSS constants<>+96(SB), Z6
-	VFNMADD231PS Z4, Z6, Z3
-	VBROADCASTSS constants<>+100(SB), Z4
-	VBROADCASTSS constants<>+104(SB), Z6
-	VFMADD231PS  Z3, Z4, Z6
-	VBROADCASTSS constants<>+108(SB), Z4
-	VFMADD231PS  Z3, Z6, Z4
-	VBROADCASTSS constants<>+112(SB), Z6
-	VFMADD231PS  Z3, Z4, Z6
-	VBROADCASTSS constants<>+116(SB), Z4
-	VFMADD231PS  Z3, Z6, Z4
-	VBROADCASTSS constants<>+68(SB), Z6
-	VFMADD231PS  Z3, Z4, Z6
-	VBROADCASTSS constants<>+68(SB), Z4
-	VFMADD231PS  Z3, Z6, Z4
-	VPSLLD       $0x17, Z5, Z5
-	VMULPS       Z5, Z4, Z4
+	VMOVUPS.Z    (BX)(DX*1), K1, Z0
+	VBROADCASTSS constants<>+72(SB), Z1
+	VXORPS       Z1, Z0, Z0
+	VBROADCASTSS constants<>+76(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+80(SB), Z0
+	VMINPS       Z1, Z0, Z0
+	VBROADCASTSS constants<>+84(SB), Z1
+	VBROADCASTSS constants<>+88(SB), Z2
+	VFMADD213PS  Z1, Z0, Z2
+	VSUBPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFNMADD231PS Z1, Z3, Z0
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFNMADD231PS Z1, Z3, Z0
+	VBROADCASTSS constants<>+100(SB), Z1
+	VBROADCASTSS constants<>+104(SB), Z3
+	VFMADD231PS  Z0, Z1, Z3
+	VBROADCASTSS constants<>+108(SB), Z1
+	VFMADD231PS  Z0, Z3, Z1
+	VBROADCASTSS constants<>+112(SB), Z3
+	VFMADD231PS  Z0, Z1, Z3
+	VBROADCASTSS constants<>+116(SB), Z1
+	VFMADD231PS  Z0, Z3, Z1
 	VBROADCASTSS constants<>+68(SB), Z3
-	VADDPS       Z3, Z4, Z4
-	VDIVPS       Z4, Z2, Z2
-	VFMADD231PS  Z0, Z2, Z1
+	VFMADD231PS  Z0, Z1, Z3
+	VBROADCASTSS constants<>+68(SB), Z1
+	VFMADD231PS  Z0, Z3, Z1
+	VPSLLD       $0x17, Z2, Z2
+	VMULPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+68(SB), Z0
+	VADDPS       Z0, Z1, Z1
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(CX*4), K1
-	VMOVUPS      Z1, K1, (AX)(DX*1)
+	VMOVUPS.Z    (BX)(DX*1), K1, Z0
+	VDIVPS       Z1, Z0, Z0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z1
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z1, Z0, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(CX*4), K1
+	VMOVUPS      Z2, K1, (AX)(DX*1)
 
 l5:
 	VZEROUPPER
@@ -937,183 +995,184 @@ l5:
 // func activate8AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·activate8AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+64
+	JLT     l1
+	PCALIGN $+32
+
+l2:
+	VMOVUPS      (BX)(DX*1), Z0
+	VMOVUPS      64(BX)(DX*1), Z1
+	VMOVUPS      128(BX)(DX*1), Z2
+	VMOVUPS      192(BX)(DX*1), Z3
+	VBROADCASTSS constants<>+120(SB), Z4
+	VANDPS       Z4, Z0, Z5
+	VANDPS       Z4, Z1, Z6
+	VANDPS       Z4, Z2, Z7
+	VANDPS       Z4, Z3, Z4
+	VADDPS       Z5, Z5, Z8
+	VADDPS       Z6, Z6, Z9
+	VADDPS       Z7, Z7, Z10
+	VADDPS       Z4, Z4, Z11
+	VBROADCASTSS constants<>+76(SB), Z12
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z12
+	VBROADCASTSS constants<>+80(SB), Z11
+	VMINPS       Z8, Z11, Z8
+	VMINPS       Z9, Z11, Z9
+	VMINPS       Z10, Z11, Z10
+	VMINPS       Z12, Z11, Z11
+	VBROADCASTSS constants<>+84(SB), Z12
+	VBROADCASTSS constants<>+88(SB), Z13
+	VMOVAPS      Z12, Z14
+	VFMADD231PS  Z8, Z13, Z14
+	VMOVAPS      Z12, Z15
+	VFMADD231PS  Z9, Z13, Z15
+	VMOVAPS      Z12, Z16
+	VFMADD231PS  Z10, Z13, Z16
+	VFMADD213PS  Z12, Z11, Z13
+	VSUBPS       Z12, Z14, Z17
+	VSUBPS       Z12, Z15, Z18
+	VSUBPS       Z12, Z16, Z19
+	VSUBPS       Z12, Z13, Z12
+	VBROADCASTSS constants<>+92(SB), Z20
+	VFNMADD231PS Z17, Z20, Z8
+	VFNMADD231PS Z18, Z20, Z9
+	VFNMADD231PS Z19, Z20, Z10
+	VFNMADD231PS Z12, Z20, Z11
+	VBROADCASTSS constants<>+96(SB), Z20
+	VFNMADD231PS Z17, Z20, Z8
+	VFNMADD231PS Z18, Z20, Z9
+	VFNMADD231PS Z19, Z20, Z10
+	VFNMADD231PS Z12, Z20, Z11
+	VBROADCASTSS constants<>+100(SB), Z12
+	VBROADCASTSS constants<>+104(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z8, Z12, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z9, Z12, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z10, Z12, Z20
+	VFMADD231PS  Z11, Z12, Z17
+	VBROADCASTSS constants<>+108(SB), Z12
+	VFMADD213PS  Z12, Z8, Z18
+	VFMADD213PS  Z12, Z9, Z19
+	VFMADD213PS  Z12, Z10, Z20
+	VFMADD231PS  Z11, Z17, Z12
+	VBROADCASTSS constants<>+112(SB), Z17
+	VFMADD213PS  Z17, Z8, Z18
+	VFMADD213PS  Z17, Z9, Z19
+	VFMADD213PS  Z17, Z10, Z20
+	VFMADD231PS  Z11, Z12, Z17
+	VBROADCASTSS constants<>+116(SB), Z12
+	VFMADD213PS  Z12, Z8, Z18
+	VFMADD213PS  Z12, Z9, Z19
+	VFMADD213PS  Z12, Z10, Z20
+	VFMADD231PS  Z11, Z17, Z12
+	VBROADCASTSS constants<>+68(SB), Z17
+	VFMADD213PS  Z17, Z8, Z18
+	VFMADD213PS  Z17, Z9, Z19
+	VFMADD213PS  Z17, Z10, Z20
+	VFMADD231PS  Z11, Z12, Z17
+	VBROADCASTSS constants<>+68(SB), Z12
+	VFMADD213PS  Z12, Z18, Z8
+	VFMADD213PS  Z12, Z19, Z9
+	VFMADD213PS  Z12, Z20, Z10
+	VFMADD231PS  Z11, Z17, Z12
+	VPSLLD       $0x17, Z14, Z14
+	VPSLLD       $0x17, Z15, Z15
+	VPSLLD       $0x17, Z16, Z16
+	VPSLLD       $0x17, Z13, Z13
+	VMULPS       Z14, Z8, Z8
+	VMULPS       Z15, Z9, Z9
+	VMULPS       Z16, Z10, Z10
+	VMULPS       Z13, Z12, Z12
+	VBROADCASTSS constants<>+68(SB), Z11
+	VADDPS       Z11, Z8, Z8
+	VADDPS       Z11, Z9, Z9
+	VADDPS       Z11, Z10, Z10
+	VADDPS       Z11, Z12, Z12
+	VBROADCASTSS constants<>+124(SB), Z11
+	VDIVPS       Z8, Z11, Z8
+	VDIVPS       Z9, Z11, Z9
+	VDIVPS       Z10, Z11, Z10
+	VDIVPS       Z12, Z11, Z11
+	VBROADCASTSS constants<>+68(SB), Z12
+	VSUBPS       Z8, Z12, Z8
+	VSUBPS       Z9, Z12, Z9
+	VSUBPS       Z10, Z12, Z10
+	VSUBPS       Z11, Z12, Z12
+	VMULPS       Z0, Z0, Z11
+	VMULPS       Z1, Z1, Z13
+	VMULPS       Z2, Z2, Z14
+	VMULPS       Z3, Z3, Z15
+	VBROADCASTSS constants<>+128(SB), Z16
+	VBROADCASTSS constants<>+132(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z11, Z16, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z13, Z16, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z14, Z16, Z20
+	VFMADD231PS  Z15, Z16, Z17
+	VBROADCASTSS constants<>+136(SB), Z16
+	VFMADD213PS  Z16, Z11, Z18
+	VFMADD213PS  Z16, Z13, Z19
+	VFMADD213PS  Z16, Z14, Z20
+	VFMADD231PS  Z15, Z17, Z16
+	VBROADCASTSS constants<>+140(SB), Z17
+	VFMADD213PS  Z17, Z11, Z18
+	VFMADD213PS  Z17, Z13, Z19
+	VFMADD213PS  Z17, Z14, Z20
+	VFMADD231PS  Z15, Z16, Z17
+	VBROADCASTSS constants<>+144(SB), Z16
+	VFMADD213PS  Z16, Z11, Z18
+	VFMADD213PS  Z16, Z13, Z19
+	VFMADD213PS  Z16, Z14, Z20
+	VFMADD231PS  Z15, Z17, Z16
+	VMULPS       Z11, Z18, Z18
+	VMULPS       Z13, Z19, Z19
+	VMULPS       Z14, Z20, Z20
+	VMULPS       Z15, Z16, Z16
+	VFMADD213PS  Z5, Z5, Z18
+	VFMADD213PS  Z6, Z6, Z19
+	VFMADD213PS  Z7, Z7, Z20
+	VFMADD213PS  Z4, Z4, Z16
+	VBROADCASTSS constants<>+148(SB), Z11
+	VCMPPS       $0x11, Z11, Z5, K1
+	VBLENDMPS    Z18, Z8, K1, Z5
+	VCMPPS       $0x11, Z11, Z6, K1
+	VBLENDMPS    Z19, Z9, K1, Z6
+	VCMPPS       $0x11, Z11, Z7, K1
+	VBLENDMPS    Z20, Z10, K1, Z7
+	VCMPPS       $0x11, Z11, Z4, K1
+	VBLENDMPS    Z16, Z12, K1, Z4
+	VBROADCASTSS constants<>+72(SB), Z8
+	VANDPS       Z8, Z0, Z0
+	VANDPS       Z8, Z1, Z1
+	VANDPS       Z8, Z2, Z2
+	VANDPS       Z8, Z3, Z3
+	VORPS        Z0, Z5, Z5
+	VORPS        Z1, Z6, Z6
+	VORPS        Z2, Z7, Z7
+	VORPS        Z3, Z4, Z4
 	MOVQ         args+0(FP), R15
 	VBROADCASTSS activateArgs_scale+0(R15), Z0
 	VBROADCASTSS activateArgs_shift+0(R15), Z1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+64
-	JLT          l1
-	PCALIGN      $+32
-
-l2:
-	VMOVUPS      (BX)(DX*1), Z2
-	VMOVUPS      64(BX)(DX*1), Z3
-	VMOVUPS      128(BX)(DX*1), Z4
-	VMOVUPS      192(BX)(DX*1), Z5
-	VBROADCASTSS constants<>+120(SB), Z6
-	VANDPS       Z6, Z2, Z7
-	VANDPS       Z6, Z3, Z8
-	VANDPS       Z6, Z4, Z9
-	VANDPS       Z6, Z5, Z6
-	VADDPS       Z7, Z7, Z10
-	VADDPS       Z8, Z8, Z11
-	VADDPS       Z9, Z9, Z12
-	VADDPS       Z6, Z6, Z13
-	VBROADCASTSS constants<>+76(SB), Z14
-	VMAXPS       Z10, Z14, Z10
-	VMAXPS       Z11, Z14, Z11
-	VMAXPS       Z12, Z14, Z12
-	VMAXPS       Z13, Z14, Z14
-	VBROADCASTSS constants<>+80(SB), Z13
-	VMINPS       Z10, Z13, Z10
-	VMINPS       Z11, Z13, Z11
-	VMINPS       Z12, Z13, Z12
-	VMINPS       Z14, Z13, Z13
-	VBROADCASTSS constants<>+84(SB), Z14
-	VBROADCASTSS constants<>+88(SB), Z15
-	VMOVAPS      Z14, Z16
-	VFMADD231PS  Z10, Z15, Z16
-	VMOVAPS      Z14, Z17
-	VFMADD231PS  Z11, Z15, Z17
-	VMOVAPS      Z14, Z18
-	VFMADD231PS  Z12, Z15, Z18
-	VFMADD213PS  Z14, Z13, Z15
-	VSUBPS       Z14, Z16, Z19
-	VSUBPS       Z14, Z17, Z20
-	VSUBPS       Z14, Z18, Z21
-	VSUBPS       Z14, Z15, Z14
-	VBROADCASTSS constants<>+92(SB), Z22
-	VFNMADD231PS Z19, Z22, Z10
-	VFNMADD231PS Z20, Z22, Z11
-	VFNMADD231PS Z21, Z22, Z12
-	VFNMADD231PS Z14, Z22, Z13
-	VBROADCASTSS constants<>+96(SB), Z22
-	VFNMADD231PS Z19, Z22, Z10
-	VFNMADD231PS Z20, Z22, Z11
-	VFNMADD231PS Z21, Z22, Z12
-	VFNMADD231PS Z14, Z22, Z13
-	VBROADCASTSS constants<>+100(SB), Z14
-	VBROADCASTSS constants<>+104(SB), Z19
-	VMOVAPS      Z19, Z20
-	VFMADD231PS  Z10, Z14, Z20
-	VMOVAPS      Z19, Z21
-	VFMADD231PS  Z11, Z14, Z21
-	VMOVAPS      Z19, Z22
-	VFMADD231PS  Z12, Z14, Z22
-	VFMADD231PS  Z13, Z14, Z19
-	VBROADCASTSS constants<>+108(SB), Z14
-	VFMADD213PS  Z14, Z10, Z20
-	VFMADD213PS  Z14, Z11, Z21
-	VFMADD213PS  Z14, Z12, Z22
-	VFMADD231PS  Z13, Z19, Z14
-	VBROADCASTSS constants<>+112(SB), Z19
-	VFMADD213PS  Z19, Z10, Z20
-	VFMADD213PS  Z19, Z11, Z21
-	VFMADD213PS  Z19, Z12, Z22
-	VFMADD231PS  Z13, Z14, Z19
-	VBROADCASTSS constants<>+116(SB), Z14
-	VFMADD213PS  Z14, Z10, Z20
-	VFMADD213PS  Z14, Z11, Z21
-	VFMADD213PS  Z14, Z12, Z22
-	VFMADD231PS  Z13, Z19, Z14
-	VBROADCASTSS constants<>+68(SB), Z19
-	VFMADD213PS  Z19, Z10, Z20
-	VFMADD213PS  Z19, Z11, Z21
-	VFMADD213PS  Z19, Z12, Z22
-	VFMADD231PS  Z13, Z14, Z19
-	VBROADCASTSS constants<>+68(SB), Z14
-	VFMADD213PS  Z14, Z20, Z10
-	VFMADD213PS  Z14, Z21, Z11
-	VFMADD213PS  Z14, Z22, Z12
-	VFMADD231PS  Z13, Z19, Z14
-	VPSLLD       $0x17, Z16, Z16
-	VPSLLD       $0x17, Z17, Z17
-	VPSLLD       $0x17, Z18, Z18
-	VPSLLD       $0x17, Z15, Z15
-	VMULPS       Z16, Z10, Z10
-	VMULPS       Z17, Z11, Z11
-	VMULPS       Z18, Z12, Z12
-	VMULPS       Z15, Z14, Z14
-	VBROADCASTSS constants<>+68(SB), Z13
-	VADDPS       Z13, Z10, Z10
-	VADDPS       Z13, Z11, Z11
-	VADDPS       Z13, Z12, Z12
-	VADDPS       Z13, Z14, Z14
-	VBROADCASTSS constants<>+124(SB), Z13
-	VDIVPS       Z10, Z13, Z10
-	VDIVPS       Z11, Z13, Z11
-	VDIVPS       Z12, Z13, Z12
-	VDIVPS       Z14, Z13, Z13
-	VBROADCASTSS constants<>+68(SB), Z14
-	VSUBPS       Z10, Z14, Z10
-	VSUBPS       Z11, Z14, Z11
-	VSUBPS       Z12, Z14, Z12
-	VSUBPS       Z13, Z14, Z14
-	VMULPS       Z2, Z2, Z13
-	VMULPS       Z3, Z3, Z15
-	VMULPS       Z4, Z4, Z16
-	VMULPS       Z5, Z5, Z17
-	VBROADCASTSS constants<>+128(SB), Z18
-	VBROADCASTSS constants<>+132(SB), Z19
-	VMOVAPS      Z19, Z20
-	VFMADD231PS  Z13, Z18, Z20
-	VMOVAPS      Z19, Z21
-	VFMADD231PS  Z15, Z18, Z21
-	VMOVAPS      Z19, Z22
-	VFMADD231PS  Z16, Z18, Z22
-	VFMADD231PS  Z17, Z18, Z19
-	VBROADCASTSS constants<>+136(SB), Z18
-	VFMADD213PS  Z18, Z13, Z20
-	VFMADD213PS  Z18, Z15, Z21
-	VFMADD213PS  Z18, Z16, Z22
-	VFMADD231PS  Z17, Z19, Z18
-	VBROADCASTSS constants<>+140(SB), Z19
-	VFMADD213PS  Z19, Z13, Z20
-	VFMADD213PS  Z19, Z15, Z21
-	VFMADD213PS  Z19, Z16, Z22
-	VFMADD231PS  Z17, Z18, Z19
-	VBROADCASTSS constants<>+144(SB), Z18
-	VFMADD213PS  Z18, Z13, Z20
-	VFMADD213PS  Z18, Z15, Z21
-	VFMADD213PS  Z18, Z16, Z22
-	VFMADD231PS  Z17, Z19, Z18
-	VMULPS       Z13, Z20, Z20
-	VMULPS       Z15, Z21, Z21
-	VMULPS       Z16, Z22, Z22
-	VMULPS       Z17, Z18, Z18
-	VFMADD213PS  Z7, Z7, Z20
-	VFMADD213PS  Z8, Z8, Z21
-	VFMADD213PS  Z9, Z9, Z22
-	VFMADD213PS  Z6, Z6, Z18
-	VBROADCASTSS constants<>+148(SB), Z13
-	VCMPPS       $0x11, Z13, Z7, K1
-	VBLENDMPS    Z20, Z10, K1, Z7
-	VCMPPS       $0x11, Z13, Z8, K1
-	VBLENDMPS    Z21, Z11, K1, Z8
-	VCMPPS       $0x11, Z13, Z9, K1
-	VBLENDMPS    Z22, Z12, K1, Z9
-	VCMPPS       $0x11, Z13, Z6, K1
-	VBLENDMPS    Z18, Z14, K1, Z6
-	VBROADCASTSS constants<>+72(SB), Z10
-	VANDPS       Z10, Z2, Z2
-	VANDPS       Z10, Z3, Z3
-	VANDPS       Z10, Z4, Z4
-	VANDPS       Z10, Z5, Z5
-	VORPS        Z2, Z7, Z7
-	VORPS        Z3, Z8, Z8
-	VORPS        Z4, Z9, Z9
-	VORPS        Z5, Z6, Z6
-	VFMADD213PS  Z1, Z0, Z7
-	VFMADD213PS  Z1, Z0, Z8
-	VFMADD213PS  Z1, Z0, Z9
+	VFMADD213PS  Z1, Z0, Z5
 	VFMADD213PS  Z1, Z0, Z6
-	VMOVUPS      Z7, (AX)(DX*1)
-	VMOVUPS      Z8, 64(AX)(DX*1)
-	VMOVUPS      Z9, 128(AX)(DX*1)
-	VMOVUPS      Z6, 192(AX)(DX*1)
+	VFMADD213PS  Z1, Z0, Z7
+	VFMADD231PS  Z0, Z4, Z1
+	VMOVUPS      Z5, (AX)(DX*1)
+	VMOVUPS      Z6, 64(AX)(DX*1)
+	VMOVUPS      Z7, 128(AX)(DX*1)
+	VMOVUPS      Z1, 192(AX)(DX*1)
 	ADDQ         $+256, DX
 	ADDQ         $-64, CX
 	CMPQ         CX, $+64
@@ -1125,63 +1184,66 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS      (BX)(DX*1), Z2
-	VBROADCASTSS constants<>+120(SB), Z3
-	VANDPS       Z3, Z2, Z3
-	VADDPS       Z3, Z3, Z4
-	VBROADCASTSS constants<>+76(SB), Z5
-	VMAXPS       Z4, Z5, Z5
-	VBROADCASTSS constants<>+80(SB), Z4
-	VMINPS       Z5, Z4, Z4
-	VBROADCASTSS constants<>+84(SB), Z5
-	VBROADCASTSS constants<>+88(SB), Z6
-	VFMADD213PS  Z5, Z4, Z6
-	VSUBPS       Z5, Z6, Z5
-	VBROADCASTSS constants<>+92(SB), Z7
-	VFNMADD231PS Z5, Z7, Z4
-	VBROADCASTSS constants<>+96(SB), Z7
-	VFNMADD231PS Z5, Z7, Z4
-	VBROADCASTSS constants<>+100(SB), Z5
-	VBROADCASTSS constants<>+104(SB), Z7
-	VFMADD231PS  Z4, Z5, Z7
-	VBROADCASTSS constants<>+108(SB), Z5
-	VFMADD231PS  Z4, Z7, Z5
-	VBROADCASTSS constants<>+112(SB), Z7
-	VFMADD231PS  Z4, Z5, Z7
-	VBROADCASTSS constants<>+116(SB), Z5
-	VFMADD231PS  Z4, Z7, Z5
-	VBROADCASTSS constants<>+68(SB), Z7
-	VFMADD231PS  Z4, Z5, Z7
+	VMOVUPS      (BX)(DX*1), Z0
+	VBROADCASTSS constants<>+120(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VADDPS       Z1, Z1, Z2
+	VBROADCASTSS constants<>+76(SB), Z3
+	VMAXPS       Z2, Z3, Z3
+	VBROADCASTSS constants<>+80(SB), Z2
+	VMINPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+84(SB), Z3
+	VBROADCASTSS constants<>+88(SB), Z4
+	VFMADD213PS  Z3, Z2, Z4
+	VSUBPS       Z3, Z4, Z3
+	VBROADCASTSS constants<>+92(SB), Z5
+	VFNMADD231PS Z3, Z5, Z2
+	VBROADCASTSS constants<>+96(SB), Z5
+	VFNMADD231PS Z3, Z5, Z2
+	VBROADCASTSS constants<>+100(SB), Z3
+	VBROADCASTSS constants<>+104(SB), Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VBROADCASTSS constants<>+108(SB), Z3
+	VFMADD231PS  Z2, Z5, Z3
+	VBROADCASTSS constants<>+112(SB), Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VBROADCASTSS constants<>+116(SB), Z3
+	VFMADD231PS  Z2, Z5, Z3
 	VBROADCASTSS constants<>+68(SB), Z5
-	VFMADD231PS  Z4, Z7, Z5
-	VPSLLD       $0x17, Z6, Z6
-	VMULPS       Z6, Z5, Z5
-	VBROADCASTSS constants<>+68(SB), Z4
-	VADDPS       Z4, Z5, Z5
-	VBROADCASTSS constants<>+124(SB), Z4
-	VDIVPS       Z5, Z4, Z4
-	VBROADCASTSS constants<>+68(SB), Z5
-	VSUBPS       Z4, Z5, Z5
-	VMULPS       Z2, Z2, Z4
-	VBROADCASTSS constants<>+128(SB), Z6
-	VBROADCASTSS constants<>+132(SB), Z7
-	VFMADD231PS  Z4, Z6, Z7
-	VBROADCASTSS constants<>+136(SB), Z6
-	VFMADD231PS  Z4, Z7, Z6
-	VBROADCASTSS constants<>+140(SB), Z7
-	VFMADD231PS  Z4, Z6, Z7
-	VBROADCASTSS constants<>+144(SB), Z6
-	VFMADD231PS  Z4, Z7, Z6
-	VMULPS       Z4, Z6, Z6
-	VFMADD213PS  Z3, Z3, Z6
-	VBROADCASTSS constants<>+148(SB), Z4
-	VCMPPS       $0x11, Z4, Z3, K1
-	VBLENDMPS    Z6, Z5, K1, Z3
-	VBROADCASTSS constants<>+72(SB), Z4
-	VANDPS       Z4, Z2, Z2
-	VORPS        Z2, Z3, Z3
-	VFMADD213PS  Z1, Z0, Z3
-	VMOVUPS      Z3, (AX)(DX*1)
+	VFMADD231PS  Z2, Z3, Z5
+	VBROADCASTSS constants<>+68(SB), Z3
+	VFMADD231PS  Z2, Z5, Z3
+	VPSLLD       $0x17, Z4, Z4
+	VMULPS       Z4, Z3, Z3
+	VBROADCASTSS constants<>+68(SB), Z2
+	VADDPS       Z2, Z3, Z3
+	VBROADCASTSS constants<>+124(SB), Z2
+	VDIVPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+68(SB), Z3
+	VSUBPS       Z2, Z3, Z3
+	VMULPS       Z0, Z0, Z2
+	VBROADCASTSS constants<>+128(SB), Z4
+	VBROADCASTSS constants<>+132(SB), Z5
+	VFMADD231PS  Z2, Z4, Z5
+	VBROADCASTSS constants<>+136(SB), Z4
+	VFMADD231PS  Z2, Z5, Z4
+	VBROADCASTSS constants<>+140(SB), Z5
+	VFMADD231PS  Z2, Z4, Z5
+	VBROADCASTSS constants<>+144(SB), Z4
+	VFMADD231PS  Z2, Z5, Z4
+	VMULPS       Z2, Z4, Z4
+	VFMADD213PS  Z1, Z1, Z4
+	VBROADCASTSS constants<>+148(SB), Z2
+	VCMPPS       $0x11, Z2, Z1, K1
+	VBLENDMPS    Z4, Z3, K1, Z1
+	VBROADCASTSS constants<>+72(SB), Z2
+	VANDPS       Z2, Z0, Z0
+	VORPS        Z0, Z1, Z1
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z0
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, (AX)(DX*1)
 	ADDQ         $+64, DX
 	ADDQ         $-16, CX
 	CMPQ         CX, $+16
@@ -1192,65 +1254,68 @@ l3:
 	JLE          l5
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (BX)(DX*1), K1, Z2
-	VBROADCASTSS constants<>+120(SB), Z3
-	VANDPS       Z3, Z2, Z3
-	VADDPS       Z3, Z3, Z4
-	VBROADCASTSS constants<>+76(SB), Z5
-	VMAXPS       Z4, Z5, Z5
-	VBROADCASTSS constants<>+80(SB), Z4
-	VMINPS       Z5, Z4, Z4
-	VBROADCASTSS constants<>+84(SB), Z5
-	VBROADCASTSS constants<>+88(SB), Z6
-	VFMADD213PS  Z5, Z4, Z6
-	VSUBPS       Z5, Z6, Z5
-	VBROADCASTSS constants<>+92(SB), Z7
-	VFNMADD231PS Z5, Z7, Z4
-	VBROADCASTSS constants<>+96(SB), Z7
-	VFNMADD231PS Z5, Z7, Z4
-	VBROADCASTSS constants<>+100(SB), Z5
-	VBROADCASTSS constants<>+104(SB), Z7
-	VFMADD231PS  Z4, Z5, Z7
-	VBROADCASTSS constants<>+108(SB), Z5
-	VFMADD231PS  Z4, Z7, Z5
-	VBROADCASTSS constants<>+112(SB), Z7
-	VFMADD231PS  Z4, Z5, Z7
-	VBROADCASTSS constants<>+116(SB), Z5
-	VFMADD231PS  Z4, Z7, Z5
-	VBROADCASTSS constants<>+68(SB), Z7
-	VFMADD231PS  Z4, Z5, Z7
+	VMOVUPS.Z    (BX)(DX*1), K1, Z0
+	VBROADCASTSS constants<>+120(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VADDPS       Z1, Z1, Z2
+	VBROADCASTSS constants<>+76(SB), Z3
+	VMAXPS       Z2, Z3, Z3
+	VBROADCASTSS constants<>+80(SB), Z2
+	VMINPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+84(SB), Z3
+	VBROADCASTSS constants<>+88(SB), Z4
+	VFMADD213PS  Z3, Z2, Z4
+	VSUBPS       Z3, Z4, Z3
+	VBROADCASTSS constants<>+92(SB), Z5
+	VFNMADD231PS Z3, Z5, Z2
+	VBROADCASTSS constants<>+96(SB), Z5
+	VFNMADD231PS Z3, Z5, Z2
+	VBROADCASTSS constants<>+100(SB), Z3
+	VBROADCASTSS constants<>+104(SB), Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VBROADCASTSS constants<>+108(SB), Z3
+	VFMADD231PS  Z2, Z5, Z3
+	VBROADCASTSS constants<>+112(SB), Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VBROADCASTSS constants<>+116(SB), Z3
+	VFMADD231PS  Z2, Z5, Z3
 	VBROADCASTSS constants<>+68(SB), Z5
-	VFMADD231PS  Z4, Z7, Z5
-	VPSLLD       $0x17, Z6, Z6
-	VMULPS       Z6, Z5, Z5
-	VBROADCASTSS constants<>+68(SB), Z4
-	VADDPS       Z4, Z5, Z5
-	VBROADCASTSS constants<>+124(SB), Z4
-	VDIVPS       Z5, Z4, Z4
-	VBROADCASTSS constants<>+68(SB), Z5
-	VSUBPS       Z4, Z5, Z5
-	VMULPS       Z2, Z2, Z4
-	VBROADCASTSS constants<>+128(SB), Z6
-	VBROADCASTSS constants<>+132(SB), Z7
-	VFMADD231PS  Z4, Z6, Z7
-	VBROADCASTSS constants<>+136(SB), Z6
-	VFMADD231PS  Z4, Z7, Z6
-	VBROADCASTSS constants<>+140(SB), Z7
-	VFMADD231PS  Z4, Z6, Z7
-	VBROADCASTSS constants<>+144(SB), Z6
-	VFMADD231PS  Z4, Z7, Z6
-	VMULPS       Z4, Z6, Z6
-	VFMADD213PS  Z3, Z3, Z6
-	VBROADCASTSS constants<>+148(SB), Z4
-	VCMPPS       $0x11, Z4, Z3, K1
-	VBLENDMPS    Z6, Z5, K1, Z3
-	VBROADCASTSS constants<>+72(SB), Z4
-	VANDPS       Z4, Z2, Z2
-	VORPS        Z2, Z3, Z3
-	VFMADD231PS  Z0, Z3, Z1
+	VFMADD231PS  Z2, Z3, Z5
+	VBROADCASTSS constants<>+68(SB), Z3
+	VFMADD231PS  Z2, Z5, Z3
+	VPSLLD       $0x17, Z4, Z4
+	VMULPS       Z4, Z3, Z3
+	VBROADCASTSS constants<>+68(SB), Z2
+	VADDPS       Z2, Z3, Z3
+	VBROADCASTSS constants<>+124(SB), Z2
+	VDIVPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+68(SB), Z3
+	VSUBPS       Z2, Z3, Z3
+	VMULPS       Z0, Z0, Z2
+	VBROADCASTSS constants<>+128(SB), Z4
+	VBROADCASTSS constants<>+132(SB), Z5
+	VFMADD231PS  Z2, Z4, Z5
+	VBROADCASTSS constants<>+136(SB), Z4
+	VFMADD231PS  Z2, Z5, Z4
+	VBROADCASTSS constants<>+140(SB), Z5
+	VFMADD231PS  Z2, Z4, Z5
+	VBROADCASTSS constants<>+144(SB), Z4
+	VFMADD231PS  Z2, Z5, Z4
+	VMULPS       Z2, Z4, Z4
+	VFMADD213PS  Z1, Z1, Z4
+	VBROADCASTSS constants<>+148(SB), Z2
+	VCMPPS       $0x11, Z2, Z1, K1
+	VBLENDMPS    Z4, Z3, K1, Z1
+	VBROADCASTSS constants<>+72(SB), Z2
+	VANDPS       Z2, Z0, Z0
+	VORPS        Z0, Z1, Z1
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z0
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z0, Z1, Z2
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(CX*4), K1
-	VMOVUPS      Z1, K1, (AX)(DX*1)
+	VMOVUPS      Z2, K1, (AX)(DX*1)
 
 l5:
 	VZEROUPPER
@@ -1259,132 +1324,129 @@ l5:
 // func activate9AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·activate9AVX512(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	VBROADCASTSS activateArgs_scale+0(R15), Z0
-	VBROADCASTSS activateArgs_shift+0(R15), Z1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+64
-	JLT          l1
-	PCALIGN      $+32
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+64
+	JLT     l1
+	PCALIGN $+32
 
 l2:
-	VMOVUPS      (BX)(DX*1), Z2
-	VMOVUPS      64(BX)(DX*1), Z3
-	VMOVUPS      128(BX)(DX*1), Z4
-	VMOVUPS      192(BX)(DX*1), Z5
-	VBROADCASTSS constants<>+152(SB), Z6
-	VMULPS       Z6, Z2, Z7
-	VMULPS       Z6, Z3, Z8
-	VMULPS       Z6, Z4, Z9
-	VMULPS       Z6, Z5, Z6
-	VMULPS       Z7, Z7, Z10
-	VMULPS       Z8, Z8, Z11
-	VMULPS       Z9, Z9, Z12
-	VMULPS       Z6, Z6, Z13
-	VBROADCASTSS constants<>+156(SB), Z14
-	VBROADCASTSS constants<>+160(SB), Z15
-	VMOVAPS      Z15, Z16
-	VFMADD231PS  Z10, Z14, Z16
-	VMOVAPS      Z15, Z17
-	VFMADD231PS  Z11, Z14, Z17
-	VMOVAPS      Z15, Z18
-	VFMADD231PS  Z12, Z14, Z18
-	VFMADD231PS  Z13, Z14, Z15
-	VBROADCASTSS constants<>+164(SB), Z14
-	VFMADD213PS  Z14, Z10, Z16
-	VFMADD213PS  Z14, Z11, Z17
-	VFMADD213PS  Z14, Z12, Z18
-	VFMADD231PS  Z13, Z15, Z14
-	VBROADCASTSS constants<>+168(SB), Z15
-	VFMADD213PS  Z15, Z10, Z16
-	VFMADD213PS  Z15, Z11, Z17
-	VFMADD213PS  Z15, Z12, Z18
-	VFMADD231PS  Z13, Z14, Z15
-	VBROADCASTSS constants<>+172(SB), Z14
-	VFMADD213PS  Z14, Z10, Z16
-	VFMADD213PS  Z14, Z11, Z17
-	VFMADD213PS  Z14, Z12, Z18
-	VFMADD231PS  Z13, Z15, Z14
-	VBROADCASTSS constants<>+176(SB), Z15
-	VBROADCASTSS constants<>+180(SB), Z19
-	VMOVAPS      Z19, Z20
-	VFMADD231PS  Z10, Z15, Z20
-	VMOVAPS      Z19, Z21
-	VFMADD231PS  Z11, Z15, Z21
-	VMOVAPS      Z19, Z22
-	VFMADD231PS  Z12, Z15, Z22
-	VFMADD231PS  Z13, Z15, Z19
-	VBROADCASTSS constants<>+184(SB), Z15
-	VFMADD213PS  Z15, Z10, Z20
-	VFMADD213PS  Z15, Z11, Z21
-	VFMADD213PS  Z15, Z12, Z22
-	VFMADD231PS  Z13, Z19, Z15
-	VBROADCASTSS constants<>+188(SB), Z19
-	VFMADD213PS  Z19, Z10, Z20
-	VFMADD213PS  Z19, Z11, Z21
-	VFMADD213PS  Z19, Z12, Z22
-	VFMADD231PS  Z13, Z15, Z19
-	VBROADCASTSS constants<>+192(SB), Z15
-	VFMADD213PS  Z15, Z10, Z20
-	VFMADD213PS  Z15, Z11, Z21
-	VFMADD213PS  Z15, Z12, Z22
-	VFMADD231PS  Z13, Z19, Z15
-	VBROADCASTSS constants<>+196(SB), Z19
-	VFMADD213PS  Z19, Z10, Z20
-	VFMADD213PS  Z19, Z11, Z21
-	VFMADD213PS  Z19, Z12, Z22
-	VFMADD231PS  Z13, Z15, Z19
-	VBROADCASTSS constants<>+68(SB), Z15
-	VFMADD213PS  Z15, Z10, Z20
-	VFMADD213PS  Z15, Z11, Z21
-	VFMADD213PS  Z15, Z12, Z22
-	VFMADD231PS  Z13, Z19, Z15
-	VMULPS       Z7, Z16, Z16
-	VMULPS       Z8, Z17, Z17
-	VMULPS       Z9, Z18, Z18
-	VMULPS       Z6, Z14, Z14
-	VDIVPS       Z20, Z16, Z16
-	VDIVPS       Z21, Z17, Z17
-	VDIVPS       Z22, Z18, Z18
-	VDIVPS       Z15, Z14, Z14
-	VBROADCASTSS constants<>+200(SB), Z15
-	VBROADCASTSS constants<>+68(SB), Z19
-	VBROADCASTSS constants<>+72(SB), Z20
-	VANDPS       Z20, Z7, Z7
-	VANDPS       Z20, Z8, Z8
-	VANDPS       Z20, Z9, Z9
-	VANDPS       Z20, Z6, Z6
-	VORPS        Z7, Z19, Z7
-	VORPS        Z8, Z19, Z8
-	VORPS        Z9, Z19, Z9
-	VORPS        Z6, Z19, Z19
-	VCMPPS       $0x1d, Z15, Z10, K1
-	VBLENDMPS    Z7, Z16, K1, Z10
-	VCMPPS       $0x1d, Z15, Z11, K1
-	VBLENDMPS    Z8, Z17, K1, Z11
-	VCMPPS       $0x1d, Z15, Z12, K1
-	VBLENDMPS    Z9, Z18, K1, Z12
-	VCMPPS       $0x1d, Z15, Z13, K1
-	VBLENDMPS    Z19, Z14, K1, Z13
-	VBROADCASTSS constants<>+204(SB), Z6
-	VFMADD213PS  Z6, Z6, Z10
-	VFMADD213PS  Z6, Z6, Z11
-	VFMADD213PS  Z6, Z6, Z12
-	VFMADD213PS  Z6, Z13, Z6
-	VMULPS       Z10, Z2, Z2
-	VMULPS       Z11, Z3, Z3
-	VMULPS       Z12, Z4, Z4
-	VMULPS       Z6, Z5, Z5
-	VFMADD213PS  Z1, Z0, Z2
-	VFMADD213PS  Z1, Z0, Z3
-	VFMADD213PS  Z1, Z0, Z4
-	VFMADD213PS  Z1, Z0, Z5
-	VMOVUPS      Z2, (AX)(DX*1)
-	VMOVUPS      Z3, 64(AX)(DX*1)
-	VMOVUPS      Z4, 128(AX)(DX*1)
+	VMOVUPS      (BX)(DX*1), Z0
+	VMOVUPS      64(BX)(DX*1), Z1
+	VMOVUPS      128(BX)(DX*1), Z2
+	VMOVUPS      192(BX)(DX*1), Z3
+	VBROADCASTSS constants<>+152(SB), Z4
+	VMULPS       Z0, Z0, Z0
+	VMULPS       Z1, Z1, Z1
+	VMULPS       Z2, Z2, Z2
+	VMULPS       Z3, Z3, Z3
+	VBROADCASTSS constants<>+156(SB), Z5
+	VMULPS       Z5, Z0, Z0
+	VMULPS       Z5, Z1, Z1
+	VMULPS       Z5, Z2, Z2
+	VMULPS       Z5, Z3, Z3
+	VMINPS       Z0, Z4, Z0
+	VMINPS       Z1, Z4, Z1
+	VMINPS       Z2, Z4, Z2
+	VMINPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+160(SB), Z3
+	VBROADCASTSS constants<>+164(SB), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z0, Z3, Z6
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z1, Z3, Z7
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z2, Z3, Z8
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+168(SB), Z3
+	VFMADD213PS  Z3, Z0, Z6
+	VFMADD213PS  Z3, Z1, Z7
+	VFMADD213PS  Z3, Z2, Z8
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS constants<>+172(SB), Z5
+	VFMADD213PS  Z5, Z0, Z6
+	VFMADD213PS  Z5, Z1, Z7
+	VFMADD213PS  Z5, Z2, Z8
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+176(SB), Z3
+	VFMADD213PS  Z3, Z0, Z6
+	VFMADD213PS  Z3, Z1, Z7
+	VFMADD213PS  Z3, Z2, Z8
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS constants<>+180(SB), Z5
+	VBROADCASTSS constants<>+184(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z0, Z5, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z1, Z5, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z2, Z5, Z12
+	VFMADD231PS  Z4, Z5, Z9
+	VBROADCASTSS constants<>+188(SB), Z5
+	VFMADD213PS  Z5, Z0, Z10
+	VFMADD213PS  Z5, Z1, Z11
+	VFMADD213PS  Z5, Z2, Z12
+	VFMADD231PS  Z4, Z9, Z5
+	VBROADCASTSS constants<>+192(SB), Z9
+	VFMADD213PS  Z9, Z0, Z10
+	VFMADD213PS  Z9, Z1, Z11
+	VFMADD213PS  Z9, Z2, Z12
+	VFMADD231PS  Z4, Z5, Z9
+	VBROADCASTSS constants<>+196(SB), Z5
+	VFMADD213PS  Z5, Z0, Z10
+	VFMADD213PS  Z5, Z1, Z11
+	VFMADD213PS  Z5, Z2, Z12
+	VFMADD231PS  Z4, Z9, Z5
+	VBROADCASTSS constants<>+200(SB), Z9
+	VFMADD213PS  Z9, Z0, Z10
+	VFMADD213PS  Z9, Z1, Z11
+	VFMADD213PS  Z9, Z2, Z12
+	VFMADD231PS  Z4, Z5, Z9
+	VBROADCASTSS constants<>+68(SB), Z5
+	VFMADD213PS  Z5, Z10, Z0
+	VFMADD213PS  Z5, Z11, Z1
+	VFMADD213PS  Z5, Z12, Z2
+	VFMADD231PS  Z4, Z9, Z5
+	VDIVPS       Z0, Z6, Z6
+	VDIVPS       Z1, Z7, Z7
+	VDIVPS       Z2, Z8, Z8
+	VDIVPS       Z5, Z3, Z3
+	VMOVUPS      (BX)(DX*1), Z0
+	VMOVUPS      64(BX)(DX*1), Z1
+	VMOVUPS      128(BX)(DX*1), Z2
+	VMOVUPS      192(BX)(DX*1), Z4
+	VBROADCASTSS constants<>+156(SB), Z5
+	VFMADD213PS  Z5, Z0, Z6
+	VFMADD213PS  Z5, Z1, Z7
+	VFMADD213PS  Z5, Z2, Z8
+	VFMADD231PS  Z3, Z4, Z5
+	VXORPS       Z3, Z3, Z3
+	VMAXPS       Z6, Z3, Z6
+	VMAXPS       Z7, Z3, Z7
+	VMAXPS       Z8, Z3, Z8
+	VMAXPS       Z5, Z3, Z3
+	VBROADCASTSS constants<>+68(SB), Z5
+	VMINPS       Z6, Z5, Z6
+	VMINPS       Z7, Z5, Z7
+	VMINPS       Z8, Z5, Z8
+	VMINPS       Z3, Z5, Z5
+	VMULPS       Z6, Z0, Z0
+	VMULPS       Z7, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z5, Z4, Z4
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z3
+	VBROADCASTSS activateArgs_shift+0(R15), Z5
+	VFMADD213PS  Z5, Z3, Z0
+	VFMADD213PS  Z5, Z3, Z1
+	VFMADD213PS  Z5, Z3, Z2
+	VFMADD231PS  Z3, Z4, Z5
+	VMOVUPS      Z0, (AX)(DX*1)
+	VMOVUPS      Z1, 64(AX)(DX*1)
+	VMOVUPS      Z2, 128(AX)(DX*1)
 	VMOVUPS      Z5, 192(AX)(DX*1)
 	ADDQ         $+256, DX
 	ADDQ         $-64, CX
@@ -1397,45 +1459,47 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS      (BX)(DX*1), Z2
-	VBROADCASTSS constants<>+152(SB), Z3
-	VMULPS       Z3, Z2, Z3
-	VMULPS       Z3, Z3, Z4
-	VBROADCASTSS constants<>+156(SB), Z5
-	VBROADCASTSS constants<>+160(SB), Z6
-	VFMADD231PS  Z4, Z5, Z6
-	VBROADCASTSS constants<>+164(SB), Z5
-	VFMADD231PS  Z4, Z6, Z5
-	VBROADCASTSS constants<>+168(SB), Z6
-	VFMADD231PS  Z4, Z5, Z6
-	VBROADCASTSS constants<>+172(SB), Z5
-	VFMADD231PS  Z4, Z6, Z5
-	VBROADCASTSS constants<>+176(SB), Z6
-	VBROADCASTSS constants<>+180(SB), Z7
-	VFMADD231PS  Z4, Z6, Z7
-	VBROADCASTSS constants<>+184(SB), Z6
-	VFMADD231PS  Z4, Z7, Z6
-	VBROADCASTSS constants<>+188(SB), Z7
-	VFMADD231PS  Z4, Z6, Z7
-	VBROADCASTSS constants<>+192(SB), Z6
-	VFMADD231PS  Z4, Z7, Z6
-	VBROADCASTSS constants<>+196(SB), Z7
-	VFMADD231PS  Z4, Z6, Z7
-	VBROADCASTSS constants<>+68(SB), Z6
-	VFMADD231PS  Z4, Z7, Z6
-	VMULPS       Z3, Z5, Z5
-	VDIVPS       Z6, Z5, Z5
-	VBROADCASTSS constants<>+200(SB), Z6
-	VBROADCASTSS constants<>+68(SB), Z7
-	VBROADCASTSS constants<>+72(SB), Z8
-	VANDPS       Z8, Z3, Z3
-	VORPS        Z3, Z7, Z7
-	VCMPPS       $0x1d, Z6, Z4, K1
-	VBLENDMPS    Z7, Z5, K1, Z4
-	VBROADCASTSS constants<>+204(SB), Z3
-	VFMADD213PS  Z3, Z4, Z3
-	VMULPS       Z3, Z2, Z2
-	VFMADD213PS  Z1, Z0, Z2
+	VMOVUPS      (BX)(DX*1), Z0
+	VBROADCASTSS constants<>+152(SB), Z1
+	VMULPS       Z0, Z0, Z0
+	VBROADCASTSS constants<>+156(SB), Z2
+	VMULPS       Z2, Z0, Z0
+	VMINPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+160(SB), Z0
+	VBROADCASTSS constants<>+164(SB), Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VBROADCASTSS constants<>+168(SB), Z0
+	VFMADD231PS  Z1, Z2, Z0
+	VBROADCASTSS constants<>+172(SB), Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VBROADCASTSS constants<>+176(SB), Z0
+	VFMADD231PS  Z1, Z2, Z0
+	VBROADCASTSS constants<>+180(SB), Z2
+	VBROADCASTSS constants<>+184(SB), Z3
+	VFMADD231PS  Z1, Z2, Z3
+	VBROADCASTSS constants<>+188(SB), Z2
+	VFMADD231PS  Z1, Z3, Z2
+	VBROADCASTSS constants<>+192(SB), Z3
+	VFMADD231PS  Z1, Z2, Z3
+	VBROADCASTSS constants<>+196(SB), Z2
+	VFMADD231PS  Z1, Z3, Z2
+	VBROADCASTSS constants<>+200(SB), Z3
+	VFMADD231PS  Z1, Z2, Z3
+	VBROADCASTSS constants<>+68(SB), Z2
+	VFMADD231PS  Z1, Z3, Z2
+	VDIVPS       Z2, Z0, Z0
+	VMOVUPS      (BX)(DX*1), Z1
+	VBROADCASTSS constants<>+156(SB), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VXORPS       Z0, Z0, Z0
+	VMAXPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+68(SB), Z2
+	VMINPS       Z0, Z2, Z2
+	VMULPS       Z2, Z1, Z1
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z0
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z0, Z1, Z2
 	VMOVUPS      Z2, (AX)(DX*1)
 	ADDQ         $+64, DX
 	ADDQ         $-16, CX
@@ -1447,48 +1511,52 @@ l3:
 	JLE          l5
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (BX)(DX*1), K1, Z2
-	VBROADCASTSS constants<>+152(SB), Z3
-	VMULPS       Z3, Z2, Z3
-	VMULPS       Z3, Z3, Z4
-	VBROADCASTSS constants<>+156(SB), Z5
-	VBROADCASTSS constants<>+160(SB), Z6
-	VFMADD231PS  Z4, Z5, Z6
-	VBROADCASTSS constants<>+164(SB), Z5
-	VFMADD231PS  Z4, Z6, Z5
-	VBROADCASTSS constants<>+168(SB), Z6
-	VFMADD231PS  Z4, Z5, Z6
-	VBROADCASTSS constants<>+172(SB), Z5
-	VFMADD231PS  Z4, Z6, Z5
-	VBROADCASTSS constants<>+176(SB), Z6
-	VBROADCASTSS constants<>+180(SB), Z7
-	VFMADD231PS  Z4, Z6, Z7
-	VBROADCASTSS constants<>+184(SB), Z6
-	VFMADD231PS  Z4, Z7, Z6
-	VBROADCASTSS constants<>+188(SB), Z7
-	VFMADD231PS  Z4, Z6, Z7
-	VBROADCASTSS constants<>+192(SB), Z6
-	VFMADD231PS  Z4, Z7, Z6
-	VBROADCASTSS constants<>+196(SB), Z7
-	VFMADD231PS  Z4, Z6, Z7
-	VBROADCASTSS constants<>+68(SB), Z6
-	VFMADD231PS  Z4, Z7, Z6
-	VMULPS       Z3, Z5, Z5
-	VDIVPS       Z6, Z5, Z5
-	VBROADCASTSS constants<>+200(SB), Z6
-	VBROADCASTSS constants<>+68(SB), Z7
-	VBROADCASTSS constants<>+72(SB), Z8
-	VANDPS       Z8, Z3, Z3
-	VORPS        Z3, Z7, Z7
-	VCMPPS       $0x1d, Z6, Z4, K1
-	VBLENDMPS    Z7, Z5, K1, Z4
-	VBROADCASTSS constants<>+204(SB), Z3
-	VFMADD213PS  Z3, Z4, Z3
-	VMULPS       Z3, Z2, Z2
-	VFMADD231PS  Z0, Z2, Z1
+	VMOVUPS.Z    (BX)(DX*1), K1, Z0
+	VBROADCASTSS constants<>+152(SB), Z1
+	VMULPS       Z0, Z0, Z0
+	VBROADCASTSS constants<>+156(SB), Z2
+	VMULPS       Z2, Z0, Z0
+	VMINPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+160(SB), Z0
+	VBROADCASTSS constants<>+164(SB), Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VBROADCASTSS constants<>+168(SB), Z0
+	VFMADD231PS  Z1, Z2, Z0
+	VBROADCASTSS constants<>+172(SB), Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VBROADCASTSS constants<>+176(SB), Z0
+	VFMADD231PS  Z1, Z2, Z0
+	VBROADCASTSS constants<>+180(SB), Z2
+	VBROADCASTSS constants<>+184(SB), Z3
+	VFMADD231PS  Z1, Z2, Z3
+	VBROADCASTSS constants<>+188(SB), Z2
+	VFMADD231PS  Z1, Z3, Z2
+	VBROADCASTSS constants<>+192(SB), Z3
+	VFMADD231PS  Z1, Z2, Z3
+	VBROADCASTSS constants<>+196(SB), Z2
+	VFMADD231PS  Z1, Z3, Z2
+	VBROADCASTSS constants<>+200(SB), Z3
+	VFMADD231PS  Z1, Z2, Z3
+	VBROADCASTSS constants<>+68(SB), Z2
+	VFMADD231PS  Z1, Z3, Z2
+	VDIVPS       Z2, Z0, Z0
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(CX*4), K1
-	VMOVUPS      Z1, K1, (AX)(DX*1)
+	VMOVUPS.Z    (BX)(DX*1), K1, Z1
+	VBROADCASTSS constants<>+156(SB), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VXORPS       Z0, Z0, Z0
+	VMAXPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+68(SB), Z2
+	VMINPS       Z0, Z2, Z2
+	VMULPS       Z2, Z1, Z1
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z0
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(CX*4), K1
+	VMOVUPS      Z2, K1, (AX)(DX*1)
 
 l5:
 	VZEROUPPER
@@ -1497,133 +1565,138 @@ l5:
 // func activate10AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·activate10AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    activateArgs_dst+0(R15), AX
+	MOVQ    activateArgs_x+0(R15), BX
+	MOVQ    activateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+64
+	JLT     l1
+	PCALIGN $+32
+
+l2:
+	VMOVUPS      (BX)(DX*1), Z0
+	VMOVUPS      64(BX)(DX*1), Z1
+	VMOVUPS      128(BX)(DX*1), Z2
+	VMOVUPS      192(BX)(DX*1), Z3
+	VMULPS       Z0, Z0, Z4
+	VMULPS       Z1, Z1, Z5
+	VMULPS       Z2, Z2, Z6
+	VMULPS       Z3, Z3, Z7
+	VBROADCASTSS constants<>+204(SB), Z8
+	VBROADCASTSS constants<>+208(SB), Z9
+	VFMADD213PS  Z9, Z8, Z4
+	VFMADD213PS  Z9, Z8, Z5
+	VFMADD213PS  Z9, Z8, Z6
+	VFMADD231PS  Z7, Z8, Z9
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z5, Z1, Z1
+	VMULPS       Z6, Z2, Z2
+	VMULPS       Z9, Z3, Z3
+	VBROADCASTSS constants<>+72(SB), Z4
+	VXORPS       Z4, Z0, Z0
+	VXORPS       Z4, Z1, Z1
+	VXORPS       Z4, Z2, Z2
+	VXORPS       Z4, Z3, Z3
+	VBROADCASTSS constants<>+76(SB), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+80(SB), Z3
+	VMINPS       Z0, Z3, Z0
+	VMINPS       Z1, Z3, Z1
+	VMINPS       Z2, Z3, Z2
+	VMINPS       Z4, Z3, Z3
+	VBROADCASTSS constants<>+84(SB), Z4
+	VBROADCASTSS constants<>+88(SB), Z5
+	VMOVAPS      Z4, Z6
+	VFMADD231PS  Z0, Z5, Z6
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z1, Z5, Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z5, Z8
+	VFMADD213PS  Z4, Z3, Z5
+	VSUBPS       Z4, Z6, Z9
+	VSUBPS       Z4, Z7, Z10
+	VSUBPS       Z4, Z8, Z11
+	VSUBPS       Z4, Z5, Z4
+	VBROADCASTSS constants<>+92(SB), Z12
+	VFNMADD231PS Z9, Z12, Z0
+	VFNMADD231PS Z10, Z12, Z1
+	VFNMADD231PS Z11, Z12, Z2
+	VFNMADD231PS Z4, Z12, Z3
+	VBROADCASTSS constants<>+96(SB), Z12
+	VFNMADD231PS Z9, Z12, Z0
+	VFNMADD231PS Z10, Z12, Z1
+	VFNMADD231PS Z11, Z12, Z2
+	VFNMADD231PS Z4, Z12, Z3
+	VBROADCASTSS constants<>+100(SB), Z4
+	VBROADCASTSS constants<>+104(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z0, Z4, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z1, Z4, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z2, Z4, Z12
+	VFMADD231PS  Z3, Z4, Z9
+	VBROADCASTSS constants<>+108(SB), Z4
+	VFMADD213PS  Z4, Z0, Z10
+	VFMADD213PS  Z4, Z1, Z11
+	VFMADD213PS  Z4, Z2, Z12
+	VFMADD231PS  Z3, Z9, Z4
+	VBROADCASTSS constants<>+112(SB), Z9
+	VFMADD213PS  Z9, Z0, Z10
+	VFMADD213PS  Z9, Z1, Z11
+	VFMADD213PS  Z9, Z2, Z12
+	VFMADD231PS  Z3, Z4, Z9
+	VBROADCASTSS constants<>+116(SB), Z4
+	VFMADD213PS  Z4, Z0, Z10
+	VFMADD213PS  Z4, Z1, Z11
+	VFMADD213PS  Z4, Z2, Z12
+	VFMADD231PS  Z3, Z9, Z4
+	VBROADCASTSS constants<>+68(SB), Z9
+	VFMADD213PS  Z9, Z0, Z10
+	VFMADD213PS  Z9, Z1, Z11
+	VFMADD213PS  Z9, Z2, Z12
+	VFMADD231PS  Z3, Z4, Z9
+	VBROADCASTSS constants<>+68(SB), Z4
+	VFMADD213PS  Z4, Z10, Z0
+	VFMADD213PS  Z4, Z11, Z1
+	VFMADD213PS  Z4, Z12, Z2
+	VFMADD231PS  Z3, Z9, Z4
+	VPSLLD       $0x17, Z6, Z6
+	VPSLLD       $0x17, Z7, Z7
+	VPSLLD       $0x17, Z8, Z8
+	VPSLLD       $0x17, Z5, Z5
+	VMULPS       Z6, Z0, Z0
+	VMULPS       Z7, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z5, Z4, Z4
+	VBROADCASTSS constants<>+68(SB), Z3
+	VADDPS       Z3, Z0, Z0
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z3, Z2, Z2
+	VADDPS       Z3, Z4, Z4
+	VMOVUPS      (BX)(DX*1), Z3
+	VMOVUPS      64(BX)(DX*1), Z5
+	VMOVUPS      128(BX)(DX*1), Z6
+	VMOVUPS      192(BX)(DX*1), Z7
+	VDIVPS       Z0, Z3, Z3
+	VDIVPS       Z1, Z5, Z5
+	VDIVPS       Z2, Z6, Z6
+	VDIVPS       Z4, Z7, Z7
 	MOVQ         args+0(FP), R15
 	VBROADCASTSS activateArgs_scale+0(R15), Z0
 	VBROADCASTSS activateArgs_shift+0(R15), Z1
-	MOVQ         activateArgs_dst+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
-	MOVQ         activateArgs_dst+8(R15), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+64
-	JLT          l1
-	PCALIGN      $+32
-
-l2:
-	VMOVUPS      (BX)(DX*1), Z2
-	VMOVUPS      64(BX)(DX*1), Z3
-	VMOVUPS      128(BX)(DX*1), Z4
-	VMOVUPS      192(BX)(DX*1), Z5
-	VMULPS       Z2, Z2, Z6
-	VMULPS       Z3, Z3, Z7
-	VMULPS       Z4, Z4, Z8
-	VMULPS       Z5, Z5, Z9
-	VBROADCASTSS constants<>+208(SB), Z10
-	VBROADCASTSS constants<>+212(SB), Z11
-	VFMADD213PS  Z11, Z10, Z6
-	VFMADD213PS  Z11, Z10, Z7
-	VFMADD213PS  Z11, Z10, Z8
-	VFMADD231PS  Z9, Z10, Z11
-	VMULPS       Z6, Z2, Z6
-	VMULPS       Z7, Z3, Z7
-	VMULPS       Z8, Z4, Z8
-	VMULPS       Z11, Z5, Z11
-	VBROADCASTSS constants<>+72(SB), Z9
-	VXORPS       Z9, Z6, Z6
-	VXORPS       Z9, Z7, Z7
-	VXORPS       Z9, Z8, Z8
-	VXORPS       Z9, Z11, Z11
-	VBROADCASTSS constants<>+76(SB), Z9
-	VMAXPS       Z6, Z9, Z6
-	VMAXPS       Z7, Z9, Z7
-	VMAXPS       Z8, Z9, Z8
-	VMAXPS       Z11, Z9, Z9
-	VBROADCASTSS constants<>+80(SB), Z10
-	VMINPS       Z6, Z10, Z6
-	VMINPS       Z7, Z10, Z7
-	VMINPS       Z8, Z10, Z8
-	VMINPS       Z9, Z10, Z10
-	VBROADCASTSS constants<>+84(SB), Z9
-	VBROADCASTSS constants<>+88(SB), Z11
-	VMOVAPS      Z9, Z12
-	VFMADD231PS  Z6, Z11, Z12
-	VMOVAPS      Z9, Z13
-	VFMADD231PS  Z7, Z11, Z13
-	VMOVAPS      Z9, Z14
-	VFMADD231PS  Z8, Z11, Z14
-	VFMADD213PS  Z9, Z10, Z11
-	VSUBPS       Z9, Z12, Z15
-	VSUBPS       Z9, Z13, Z16
-	VSUBPS       Z9, Z14, Z17
-	VSUBPS       Z9, Z11, Z9
-	VBROADCASTSS constants<>+92(SB), Z18
-	VFNMADD231PS Z15, Z18, Z6
-	VFNMADD231PS Z16, Z18, Z7
-	VFNMADD231PS Z17, Z18, Z8
-	VFNMADD231PS Z9, Z18, Z10
-	VBROADCASTSS constants<>+96(SB), Z18
-	VFNMADD231PS Z15, Z18, Z6
-	VFNMADD231PS Z16, Z18, Z7
-	VFNMADD231PS Z17, Z18, Z8
-	VFNMADD231PS Z9, Z18, Z10
-	VBROADCASTSS constants<>+100(SB), Z9
-	VBROADCASTSS constants<>+104(SB), Z15
-	VMOVAPS      Z15, Z16
-	VFMADD231PS  Z6, Z9, Z16
-	VMOVAPS      Z15, Z17
-	VFMADD231PS  Z7, Z9, Z17
-	VMOVAPS      Z15, Z18
-	VFMADD231PS  Z8, Z9, Z18
-	VFMADD231PS  Z10, Z9, Z15
-	VBROADCASTSS constants<>+108(SB), Z9
-	VFMADD213PS  Z9, Z6, Z16
-	VFMADD213PS  Z9, Z7, Z17
-	VFMADD213PS  Z9, Z8, Z18
-	VFMADD231PS  Z10, Z15, Z9
-	VBROADCASTSS constants<>+112(SB), Z15
-	VFMADD213PS  Z15, Z6, Z16
-	VFMADD213PS  Z15, Z7, Z17
-	VFMADD213PS  Z15, Z8, Z18
-	VFMADD231PS  Z10, Z9, Z15
-	VBROADCASTSS constants<>+116(SB), Z9
-	VFMADD213PS  Z9, Z6, Z16
-	VFMADD213PS  Z9, Z7, Z17
-	VFMADD213PS  Z9, Z8, Z18
-	VFMADD231PS  Z10, Z15, Z9
-	VBROADCASTSS constants<>+68(SB), Z15
-	VFMADD213PS  Z15, Z6, Z16
-	VFMADD213PS  Z15, Z7, Z17
-	VFMADD213PS  Z15, Z8, Z18
-	VFMADD231PS  Z10, Z9, Z15
-	VBROADCASTSS constants<>+68(SB), Z9
-	VFMADD213PS  Z9, Z16, Z6
-	VFMADD213PS  Z9, Z17, Z7
-	VFMADD213PS  Z9, Z18, Z8
-	VFMADD231PS  Z10, Z15, Z9
-	VPSLLD       $0x17, Z12, Z12
-	VPSLLD       $0x17, Z13, Z13
-	VPSLLD       $0x17, Z14, Z14
-	VPSLLD       $0x17, Z11, Z11
-	VMULPS       Z12, Z6, Z6
-	VMULPS       Z13, Z7, Z7
-	VMULPS       Z14, Z8, Z8
-	VMULPS       Z11, Z9, Z9
-	VBROADCASTSS constants<>+68(SB), Z10
-	VADDPS       Z10, Z6, Z6
-	VADDPS       Z10, Z7, Z7
-	VADDPS       Z10, Z8, Z8
-	VADDPS       Z10, Z9, Z9
-	VDIVPS       Z6, Z2, Z2
-	VDIVPS       Z7, Z3, Z3
-	VDIVPS       Z8, Z4, Z4
-	VDIVPS       Z9, Z5, Z5
-	VFMADD213PS  Z1, Z0, Z2
 	VFMADD213PS  Z1, Z0, Z3
-	VFMADD213PS  Z1, Z0, Z4
 	VFMADD213PS  Z1, Z0, Z5
-	VMOVUPS      Z2, (AX)(DX*1)
-	VMOVUPS      Z3, 64(AX)(DX*1)
-	VMOVUPS      Z4, 128(AX)(DX*1)
-	VMOVUPS      Z5, 192(AX)(DX*1)
+	VFMADD213PS  Z1, Z0, Z6
+	VFMADD231PS  Z0, Z7, Z1
+	VMOVUPS      Z3, (AX)(DX*1)
+	VMOVUPS      Z5, 64(AX)(DX*1)
+	VMOVUPS      Z6, 128(AX)(DX*1)
+	VMOVUPS      Z1, 192(AX)(DX*1)
 	ADDQ         $+256, DX
 	ADDQ         $-64, CX
 	CMPQ         CX, $+64
@@ -1635,45 +1708,49 @@ l1:
 	PCALIGN $+32
 
 l4:
-	VMOVUPS      (BX)(DX*1), Z2
-	VMULPS       Z2, Z2, Z3
-	VBROADCASTSS constants<>+208(SB), Z4
-	VBROADCASTSS constants<>+212(SB), Z5
-	VFMADD231PS  Z3, Z4, Z5
-	VMULPS       Z5, Z2, Z5
-	VBROADCASTSS constants<>+72(SB), Z3
-	VXORPS       Z3, Z5, Z5
-	VBROADCASTSS constants<>+76(SB), Z3
-	VMAXPS       Z5, Z3, Z3
-	VBROADCASTSS constants<>+80(SB), Z4
-	VMINPS       Z3, Z4, Z4
-	VBROADCASTSS constants<>+84(SB), Z3
-	VBROADCASTSS constants<>+88(SB), Z5
-	VFMADD213PS  Z3, Z4, Z5
-	VSUBPS       Z3, Z5, Z3
-	VBROADCASTSS constants<>+92(SB), Z6
-	VFNMADD231PS Z3, Z6, Z4
-	VBROADCASTSS constants<>+96(SB), Z6
-	VFNMADD231PS Z3, Z6, Z4
-	VBROADCASTSS constants<>+100(SB), Z3
-	VBROADCASTSS constants<>+104(SB), Z6
-	VFMADD231PS  Z4, Z3, Z6
-	VBROADCASTSS constants<>+108(SB), Z3
-	VFMADD231PS  Z4, Z6, Z3
-	VBROADCASTSS constants<>+112(SB), Z6
-	VFMADD231PS  Z4, Z3, Z6
-	VBROADCASTSS constants<>+116(SB), Z3
-	VFMADD231PS  Z4, Z6, Z3
-	VBROADCASTSS constants<>+68(SB), Z6
-	VFMADD231PS  Z4, Z3, Z6
-	VBROADCASTSS constants<>+68(SB), Z3
-	VFMADD231PS  Z4, Z6, Z3
-	VPSLLD       $0x17, Z5, Z5
-	VMULPS       Z5, Z3, Z3
-	VBROADCASTSS constants<>+68(SB), Z4
-	VADDPS       Z4, Z3, Z3
-	VDIVPS       Z3, Z2, Z2
+	VMOVUPS      (BX)(DX*1), Z0
+	VMULPS       Z0, Z0, Z1
+	VBROADCASTSS constants<>+204(SB), Z2
+	VBROADCASTSS constants<>+208(SB), Z3
+	VFMADD231PS  Z1, Z2, Z3
+	VMULPS       Z3, Z0, Z0
+	VBROADCASTSS constants<>+72(SB), Z1
+	VXORPS       Z1, Z0, Z0
+	VBROADCASTSS constants<>+76(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+80(SB), Z0
+	VMINPS       Z1, Z0, Z0
+	VBROADCASTSS constants<>+84(SB), Z1
+	VBROADCASTSS constants<>+88(SB), Z2
 	VFMADD213PS  Z1, Z0, Z2
+	VSUBPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFNMADD231PS Z1, Z3, Z0
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFNMADD231PS Z1, Z3, Z0
+	VBROADCASTSS constants<>+100(SB), Z1
+	VBROADCASTSS constants<>+104(SB), Z3
+	VFMADD231PS  Z0, Z1, Z3
+	VBROADCASTSS constants<>+108(SB), Z1
+	VFMADD231PS  Z0, Z3, Z1
+	VBROADCASTSS constants<>+112(SB), Z3
+	VFMADD231PS  Z0, Z1, Z3
+	VBROADCASTSS constants<>+116(SB), Z1
+	VFMADD231PS  Z0, Z3, Z1
+	VBROADCASTSS constants<>+68(SB), Z3
+	VFMADD231PS  Z0, Z1, Z3
+	VBROADCASTSS constants<>+68(SB), Z1
+	VFMADD231PS  Z0, Z3, Z1
+	VPSLLD       $0x17, Z2, Z2
+	VMULPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+68(SB), Z0
+	VADDPS       Z0, Z1, Z1
+	VMOVUPS      (BX)(DX*1), Z0
+	VDIVPS       Z1, Z0, Z0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z1
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z1, Z0, Z2
 	VMOVUPS      Z2, (AX)(DX*1)
 	ADDQ         $+64, DX
 	ADDQ         $-16, CX
@@ -1685,48 +1762,54 @@ l3:
 	JLE          l5
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (BX)(DX*1), K1, Z2
-	VMULPS       Z2, Z2, Z3
-	VBROADCASTSS constants<>+208(SB), Z4
-	VBROADCASTSS constants<>+212(SB), Z5
-	VFMADD231PS  Z3, Z4, Z5
-	VMULPS       Z5, Z2, Z5
-	VBROADCASTSS constants<>+72(SB), Z3
-	VXORPS       Z3, Z5, Z5
-	VBROADCASTSS constants<>+76(SB), Z3
-	VMAXPS       Z5, Z3, Z3
-	VBROADCASTSS constants<>+80(SB), Z4
-	VMINPS       Z3, Z4, Z4
-	VBROADCASTSS constants<>+84(SB), Z3
-	VBROADCASTSS constants<>+88(SB), Z5
-	VFMADD213PS  Z3, Z4, Z5
-	VSUBPS       Z3, Z5, Z3
-	VBROADCASTSS constants<>+92(SB), Z6
-	VFNMADD231PS Z3, Z6, Z4
-	VBROADCASTSS constants<>+96(SB), Z6
-	VFNMADD231PS Z3, Z6, Z4
-	VBROADCASTSS constants<>+100(SB), Z3
-	VBROADCASTSS constants<>+104(SB), Z6
-	VFMADD231PS  Z4, Z3, Z6
-	VBROADCASTSS constants<>+108(SB), Z3
-	VFMADD231PS  Z4, Z6, Z3
-	VBROADCASTSS constants<>+112(SB), Z6
-	VFMADD231PS  Z4, Z3, Z6
-	VBROADCASTSS constants<>+116(SB), Z3
-	VFMADD231PS  Z4, Z6, Z3
-	VBROADCASTSS constants<>+68(SB), Z6
-	VFMADD231PS  Z4, Z3, Z6
+	VMOVUPS.Z    (BX)(DX*1), K1, Z0
+	VMULPS       Z0, Z0, Z1
+	VBROADCASTSS constants<>+204(SB), Z2
+	VBROADCASTSS constants<>+208(SB), Z3
+	VFMADD231PS  Z1, Z2, Z3
+	VMULPS       Z3, Z0, Z0
+	VBROADCASTSS constants<>+72(SB), Z1
+	VXORPS       Z1, Z0, Z0
+	VBROADCASTSS constants<>+76(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+80(SB), Z0
+	VMINPS       Z1, Z0, Z0
+	VBROADCASTSS constants<>+84(SB), Z1
+	VBROADCASTSS constants<>+88(SB), Z2
+	VFMADD213PS  Z1, Z0, Z2
+	VSUBPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFNMADD231PS Z1, Z3, Z0
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFNMADD231PS Z1, Z3, Z0
+	VBROADCASTSS constants<>+100(SB), Z1
+	VBROADCASTSS constants<>+104(SB), Z3
+	VFMADD231PS  Z0, Z1, Z3
+	VBROADCASTSS constants<>+108(SB), Z1
+	VFMADD231PS  Z0, Z3, Z1
+	VBROADCASTSS constants<>+112(SB), Z3
+	VFMADD231PS  Z0, Z1, Z3
+	VBROADCASTSS constants<>+116(SB), Z1
+	VFMADD231PS  Z0, Z3, Z1
 	VBROADCASTSS constants<>+68(SB), Z3
-	VFMADD231PS  Z4, Z6, Z3
-	VPSLLD       $0x17, Z5, Z5
-	VMULPS       Z5, Z3, Z3
-	VBROADCASTSS constants<>+68(SB), Z4
-	VADDPS       Z4, Z3, Z3
-	VDIVPS       Z3, Z2, Z2
-	VFMADD231PS  Z0, Z2, Z1
+	VFMADD231PS  Z0, Z1, Z3
+	VBROADCASTSS constants<>+68(SB), Z1
+	VFMADD231PS  Z0, Z3, Z1
+	VPSLLD       $0x17, Z2, Z2
+	VMULPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+68(SB), Z0
+	VADDPS       Z0, Z1, Z1
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(CX*4), K1
-	VMOVUPS      Z1, K1, (AX)(DX*1)
+	VMOVUPS.Z    (BX)(DX*1), K1, Z0
+	VDIVPS       Z1, Z0, Z0
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_scale+0(R15), Z1
+	VBROADCASTSS activateArgs_shift+0(R15), Z2
+	VFMADD231PS  Z1, Z0, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(CX*4), K1
+	VMOVUPS      Z2, K1, (AX)(DX*1)
 
 l5:
 	VZEROUPPER
@@ -1770,20 +1853,19 @@ DATA constants<>+136(SB)/4, $0xbd5c1e2d
 DATA constants<>+140(SB)/4, $0x3e088393
 DATA constants<>+144(SB)/4, $0xbeaaaa99
 DATA constants<>+148(SB)/4, $0x3f200000
-DATA constants<>+152(SB)/4, $0x3f3504f3
-DATA constants<>+156(SB)/4, $0x39702d51
-DATA constants<>+160(SB)/4, $0x3b5f5da2
-DATA constants<>+164(SB)/4, $0x3d50b6eb
-DATA constants<>+168(SB)/4, $0x3e3da740
-DATA constants<>+172(SB)/4, $0x3f906eba
-DATA constants<>+176(SB)/4, $0xb3fd3906
-DATA constants<>+180(SB)/4, $0x37c588df
-DATA constants<>+184(SB)/4, $0x3a856d28
-DATA constants<>+188(SB)/4, $0x3c6687d4
-DATA constants<>+192(SB)/4, $0x3de34c21
-DATA constants<>+196(SB)/4, $0x3efeb44a
-DATA constants<>+200(SB)/4, $0x416b027f
-DATA constants<>+204(SB)/4, $0x3f000000
-DATA constants<>+208(SB)/4, $0x3d922279
-DATA constants<>+212(SB)/4, $0x3fcc422a
-GLOBL constants<>(SB), RODATA|NOPTR, $216
+DATA constants<>+152(SB)/4, $0x416b027f
+DATA constants<>+156(SB)/4, $0x3f000000
+DATA constants<>+160(SB)/4, $0x38a9d4af
+DATA constants<>+164(SB)/4, $0x3a9df186
+DATA constants<>+168(SB)/4, $0x3c93955d
+DATA constants<>+172(SB)/4, $0x3d861aeb
+DATA constants<>+176(SB)/4, $0x3ecc4229
+DATA constants<>+180(SB)/4, $0xb3fd3906
+DATA constants<>+184(SB)/4, $0x37c588df
+DATA constants<>+188(SB)/4, $0x3a856d28
+DATA constants<>+192(SB)/4, $0x3c6687d4
+DATA constants<>+196(SB)/4, $0x3de34c21
+DATA constants<>+200(SB)/4, $0x3efeb44a
+DATA constants<>+204(SB)/4, $0x3d922279
+DATA constants<>+208(SB)/4, $0x3fcc422a
+GLOBL constants<>(SB), RODATA|NOPTR, $212

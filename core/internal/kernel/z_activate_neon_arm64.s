@@ -7,9 +7,6 @@
 
 TEXT ·activate0NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	FMOVS (activateArgs_scale+0)(R26), F0
-	ADD $(activateArgs_shift+0), R26, R17
-	VLD1R (R17), [V1.S4]
 	MOVD (activateArgs_dst+0)(R26), R0
 	MOVD (activateArgs_x+0)(R26), R1
 	MOVD (activateArgs_dst+8)(R26), R2
@@ -19,31 +16,32 @@ TEXT ·activate0NEON(SB), NOSPLIT, $0-8
 
 l2:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
+	FMOVQ 0(R17), F0
 	ADD R3, R1, R17
-	FMOVQ 16(R17), F3
+	FMOVQ 16(R17), F1
 	ADD R3, R1, R17
-	FMOVQ 32(R17), F4
+	FMOVQ 32(R17), F2
 	ADD R3, R1, R17
-	FMOVQ 48(R17), F5
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801046 // fmla v6.4s, v2.4s, v0.s[0]
+	FMOVQ 48(R17), F3
+	FMOVS (activateArgs_scale+0)(R26), F4
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V5.S4]
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
+	VMOV V6.B16, V0.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841026 // fmla v6.4s, v1.4s, v4.s[0]
+	VMOV V6.B16, V1.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841046 // fmla v6.4s, v2.4s, v4.s[0]
 	VMOV V6.B16, V2.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801066 // fmla v6.4s, v3.4s, v0.s[0]
-	VMOV V6.B16, V3.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801086 // fmla v6.4s, v4.4s, v0.s[0]
-	VMOV V6.B16, V4.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f8010a6 // fmla v6.4s, v5.4s, v0.s[0]
-	VMOV V6.B16, V5.B16
+	WORD $0x4f841065 // fmla v5.4s, v3.4s, v4.s[0]
 	ADD R3, R0, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F0, 0(R17)
 	ADD R3, R0, R17
-	FMOVQ F3, 16(R17)
+	FMOVQ F1, 16(R17)
 	ADD R3, R0, R17
-	FMOVQ F4, 32(R17)
+	FMOVQ F2, 32(R17)
 	ADD R3, R0, R17
 	FMOVQ F5, 48(R17)
 	ADD $64, R3, R3
@@ -57,10 +55,11 @@ l1:
 
 l4:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
-	VMOV V1.B16, V3.B16
-	WORD $0x4f801043 // fmla v3.4s, v2.4s, v0.s[0]
-	VMOV V3.B16, V2.B16
+	FMOVQ 0(R17), F0
+	FMOVS (activateArgs_scale+0)(R26), F1
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
 	ADD R3, R0, R17
 	FMOVQ F2, 0(R17)
 	ADD $16, R3, R3
@@ -72,27 +71,30 @@ l3:
 	CMP $0, R2
 	BLE l5
 	ADD R3, R1, R17
-	FMOVS.P 4(R17), F2
+	FMOVS.P 4(R17), F0
 	CMP $1, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[1]
+	VLD1.P 4(R17), V0.S[1]
 	CMP $2, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[2]
+	VLD1.P 4(R17), V0.S[2]
 	CMP $3, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[3]
+	VLD1.P 4(R17), V0.S[3]
 
 l6:
-	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVS (activateArgs_scale+0)(R26), F1
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
 	ADD R3, R0, R17
-	VST1.P V1.S[0], 4(R17)
+	VST1.P V2.S[0], 4(R17)
 	CMP $1, R2
 	BLE l7
-	VST1.P V1.S[1], 4(R17)
+	VST1.P V2.S[1], 4(R17)
 	CMP $2, R2
 	BLE l7
-	VST1.P V1.S[2], 4(R17)
+	VST1.P V2.S[2], 4(R17)
 
 l7:
 
@@ -101,9 +103,6 @@ l5:
 
 TEXT ·activate1NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	FMOVS (activateArgs_scale+0)(R26), F0
-	ADD $(activateArgs_shift+0), R26, R17
-	VLD1R (R17), [V1.S4]
 	MOVD (activateArgs_dst+0)(R26), R0
 	MOVD (activateArgs_x+0)(R26), R1
 	MOVD (activateArgs_dst+8)(R26), R2
@@ -113,40 +112,41 @@ TEXT ·activate1NEON(SB), NOSPLIT, $0-8
 
 l2:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
+	FMOVQ 0(R17), F0
 	ADD R3, R1, R17
-	FMOVQ 16(R17), F3
+	FMOVQ 16(R17), F1
 	ADD R3, R1, R17
-	FMOVQ 32(R17), F4
+	FMOVQ 32(R17), F2
 	ADD R3, R1, R17
-	FMOVQ 48(R17), F5
-	VMOVI $0, V6.B16
-	WORD $0x6ea6e447 // fcmgt v7.4s, v2.4s, v6.4s
-	VBIF V7.B16, V6.B16, V2.B16
-	WORD $0x6ea6e467 // fcmgt v7.4s, v3.4s, v6.4s
-	VBIF V7.B16, V6.B16, V3.B16
-	WORD $0x6ea6e487 // fcmgt v7.4s, v4.4s, v6.4s
-	VBIF V7.B16, V6.B16, V4.B16
-	WORD $0x6ea6e4a7 // fcmgt v7.4s, v5.4s, v6.4s
-	VBIF V7.B16, V6.B16, V5.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801046 // fmla v6.4s, v2.4s, v0.s[0]
+	FMOVQ 48(R17), F3
+	VMOVI $0, V4.B16
+	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
+	VBIF V5.B16, V4.B16, V0.B16
+	WORD $0x6ea4e425 // fcmgt v5.4s, v1.4s, v4.4s
+	VBIF V5.B16, V4.B16, V1.B16
+	WORD $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
+	VBIF V5.B16, V4.B16, V2.B16
+	WORD $0x6ea4e465 // fcmgt v5.4s, v3.4s, v4.4s
+	VBIF V5.B16, V4.B16, V3.B16
+	FMOVS (activateArgs_scale+0)(R26), F4
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V5.S4]
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
+	VMOV V6.B16, V0.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841026 // fmla v6.4s, v1.4s, v4.s[0]
+	VMOV V6.B16, V1.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841046 // fmla v6.4s, v2.4s, v4.s[0]
 	VMOV V6.B16, V2.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801066 // fmla v6.4s, v3.4s, v0.s[0]
-	VMOV V6.B16, V3.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801086 // fmla v6.4s, v4.4s, v0.s[0]
-	VMOV V6.B16, V4.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f8010a6 // fmla v6.4s, v5.4s, v0.s[0]
-	VMOV V6.B16, V5.B16
+	WORD $0x4f841065 // fmla v5.4s, v3.4s, v4.s[0]
 	ADD R3, R0, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F0, 0(R17)
 	ADD R3, R0, R17
-	FMOVQ F3, 16(R17)
+	FMOVQ F1, 16(R17)
 	ADD R3, R0, R17
-	FMOVQ F4, 32(R17)
+	FMOVQ F2, 32(R17)
 	ADD R3, R0, R17
 	FMOVQ F5, 48(R17)
 	ADD $64, R3, R3
@@ -160,13 +160,14 @@ l1:
 
 l4:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
-	VMOVI $0, V3.B16
-	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
-	VBIF V4.B16, V3.B16, V2.B16
-	VMOV V1.B16, V3.B16
-	WORD $0x4f801043 // fmla v3.4s, v2.4s, v0.s[0]
-	VMOV V3.B16, V2.B16
+	FMOVQ 0(R17), F0
+	VMOVI $0, V1.B16
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	FMOVS (activateArgs_scale+0)(R26), F1
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
 	ADD R3, R0, R17
 	FMOVQ F2, 0(R17)
 	ADD $16, R3, R3
@@ -178,30 +179,33 @@ l3:
 	CMP $0, R2
 	BLE l5
 	ADD R3, R1, R17
-	FMOVS.P 4(R17), F2
+	FMOVS.P 4(R17), F0
 	CMP $1, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[1]
+	VLD1.P 4(R17), V0.S[1]
 	CMP $2, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[2]
+	VLD1.P 4(R17), V0.S[2]
 	CMP $3, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[3]
+	VLD1.P 4(R17), V0.S[3]
 
 l6:
-	VMOVI $0, V3.B16
-	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
-	VBIF V4.B16, V3.B16, V2.B16
-	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	VMOVI $0, V1.B16
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	FMOVS (activateArgs_scale+0)(R26), F1
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
 	ADD R3, R0, R17
-	VST1.P V1.S[0], 4(R17)
+	VST1.P V2.S[0], 4(R17)
 	CMP $1, R2
 	BLE l7
-	VST1.P V1.S[1], 4(R17)
+	VST1.P V2.S[1], 4(R17)
 	CMP $2, R2
 	BLE l7
-	VST1.P V1.S[2], 4(R17)
+	VST1.P V2.S[2], 4(R17)
 
 l7:
 
@@ -210,9 +214,6 @@ l5:
 
 TEXT ·activate2NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	FMOVS (activateArgs_scale+0)(R26), F0
-	ADD $(activateArgs_shift+0), R26, R17
-	VLD1R (R17), [V1.S4]
 	MOVD (activateArgs_dst+0)(R26), R0
 	MOVD (activateArgs_x+0)(R26), R1
 	MOVD (activateArgs_dst+8)(R26), R2
@@ -222,51 +223,52 @@ TEXT ·activate2NEON(SB), NOSPLIT, $0-8
 
 l2:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
+	FMOVQ 0(R17), F0
 	ADD R3, R1, R17
-	FMOVQ 16(R17), F3
+	FMOVQ 16(R17), F1
 	ADD R3, R1, R17
-	FMOVQ 32(R17), F4
+	FMOVQ 32(R17), F2
 	ADD R3, R1, R17
-	FMOVQ 48(R17), F5
+	FMOVQ 48(R17), F3
 	ADD $(activateArgs_alpha+0), R26, R17
-	VLD1R (R17), [V6.S4]
-	WORD $0x6ea2e4c7 // fcmgt v7.4s, v6.4s, v2.4s
-	VBIT V7.B16, V6.B16, V2.B16
-	WORD $0x6ea3e4c7 // fcmgt v7.4s, v6.4s, v3.4s
-	VBIT V7.B16, V6.B16, V3.B16
-	WORD $0x6ea4e4c7 // fcmgt v7.4s, v6.4s, v4.4s
-	VBIT V7.B16, V6.B16, V4.B16
-	WORD $0x6ea5e4c7 // fcmgt v7.4s, v6.4s, v5.4s
-	VBIF V7.B16, V5.B16, V6.B16
+	VLD1R (R17), [V4.S4]
+	WORD $0x6ea0e485 // fcmgt v5.4s, v4.4s, v0.4s
+	VBIT V5.B16, V4.B16, V0.B16
+	WORD $0x6ea1e485 // fcmgt v5.4s, v4.4s, v1.4s
+	VBIT V5.B16, V4.B16, V1.B16
+	WORD $0x6ea2e485 // fcmgt v5.4s, v4.4s, v2.4s
+	VBIT V5.B16, V4.B16, V2.B16
+	WORD $0x6ea3e485 // fcmgt v5.4s, v4.4s, v3.4s
+	VBIF V5.B16, V3.B16, V4.B16
 	ADD $(activateArgs_beta+0), R26, R17
+	VLD1R (R17), [V3.S4]
+	WORD $0x6ea3e405 // fcmgt v5.4s, v0.4s, v3.4s
+	VBIT V5.B16, V3.B16, V0.B16
+	WORD $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
+	VBIT V5.B16, V3.B16, V1.B16
+	WORD $0x6ea3e445 // fcmgt v5.4s, v2.4s, v3.4s
+	VBIT V5.B16, V3.B16, V2.B16
+	WORD $0x6ea3e485 // fcmgt v5.4s, v4.4s, v3.4s
+	VBIF V5.B16, V4.B16, V3.B16
+	FMOVS (activateArgs_scale+0)(R26), F4
+	ADD $(activateArgs_shift+0), R26, R17
 	VLD1R (R17), [V5.S4]
-	WORD $0x6ea5e447 // fcmgt v7.4s, v2.4s, v5.4s
-	VBIT V7.B16, V5.B16, V2.B16
-	WORD $0x6ea5e467 // fcmgt v7.4s, v3.4s, v5.4s
-	VBIT V7.B16, V5.B16, V3.B16
-	WORD $0x6ea5e487 // fcmgt v7.4s, v4.4s, v5.4s
-	VBIT V7.B16, V5.B16, V4.B16
-	WORD $0x6ea5e4c7 // fcmgt v7.4s, v6.4s, v5.4s
-	VBIF V7.B16, V6.B16, V5.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801046 // fmla v6.4s, v2.4s, v0.s[0]
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
+	VMOV V6.B16, V0.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841026 // fmla v6.4s, v1.4s, v4.s[0]
+	VMOV V6.B16, V1.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841046 // fmla v6.4s, v2.4s, v4.s[0]
 	VMOV V6.B16, V2.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801066 // fmla v6.4s, v3.4s, v0.s[0]
-	VMOV V6.B16, V3.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801086 // fmla v6.4s, v4.4s, v0.s[0]
-	VMOV V6.B16, V4.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f8010a6 // fmla v6.4s, v5.4s, v0.s[0]
-	VMOV V6.B16, V5.B16
+	WORD $0x4f841065 // fmla v5.4s, v3.4s, v4.s[0]
 	ADD R3, R0, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F0, 0(R17)
 	ADD R3, R0, R17
-	FMOVQ F3, 16(R17)
+	FMOVQ F1, 16(R17)
 	ADD R3, R0, R17
-	FMOVQ F4, 32(R17)
+	FMOVQ F2, 32(R17)
 	ADD R3, R0, R17
 	FMOVQ F5, 48(R17)
 	ADD $64, R3, R3
@@ -280,18 +282,19 @@ l1:
 
 l4:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
+	FMOVQ 0(R17), F0
 	ADD $(activateArgs_alpha+0), R26, R17
-	VLD1R (R17), [V3.S4]
-	WORD $0x6ea2e464 // fcmgt v4.4s, v3.4s, v2.4s
-	VBIF V4.B16, V2.B16, V3.B16
+	VLD1R (R17), [V1.S4]
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	VBIF V2.B16, V0.B16, V1.B16
 	ADD $(activateArgs_beta+0), R26, R17
+	VLD1R (R17), [V0.S4]
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	FMOVS (activateArgs_scale+0)(R26), F1
+	ADD $(activateArgs_shift+0), R26, R17
 	VLD1R (R17), [V2.S4]
-	WORD $0x6ea2e464 // fcmgt v4.4s, v3.4s, v2.4s
-	VBIF V4.B16, V3.B16, V2.B16
-	VMOV V1.B16, V3.B16
-	WORD $0x4f801043 // fmla v3.4s, v2.4s, v0.s[0]
-	VMOV V3.B16, V2.B16
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
 	ADD R3, R0, R17
 	FMOVQ F2, 0(R17)
 	ADD $16, R3, R3
@@ -303,35 +306,38 @@ l3:
 	CMP $0, R2
 	BLE l5
 	ADD R3, R1, R17
-	FMOVS.P 4(R17), F2
+	FMOVS.P 4(R17), F0
 	CMP $1, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[1]
+	VLD1.P 4(R17), V0.S[1]
 	CMP $2, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[2]
+	VLD1.P 4(R17), V0.S[2]
 	CMP $3, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[3]
+	VLD1.P 4(R17), V0.S[3]
 
 l6:
 	ADD $(activateArgs_alpha+0), R26, R17
-	VLD1R (R17), [V3.S4]
-	WORD $0x6ea2e464 // fcmgt v4.4s, v3.4s, v2.4s
-	VBIF V4.B16, V2.B16, V3.B16
+	VLD1R (R17), [V1.S4]
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	VBIF V2.B16, V0.B16, V1.B16
 	ADD $(activateArgs_beta+0), R26, R17
+	VLD1R (R17), [V0.S4]
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	FMOVS (activateArgs_scale+0)(R26), F1
+	ADD $(activateArgs_shift+0), R26, R17
 	VLD1R (R17), [V2.S4]
-	WORD $0x6ea2e464 // fcmgt v4.4s, v3.4s, v2.4s
-	VBIF V4.B16, V3.B16, V2.B16
-	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
 	ADD R3, R0, R17
-	VST1.P V1.S[0], 4(R17)
+	VST1.P V2.S[0], 4(R17)
 	CMP $1, R2
 	BLE l7
-	VST1.P V1.S[1], 4(R17)
+	VST1.P V2.S[1], 4(R17)
 	CMP $2, R2
 	BLE l7
-	VST1.P V1.S[2], 4(R17)
+	VST1.P V2.S[2], 4(R17)
 
 l7:
 
@@ -340,9 +346,6 @@ l5:
 
 TEXT ·activate3NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	FMOVS (activateArgs_scale+0)(R26), F0
-	ADD $(activateArgs_shift+0), R26, R17
-	VLD1R (R17), [V1.S4]
 	MOVD (activateArgs_dst+0)(R26), R0
 	MOVD (activateArgs_x+0)(R26), R1
 	MOVD (activateArgs_dst+8)(R26), R2
@@ -352,46 +355,47 @@ TEXT ·activate3NEON(SB), NOSPLIT, $0-8
 
 l2:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
+	FMOVQ 0(R17), F0
 	ADD R3, R1, R17
-	FMOVQ 16(R17), F3
+	FMOVQ 16(R17), F1
 	ADD R3, R1, R17
-	FMOVQ 32(R17), F4
+	FMOVQ 32(R17), F2
 	ADD R3, R1, R17
-	FMOVQ 48(R17), F5
-	VMOVI $0, V6.B16
+	FMOVQ 48(R17), F3
+	VMOVI $0, V4.B16
 	ADD $(activateArgs_alpha+0), R26, R17
-	VLD1R (R17), [V7.S4]
-	WORD $0x6e22dce8 // fmul v8.4s, v7.4s, v2.4s
-	WORD $0x6e23dce9 // fmul v9.4s, v7.4s, v3.4s
-	WORD $0x6e24dcea // fmul v10.4s, v7.4s, v4.4s
-	WORD $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD $0x6ea6e44b // fcmgt v11.4s, v2.4s, v6.4s
-	VBIF V11.B16, V8.B16, V2.B16
-	WORD $0x6ea6e468 // fcmgt v8.4s, v3.4s, v6.4s
-	VBIF V8.B16, V9.B16, V3.B16
-	WORD $0x6ea6e488 // fcmgt v8.4s, v4.4s, v6.4s
-	VBIF V8.B16, V10.B16, V4.B16
-	WORD $0x6ea6e4a8 // fcmgt v8.4s, v5.4s, v6.4s
-	VBIF V8.B16, V7.B16, V5.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801046 // fmla v6.4s, v2.4s, v0.s[0]
+	VLD1R (R17), [V5.S4]
+	WORD $0x6e20dca6 // fmul v6.4s, v5.4s, v0.4s
+	WORD $0x6e21dca7 // fmul v7.4s, v5.4s, v1.4s
+	WORD $0x6e22dca8 // fmul v8.4s, v5.4s, v2.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6ea4e409 // fcmgt v9.4s, v0.4s, v4.4s
+	VBIF V9.B16, V6.B16, V0.B16
+	WORD $0x6ea4e426 // fcmgt v6.4s, v1.4s, v4.4s
+	VBIF V6.B16, V7.B16, V1.B16
+	WORD $0x6ea4e446 // fcmgt v6.4s, v2.4s, v4.4s
+	VBIF V6.B16, V8.B16, V2.B16
+	WORD $0x6ea4e466 // fcmgt v6.4s, v3.4s, v4.4s
+	VBIF V6.B16, V5.B16, V3.B16
+	FMOVS (activateArgs_scale+0)(R26), F4
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V5.S4]
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
+	VMOV V6.B16, V0.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841026 // fmla v6.4s, v1.4s, v4.s[0]
+	VMOV V6.B16, V1.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841046 // fmla v6.4s, v2.4s, v4.s[0]
 	VMOV V6.B16, V2.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801066 // fmla v6.4s, v3.4s, v0.s[0]
-	VMOV V6.B16, V3.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801086 // fmla v6.4s, v4.4s, v0.s[0]
-	VMOV V6.B16, V4.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f8010a6 // fmla v6.4s, v5.4s, v0.s[0]
-	VMOV V6.B16, V5.B16
+	WORD $0x4f841065 // fmla v5.4s, v3.4s, v4.s[0]
 	ADD R3, R0, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F0, 0(R17)
 	ADD R3, R0, R17
-	FMOVQ F3, 16(R17)
+	FMOVQ F1, 16(R17)
 	ADD R3, R0, R17
-	FMOVQ F4, 32(R17)
+	FMOVQ F2, 32(R17)
 	ADD R3, R0, R17
 	FMOVQ F5, 48(R17)
 	ADD $64, R3, R3
@@ -405,16 +409,17 @@ l1:
 
 l4:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
-	VMOVI $0, V3.B16
+	FMOVQ 0(R17), F0
+	VMOVI $0, V1.B16
 	ADD $(activateArgs_alpha+0), R26, R17
-	VLD1R (R17), [V4.S4]
-	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
-	WORD $0x6ea3e445 // fcmgt v5.4s, v2.4s, v3.4s
-	VBIF V5.B16, V4.B16, V2.B16
-	VMOV V1.B16, V3.B16
-	WORD $0x4f801043 // fmla v3.4s, v2.4s, v0.s[0]
-	VMOV V3.B16, V2.B16
+	VLD1R (R17), [V2.S4]
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
+	VBIF V3.B16, V2.B16, V0.B16
+	FMOVS (activateArgs_scale+0)(R26), F1
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
 	ADD R3, R0, R17
 	FMOVQ F2, 0(R17)
 	ADD $16, R3, R3
@@ -426,33 +431,36 @@ l3:
 	CMP $0, R2
 	BLE l5
 	ADD R3, R1, R17
-	FMOVS.P 4(R17), F2
+	FMOVS.P 4(R17), F0
 	CMP $1, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[1]
+	VLD1.P 4(R17), V0.S[1]
 	CMP $2, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[2]
+	VLD1.P 4(R17), V0.S[2]
 	CMP $3, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[3]
+	VLD1.P 4(R17), V0.S[3]
 
 l6:
-	VMOVI $0, V3.B16
+	VMOVI $0, V1.B16
 	ADD $(activateArgs_alpha+0), R26, R17
-	VLD1R (R17), [V4.S4]
-	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
-	WORD $0x6ea3e445 // fcmgt v5.4s, v2.4s, v3.4s
-	VBIF V5.B16, V4.B16, V2.B16
-	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	VLD1R (R17), [V2.S4]
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
+	VBIF V3.B16, V2.B16, V0.B16
+	FMOVS (activateArgs_scale+0)(R26), F1
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
 	ADD R3, R0, R17
-	VST1.P V1.S[0], 4(R17)
+	VST1.P V2.S[0], 4(R17)
 	CMP $1, R2
 	BLE l7
-	VST1.P V1.S[1], 4(R17)
+	VST1.P V2.S[1], 4(R17)
 	CMP $2, R2
 	BLE l7
-	VST1.P V1.S[2], 4(R17)
+	VST1.P V2.S[2], 4(R17)
 
 l7:
 
@@ -462,9 +470,6 @@ l5:
 TEXT ·activate4NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	FMOVS (activateArgs_scale+0)(R26), F0
-	ADD $(activateArgs_shift+0), R26, R17
-	VLD1R (R17), [V1.S4]
 	MOVD (activateArgs_dst+0)(R26), R0
 	MOVD (activateArgs_x+0)(R26), R1
 	MOVD (activateArgs_dst+8)(R26), R2
@@ -474,64 +479,65 @@ TEXT ·activate4NEON(SB), NOSPLIT, $0-8
 
 l2:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
+	FMOVQ 0(R17), F0
 	ADD R3, R1, R17
-	FMOVQ 16(R17), F3
+	FMOVQ 16(R17), F1
 	ADD R3, R1, R17
-	FMOVQ 32(R17), F4
+	FMOVQ 32(R17), F2
 	ADD R3, R1, R17
-	FMOVQ 48(R17), F5
-	FMOVS (activateArgs_alpha+0)(R26), F6
+	FMOVQ 48(R17), F3
+	FMOVS (activateArgs_alpha+0)(R26), F4
 	ADD $(activateArgs_beta+0), R26, R17
-	VLD1R (R17), [V7.S4]
-	VMOV V7.B16, V8.B16
-	WORD $0x4f861048 // fmla v8.4s, v2.4s, v6.s[0]
-	VMOV V8.B16, V2.B16
-	VMOV V7.B16, V8.B16
-	WORD $0x4f861068 // fmla v8.4s, v3.4s, v6.s[0]
-	VMOV V8.B16, V3.B16
-	VMOV V7.B16, V8.B16
-	WORD $0x4f861088 // fmla v8.4s, v4.4s, v6.s[0]
-	VMOV V8.B16, V4.B16
-	WORD $0x4f8610a7 // fmla v7.4s, v5.4s, v6.s[0]
-	VMOVI $0, V5.B16
-	WORD $0x6ea2e4a6 // fcmgt v6.4s, v5.4s, v2.4s
-	VBIT V6.B16, V5.B16, V2.B16
-	WORD $0x6ea3e4a6 // fcmgt v6.4s, v5.4s, v3.4s
-	VBIT V6.B16, V5.B16, V3.B16
-	WORD $0x6ea4e4a6 // fcmgt v6.4s, v5.4s, v4.4s
-	VBIT V6.B16, V5.B16, V4.B16
-	WORD $0x6ea7e4a6 // fcmgt v6.4s, v5.4s, v7.4s
-	VBIF V6.B16, V7.B16, V5.B16
-	FMOVQ 0(R25), F6
-	WORD $0x6ea6e447 // fcmgt v7.4s, v2.4s, v6.4s
-	VBIT V7.B16, V6.B16, V2.B16
-	WORD $0x6ea6e467 // fcmgt v7.4s, v3.4s, v6.4s
-	VBIT V7.B16, V6.B16, V3.B16
-	WORD $0x6ea6e487 // fcmgt v7.4s, v4.4s, v6.4s
-	VBIT V7.B16, V6.B16, V4.B16
-	WORD $0x6ea6e4a7 // fcmgt v7.4s, v5.4s, v6.4s
-	VBIF V7.B16, V5.B16, V6.B16
-	VMOV V1.B16, V5.B16
-	WORD $0x4f801045 // fmla v5.4s, v2.4s, v0.s[0]
-	VMOV V5.B16, V2.B16
-	VMOV V1.B16, V5.B16
-	WORD $0x4f801065 // fmla v5.4s, v3.4s, v0.s[0]
-	VMOV V5.B16, V3.B16
-	VMOV V1.B16, V5.B16
-	WORD $0x4f801085 // fmla v5.4s, v4.4s, v0.s[0]
-	VMOV V5.B16, V4.B16
-	VMOV V1.B16, V5.B16
-	WORD $0x4f8010c5 // fmla v5.4s, v6.4s, v0.s[0]
+	VLD1R (R17), [V5.S4]
 	VMOV V5.B16, V6.B16
+	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
+	VMOV V6.B16, V0.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841026 // fmla v6.4s, v1.4s, v4.s[0]
+	VMOV V6.B16, V1.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841046 // fmla v6.4s, v2.4s, v4.s[0]
+	VMOV V6.B16, V2.B16
+	WORD $0x4f841065 // fmla v5.4s, v3.4s, v4.s[0]
+	VMOVI $0, V3.B16
+	WORD $0x6ea0e464 // fcmgt v4.4s, v3.4s, v0.4s
+	VBIT V4.B16, V3.B16, V0.B16
+	WORD $0x6ea1e464 // fcmgt v4.4s, v3.4s, v1.4s
+	VBIT V4.B16, V3.B16, V1.B16
+	WORD $0x6ea2e464 // fcmgt v4.4s, v3.4s, v2.4s
+	VBIT V4.B16, V3.B16, V2.B16
+	WORD $0x6ea5e464 // fcmgt v4.4s, v3.4s, v5.4s
+	VBIF V4.B16, V5.B16, V3.B16
+	FMOVQ 0(R25), F4
+	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
+	VBIT V5.B16, V4.B16, V0.B16
+	WORD $0x6ea4e425 // fcmgt v5.4s, v1.4s, v4.4s
+	VBIT V5.B16, V4.B16, V1.B16
+	WORD $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
+	VBIT V5.B16, V4.B16, V2.B16
+	WORD $0x6ea4e465 // fcmgt v5.4s, v3.4s, v4.4s
+	VBIF V5.B16, V3.B16, V4.B16
+	FMOVS (activateArgs_scale+0)(R26), F3
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V5.S4]
+	VMOV V5.B16, V6.B16
+	WORD $0x4f831006 // fmla v6.4s, v0.4s, v3.s[0]
+	VMOV V6.B16, V0.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f831026 // fmla v6.4s, v1.4s, v3.s[0]
+	VMOV V6.B16, V1.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f831046 // fmla v6.4s, v2.4s, v3.s[0]
+	VMOV V6.B16, V2.B16
+	WORD $0x4f831085 // fmla v5.4s, v4.4s, v3.s[0]
 	ADD R3, R0, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F0, 0(R17)
 	ADD R3, R0, R17
-	FMOVQ F3, 16(R17)
+	FMOVQ F1, 16(R17)
 	ADD R3, R0, R17
-	FMOVQ F4, 32(R17)
+	FMOVQ F2, 32(R17)
 	ADD R3, R0, R17
-	FMOVQ F6, 48(R17)
+	FMOVQ F5, 48(R17)
 	ADD $64, R3, R3
 	ADD $-16, R2, R2
 	CMP $16, R2
@@ -543,22 +549,23 @@ l1:
 
 l4:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
-	FMOVS (activateArgs_alpha+0)(R26), F3
+	FMOVQ 0(R17), F0
+	FMOVS (activateArgs_alpha+0)(R26), F1
 	ADD $(activateArgs_beta+0), R26, R17
-	VLD1R (R17), [V4.S4]
-	WORD $0x4f831044 // fmla v4.4s, v2.4s, v3.s[0]
-	VMOVI $0, V2.B16
-	WORD $0x6ea4e443 // fcmgt v3.4s, v2.4s, v4.4s
-	VBIF V3.B16, V4.B16, V2.B16
-	FMOVQ 0(R25), F3
-	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
-	VBIF V4.B16, V2.B16, V3.B16
-	VMOV V1.B16, V2.B16
-	WORD $0x4f801062 // fmla v2.4s, v3.4s, v0.s[0]
-	VMOV V2.B16, V3.B16
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	VMOVI $0, V0.B16
+	WORD $0x6ea2e401 // fcmgt v1.4s, v0.4s, v2.4s
+	VBIF V1.B16, V2.B16, V0.B16
+	FMOVQ 0(R25), F1
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V0.B16, V1.B16
+	FMOVS (activateArgs_scale+0)(R26), F0
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f801022 // fmla v2.4s, v1.4s, v0.s[0]
 	ADD R3, R0, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F2, 0(R17)
 	ADD $16, R3, R3
 	ADD $-4, R2, R2
 	CMP $4, R2
@@ -568,37 +575,40 @@ l3:
 	CMP $0, R2
 	BLE l5
 	ADD R3, R1, R17
-	FMOVS.P 4(R17), F2
+	FMOVS.P 4(R17), F0
 	CMP $1, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[1]
+	VLD1.P 4(R17), V0.S[1]
 	CMP $2, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[2]
+	VLD1.P 4(R17), V0.S[2]
 	CMP $3, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[3]
+	VLD1.P 4(R17), V0.S[3]
 
 l6:
-	FMOVS (activateArgs_alpha+0)(R26), F3
+	FMOVS (activateArgs_alpha+0)(R26), F1
 	ADD $(activateArgs_beta+0), R26, R17
-	VLD1R (R17), [V4.S4]
-	WORD $0x4f831044 // fmla v4.4s, v2.4s, v3.s[0]
-	VMOVI $0, V2.B16
-	WORD $0x6ea4e443 // fcmgt v3.4s, v2.4s, v4.4s
-	VBIF V3.B16, V4.B16, V2.B16
-	FMOVQ 0(R25), F3
-	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
-	VBIF V4.B16, V2.B16, V3.B16
-	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	VMOVI $0, V0.B16
+	WORD $0x6ea2e401 // fcmgt v1.4s, v0.4s, v2.4s
+	VBIF V1.B16, V2.B16, V0.B16
+	FMOVQ 0(R25), F1
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V0.B16, V1.B16
+	FMOVS (activateArgs_scale+0)(R26), F0
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f801022 // fmla v2.4s, v1.4s, v0.s[0]
 	ADD R3, R0, R17
-	VST1.P V1.S[0], 4(R17)
+	VST1.P V2.S[0], 4(R17)
 	CMP $1, R2
 	BLE l7
-	VST1.P V1.S[1], 4(R17)
+	VST1.P V2.S[1], 4(R17)
 	CMP $2, R2
 	BLE l7
-	VST1.P V1.S[2], 4(R17)
+	VST1.P V2.S[2], 4(R17)
 
 l7:
 
@@ -608,9 +618,6 @@ l5:
 TEXT ·activate5NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	FMOVS (activateArgs_scale+0)(R26), F0
-	ADD $(activateArgs_shift+0), R26, R17
-	VLD1R (R17), [V1.S4]
 	MOVD (activateArgs_dst+0)(R26), R0
 	MOVD (activateArgs_x+0)(R26), R1
 	MOVD (activateArgs_dst+8)(R26), R2
@@ -620,63 +627,64 @@ TEXT ·activate5NEON(SB), NOSPLIT, $0-8
 
 l2:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
+	FMOVQ 0(R17), F0
 	ADD R3, R1, R17
-	FMOVQ 16(R17), F3
+	FMOVQ 16(R17), F1
 	ADD R3, R1, R17
-	FMOVQ 32(R17), F4
+	FMOVQ 32(R17), F2
 	ADD R3, R1, R17
-	FMOVQ 48(R17), F5
-	FMOVS (activateArgs_alpha+0)(R26), F6
+	FMOVQ 48(R17), F3
+	FMOVS (activateArgs_alpha+0)(R26), F4
 	ADD $(activateArgs_beta+0), R26, R17
-	VLD1R (R17), [V7.S4]
-	VMOV V7.B16, V9.B16
-	WORD $0x4f861049 // fmla v9.4s, v2.4s, v6.s[0]
-	VMOV V7.B16, V10.B16
-	WORD $0x4f86106a // fmla v10.4s, v3.4s, v6.s[0]
-	VMOV V7.B16, V11.B16
-	WORD $0x4f86108b // fmla v11.4s, v4.4s, v6.s[0]
-	WORD $0x4f8610a7 // fmla v7.4s, v5.4s, v6.s[0]
-	VMOVI $0, V6.B16
-	WORD $0x6ea9e4c8 // fcmgt v8.4s, v6.4s, v9.4s
-	VBIT V8.B16, V6.B16, V9.B16
-	WORD $0x6eaae4c8 // fcmgt v8.4s, v6.4s, v10.4s
-	VBIT V8.B16, V6.B16, V10.B16
-	WORD $0x6eabe4c8 // fcmgt v8.4s, v6.4s, v11.4s
-	VBIT V8.B16, V6.B16, V11.B16
-	WORD $0x6ea7e4c8 // fcmgt v8.4s, v6.4s, v7.4s
-	VBIF V8.B16, V7.B16, V6.B16
-	FMOVQ 0(R25), F7
-	WORD $0x6ea7e528 // fcmgt v8.4s, v9.4s, v7.4s
-	VBIT V8.B16, V7.B16, V9.B16
-	WORD $0x6ea7e548 // fcmgt v8.4s, v10.4s, v7.4s
-	VBIT V8.B16, V7.B16, V10.B16
-	WORD $0x6ea7e568 // fcmgt v8.4s, v11.4s, v7.4s
-	VBIT V8.B16, V7.B16, V11.B16
-	WORD $0x6ea7e4c8 // fcmgt v8.4s, v6.4s, v7.4s
-	VBIF V8.B16, V6.B16, V7.B16
+	VLD1R (R17), [V5.S4]
+	VMOV V5.B16, V7.B16
+	WORD $0x4f841007 // fmla v7.4s, v0.4s, v4.s[0]
+	VMOV V5.B16, V8.B16
+	WORD $0x4f841028 // fmla v8.4s, v1.4s, v4.s[0]
+	VMOV V5.B16, V9.B16
+	WORD $0x4f841049 // fmla v9.4s, v2.4s, v4.s[0]
+	WORD $0x4f841065 // fmla v5.4s, v3.4s, v4.s[0]
+	VMOVI $0, V4.B16
+	WORD $0x6ea7e486 // fcmgt v6.4s, v4.4s, v7.4s
+	VBIT V6.B16, V4.B16, V7.B16
+	WORD $0x6ea8e486 // fcmgt v6.4s, v4.4s, v8.4s
+	VBIT V6.B16, V4.B16, V8.B16
+	WORD $0x6ea9e486 // fcmgt v6.4s, v4.4s, v9.4s
+	VBIT V6.B16, V4.B16, V9.B16
+	WORD $0x6ea5e486 // fcmgt v6.4s, v4.4s, v5.4s
+	VBIF V6.B16, V5.B16, V4.B16
+	FMOVQ 0(R25), F5
+	WORD $0x6ea5e4e6 // fcmgt v6.4s, v7.4s, v5.4s
+	VBIT V6.B16, V5.B16, V7.B16
+	WORD $0x6ea5e506 // fcmgt v6.4s, v8.4s, v5.4s
+	VBIT V6.B16, V5.B16, V8.B16
+	WORD $0x6ea5e526 // fcmgt v6.4s, v9.4s, v5.4s
+	VBIT V6.B16, V5.B16, V9.B16
+	WORD $0x6ea5e486 // fcmgt v6.4s, v4.4s, v5.4s
+	VBIF V6.B16, V4.B16, V5.B16
+	WORD $0x6e27dc00 // fmul v0.4s, v0.4s, v7.4s
+	WORD $0x6e28dc21 // fmul v1.4s, v1.4s, v8.4s
 	WORD $0x6e29dc42 // fmul v2.4s, v2.4s, v9.4s
-	WORD $0x6e2adc63 // fmul v3.4s, v3.4s, v10.4s
-	WORD $0x6e2bdc84 // fmul v4.4s, v4.4s, v11.4s
-	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801046 // fmla v6.4s, v2.4s, v0.s[0]
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	FMOVS (activateArgs_scale+0)(R26), F4
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V5.S4]
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
+	VMOV V6.B16, V0.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841026 // fmla v6.4s, v1.4s, v4.s[0]
+	VMOV V6.B16, V1.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841046 // fmla v6.4s, v2.4s, v4.s[0]
 	VMOV V6.B16, V2.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801066 // fmla v6.4s, v3.4s, v0.s[0]
-	VMOV V6.B16, V3.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801086 // fmla v6.4s, v4.4s, v0.s[0]
-	VMOV V6.B16, V4.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f8010a6 // fmla v6.4s, v5.4s, v0.s[0]
-	VMOV V6.B16, V5.B16
+	WORD $0x4f841065 // fmla v5.4s, v3.4s, v4.s[0]
 	ADD R3, R0, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F0, 0(R17)
 	ADD R3, R0, R17
-	FMOVQ F3, 16(R17)
+	FMOVQ F1, 16(R17)
 	ADD R3, R0, R17
-	FMOVQ F4, 32(R17)
+	FMOVQ F2, 32(R17)
 	ADD R3, R0, R17
 	FMOVQ F5, 48(R17)
 	ADD $64, R3, R3
@@ -690,21 +698,22 @@ l1:
 
 l4:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
-	FMOVS (activateArgs_alpha+0)(R26), F3
+	FMOVQ 0(R17), F0
+	FMOVS (activateArgs_alpha+0)(R26), F1
 	ADD $(activateArgs_beta+0), R26, R17
-	VLD1R (R17), [V4.S4]
-	WORD $0x4f831044 // fmla v4.4s, v2.4s, v3.s[0]
-	VMOVI $0, V3.B16
-	WORD $0x6ea4e465 // fcmgt v5.4s, v3.4s, v4.4s
-	VBIF V5.B16, V4.B16, V3.B16
-	FMOVQ 0(R25), F4
-	WORD $0x6ea4e465 // fcmgt v5.4s, v3.4s, v4.4s
-	VBIF V5.B16, V3.B16, V4.B16
-	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	VMOV V1.B16, V3.B16
-	WORD $0x4f801043 // fmla v3.4s, v2.4s, v0.s[0]
-	VMOV V3.B16, V2.B16
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	VMOVI $0, V1.B16
+	WORD $0x6ea2e423 // fcmgt v3.4s, v1.4s, v2.4s
+	VBIF V3.B16, V2.B16, V1.B16
+	FMOVQ 0(R25), F2
+	WORD $0x6ea2e423 // fcmgt v3.4s, v1.4s, v2.4s
+	VBIF V3.B16, V1.B16, V2.B16
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	FMOVS (activateArgs_scale+0)(R26), F1
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
 	ADD R3, R0, R17
 	FMOVQ F2, 0(R17)
 	ADD $16, R3, R3
@@ -716,38 +725,41 @@ l3:
 	CMP $0, R2
 	BLE l5
 	ADD R3, R1, R17
-	FMOVS.P 4(R17), F2
+	FMOVS.P 4(R17), F0
 	CMP $1, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[1]
+	VLD1.P 4(R17), V0.S[1]
 	CMP $2, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[2]
+	VLD1.P 4(R17), V0.S[2]
 	CMP $3, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[3]
+	VLD1.P 4(R17), V0.S[3]
 
 l6:
-	FMOVS (activateArgs_alpha+0)(R26), F3
+	FMOVS (activateArgs_alpha+0)(R26), F1
 	ADD $(activateArgs_beta+0), R26, R17
-	VLD1R (R17), [V4.S4]
-	WORD $0x4f831044 // fmla v4.4s, v2.4s, v3.s[0]
-	VMOVI $0, V3.B16
-	WORD $0x6ea4e465 // fcmgt v5.4s, v3.4s, v4.4s
-	VBIF V5.B16, V4.B16, V3.B16
-	FMOVQ 0(R25), F4
-	WORD $0x6ea4e465 // fcmgt v5.4s, v3.4s, v4.4s
-	VBIF V5.B16, V3.B16, V4.B16
-	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	VMOVI $0, V1.B16
+	WORD $0x6ea2e423 // fcmgt v3.4s, v1.4s, v2.4s
+	VBIF V3.B16, V2.B16, V1.B16
+	FMOVQ 0(R25), F2
+	WORD $0x6ea2e423 // fcmgt v3.4s, v1.4s, v2.4s
+	VBIF V3.B16, V1.B16, V2.B16
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	FMOVS (activateArgs_scale+0)(R26), F1
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
 	ADD R3, R0, R17
-	VST1.P V1.S[0], 4(R17)
+	VST1.P V2.S[0], 4(R17)
 	CMP $1, R2
 	BLE l7
-	VST1.P V1.S[1], 4(R17)
+	VST1.P V2.S[1], 4(R17)
 	CMP $2, R2
 	BLE l7
-	VST1.P V1.S[2], 4(R17)
+	VST1.P V2.S[2], 4(R17)
 
 l7:
 
@@ -757,9 +769,6 @@ l5:
 TEXT ·activate6NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	FMOVS (activateArgs_scale+0)(R26), F0
-	ADD $(activateArgs_shift+0), R26, R17
-	VLD1R (R17), [V1.S4]
 	MOVD (activateArgs_dst+0)(R26), R0
 	MOVD (activateArgs_x+0)(R26), R1
 	MOVD (activateArgs_dst+8)(R26), R2
@@ -769,163 +778,164 @@ TEXT ·activate6NEON(SB), NOSPLIT, $0-8
 
 l2:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
+	FMOVQ 0(R17), F0
 	ADD R3, R1, R17
-	FMOVQ 16(R17), F3
+	FMOVQ 16(R17), F1
 	ADD R3, R1, R17
-	FMOVQ 32(R17), F4
+	FMOVQ 32(R17), F2
 	ADD R3, R1, R17
-	FMOVQ 48(R17), F5
+	FMOVQ 48(R17), F3
+	FMOVQ 16(R25), F4
+	VEOR V4.B16, V0.B16, V0.B16
+	VEOR V4.B16, V1.B16, V1.B16
+	VEOR V4.B16, V2.B16, V2.B16
+	VEOR V4.B16, V3.B16, V3.B16
+	FMOVQ 32(R25), F4
+	WORD $0x6ea0e485 // fcmgt v5.4s, v4.4s, v0.4s
+	VBIT V5.B16, V4.B16, V0.B16
+	WORD $0x6ea1e485 // fcmgt v5.4s, v4.4s, v1.4s
+	VBIT V5.B16, V4.B16, V1.B16
+	WORD $0x6ea2e485 // fcmgt v5.4s, v4.4s, v2.4s
+	VBIT V5.B16, V4.B16, V2.B16
+	WORD $0x6ea3e485 // fcmgt v5.4s, v4.4s, v3.4s
+	VBIF V5.B16, V3.B16, V4.B16
+	FMOVQ 48(R25), F3
+	WORD $0x6ea3e405 // fcmgt v5.4s, v0.4s, v3.4s
+	VBIT V5.B16, V3.B16, V0.B16
+	WORD $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
+	VBIT V5.B16, V3.B16, V1.B16
+	WORD $0x6ea3e445 // fcmgt v5.4s, v2.4s, v3.4s
+	VBIT V5.B16, V3.B16, V2.B16
+	WORD $0x6ea3e485 // fcmgt v5.4s, v4.4s, v3.4s
+	VBIF V5.B16, V4.B16, V3.B16
+	FMOVQ 64(R25), F4
+	FMOVQ 80(R25), F5
+	VMOV V4.B16, V7.B16
+	VFMLA V5.S4, V0.S4, V7.S4
+	VMOV V4.B16, V8.B16
+	VFMLA V5.S4, V1.S4, V8.S4
+	VMOV V4.B16, V9.B16
+	VFMLA V5.S4, V2.S4, V9.S4
+	VMOV V4.B16, V6.B16
+	VFMLA V5.S4, V3.S4, V6.S4
+	VMOV V6.B16, V5.B16
+	WORD $0x4ea4d4e6 // fsub v6.4s, v7.4s, v4.4s
+	WORD $0x4ea4d50a // fsub v10.4s, v8.4s, v4.4s
+	WORD $0x4ea4d52b // fsub v11.4s, v9.4s, v4.4s
+	WORD $0x4ea4d4a4 // fsub v4.4s, v5.4s, v4.4s
+	FMOVQ 96(R25), F12
+	VFMLS V6.S4, V12.S4, V0.S4
+	VFMLS V10.S4, V12.S4, V1.S4
+	VFMLS V11.S4, V12.S4, V2.S4
+	VFMLS V4.S4, V12.S4, V3.S4
+	FMOVQ 112(R25), F12
+	VFMLS V6.S4, V12.S4, V0.S4
+	VFMLS V10.S4, V12.S4, V1.S4
+	VFMLS V11.S4, V12.S4, V2.S4
+	VFMLS V4.S4, V12.S4, V3.S4
+	FMOVQ 128(R25), F4
+	FMOVQ 144(R25), F6
+	VMOV V6.B16, V11.B16
+	VFMLA V4.S4, V0.S4, V11.S4
+	VMOV V6.B16, V12.B16
+	VFMLA V4.S4, V1.S4, V12.S4
+	VMOV V6.B16, V13.B16
+	VFMLA V4.S4, V2.S4, V13.S4
+	VFMLA V4.S4, V3.S4, V6.S4
+	FMOVQ 160(R25), F4
+	VMOV V4.B16, V10.B16
+	VFMLA V11.S4, V0.S4, V10.S4
+	VMOV V10.B16, V11.B16
+	VMOV V4.B16, V10.B16
+	VFMLA V12.S4, V1.S4, V10.S4
+	VMOV V10.B16, V12.B16
+	VMOV V4.B16, V10.B16
+	VFMLA V13.S4, V2.S4, V10.S4
+	VMOV V10.B16, V13.B16
+	VFMLA V6.S4, V3.S4, V4.S4
+	FMOVQ 176(R25), F6
+	VMOV V6.B16, V10.B16
+	VFMLA V11.S4, V0.S4, V10.S4
+	VMOV V10.B16, V11.B16
+	VMOV V6.B16, V10.B16
+	VFMLA V12.S4, V1.S4, V10.S4
+	VMOV V10.B16, V12.B16
+	VMOV V6.B16, V10.B16
+	VFMLA V13.S4, V2.S4, V10.S4
+	VMOV V10.B16, V13.B16
+	VFMLA V4.S4, V3.S4, V6.S4
+	FMOVQ 192(R25), F4
+	VMOV V4.B16, V10.B16
+	VFMLA V11.S4, V0.S4, V10.S4
+	VMOV V10.B16, V11.B16
+	VMOV V4.B16, V10.B16
+	VFMLA V12.S4, V1.S4, V10.S4
+	VMOV V10.B16, V12.B16
+	VMOV V4.B16, V10.B16
+	VFMLA V13.S4, V2.S4, V10.S4
+	VMOV V10.B16, V13.B16
+	VFMLA V6.S4, V3.S4, V4.S4
 	FMOVQ 0(R25), F6
-	FMOVQ 16(R25), F7
-	VEOR V7.B16, V2.B16, V2.B16
-	VEOR V7.B16, V3.B16, V3.B16
-	VEOR V7.B16, V4.B16, V4.B16
-	VEOR V7.B16, V5.B16, V5.B16
-	FMOVQ 32(R25), F7
-	WORD $0x6ea2e4e8 // fcmgt v8.4s, v7.4s, v2.4s
-	VBIT V8.B16, V7.B16, V2.B16
-	WORD $0x6ea3e4e8 // fcmgt v8.4s, v7.4s, v3.4s
-	VBIT V8.B16, V7.B16, V3.B16
-	WORD $0x6ea4e4e8 // fcmgt v8.4s, v7.4s, v4.4s
-	VBIT V8.B16, V7.B16, V4.B16
-	WORD $0x6ea5e4e8 // fcmgt v8.4s, v7.4s, v5.4s
-	VBIF V8.B16, V5.B16, V7.B16
-	FMOVQ 48(R25), F5
-	WORD $0x6ea5e448 // fcmgt v8.4s, v2.4s, v5.4s
-	VBIT V8.B16, V5.B16, V2.B16
-	WORD $0x6ea5e468 // fcmgt v8.4s, v3.4s, v5.4s
-	VBIT V8.B16, V5.B16, V3.B16
-	WORD $0x6ea5e488 // fcmgt v8.4s, v4.4s, v5.4s
-	VBIT V8.B16, V5.B16, V4.B16
-	WORD $0x6ea5e4e8 // fcmgt v8.4s, v7.4s, v5.4s
-	VBIF V8.B16, V7.B16, V5.B16
-	FMOVQ 64(R25), F7
-	FMOVQ 80(R25), F8
-	VMOV V7.B16, V10.B16
-	VFMLA V8.S4, V2.S4, V10.S4
-	VMOV V7.B16, V11.B16
-	VFMLA V8.S4, V3.S4, V11.S4
-	VMOV V7.B16, V12.B16
-	VFMLA V8.S4, V4.S4, V12.S4
-	VMOV V7.B16, V9.B16
-	VFMLA V8.S4, V5.S4, V9.S4
-	VMOV V9.B16, V8.B16
-	WORD $0x4ea7d549 // fsub v9.4s, v10.4s, v7.4s
-	WORD $0x4ea7d56d // fsub v13.4s, v11.4s, v7.4s
-	WORD $0x4ea7d58e // fsub v14.4s, v12.4s, v7.4s
-	WORD $0x4ea7d507 // fsub v7.4s, v8.4s, v7.4s
-	FMOVQ 96(R25), F15
-	VFMLS V9.S4, V15.S4, V2.S4
-	VFMLS V13.S4, V15.S4, V3.S4
-	VFMLS V14.S4, V15.S4, V4.S4
-	VFMLS V7.S4, V15.S4, V5.S4
-	FMOVQ 112(R25), F15
-	VFMLS V9.S4, V15.S4, V2.S4
-	VFMLS V13.S4, V15.S4, V3.S4
-	VFMLS V14.S4, V15.S4, V4.S4
-	VFMLS V7.S4, V15.S4, V5.S4
-	FMOVQ 128(R25), F7
-	FMOVQ 144(R25), F9
-	VMOV V9.B16, V14.B16
-	VFMLA V7.S4, V2.S4, V14.S4
-	VMOV V9.B16, V15.B16
-	VFMLA V7.S4, V3.S4, V15.S4
-	VMOV V9.B16, V16.B16
-	VFMLA V7.S4, V4.S4, V16.S4
-	VFMLA V7.S4, V5.S4, V9.S4
-	FMOVQ 160(R25), F7
-	VMOV V7.B16, V13.B16
-	VFMLA V14.S4, V2.S4, V13.S4
-	VMOV V13.B16, V14.B16
-	VMOV V7.B16, V13.B16
-	VFMLA V15.S4, V3.S4, V13.S4
-	VMOV V13.B16, V15.B16
-	VMOV V7.B16, V13.B16
-	VFMLA V16.S4, V4.S4, V13.S4
-	VMOV V13.B16, V16.B16
-	VFMLA V9.S4, V5.S4, V7.S4
-	FMOVQ 176(R25), F9
-	VMOV V9.B16, V13.B16
-	VFMLA V14.S4, V2.S4, V13.S4
-	VMOV V13.B16, V14.B16
-	VMOV V9.B16, V13.B16
-	VFMLA V15.S4, V3.S4, V13.S4
-	VMOV V13.B16, V15.B16
-	VMOV V9.B16, V13.B16
-	VFMLA V16.S4, V4.S4, V13.S4
-	VMOV V13.B16, V16.B16
-	VFMLA V7.S4, V5.S4, V9.S4
-	FMOVQ 192(R25), F7
-	VMOV V7.B16, V13.B16
-	VFMLA V14.S4, V2.S4, V13.S4
-	VMOV V13.B16, V14.B16
-	VMOV V7.B16, V13.B16
-	VFMLA V15.S4, V3.S4, V13.S4
-	VMOV V13.B16, V15.B16
-	VMOV V7.B16, V13.B16
-	VFMLA V16.S4, V4.S4, V13.S4
-	VMOV V13.B16, V16.B16
-	VFMLA V9.S4, V5.S4, V7.S4
-	FMOVQ 0(R25), F9
-	VMOV V9.B16, V13.B16
-	VFMLA V14.S4, V2.S4, V13.S4
-	VMOV V13.B16, V14.B16
-	VMOV V9.B16, V13.B16
-	VFMLA V15.S4, V3.S4, V13.S4
-	VMOV V13.B16, V15.B16
-	VMOV V9.B16, V13.B16
-	VFMLA V16.S4, V4.S4, V13.S4
-	VMOV V13.B16, V16.B16
-	VFMLA V7.S4, V5.S4, V9.S4
-	FMOVQ 0(R25), F7
-	VMOV V7.B16, V13.B16
-	VFMLA V14.S4, V2.S4, V13.S4
-	VMOV V13.B16, V14.B16
-	VMOV V7.B16, V2.B16
-	VFMLA V15.S4, V3.S4, V2.S4
-	VMOV V2.B16, V15.B16
-	VMOV V7.B16, V2.B16
-	VFMLA V16.S4, V4.S4, V2.S4
-	VMOV V2.B16, V16.B16
-	VFMLA V9.S4, V5.S4, V7.S4
-	VSHL $23, V10.S4, V10.S4
-	VSHL $23, V11.S4, V11.S4
-	VSHL $23, V12.S4, V12.S4
+	VMOV V6.B16, V10.B16
+	VFMLA V11.S4, V0.S4, V10.S4
+	VMOV V10.B16, V11.B16
+	VMOV V6.B16, V10.B16
+	VFMLA V12.S4, V1.S4, V10.S4
+	VMOV V10.B16, V12.B16
+	VMOV V6.B16, V10.B16
+	VFMLA V13.S4, V2.S4, V10.S4
+	VMOV V10.B16, V13.B16
+	VFMLA V4.S4, V3.S4, V6.S4
+	FMOVQ 0(R25), F4
+	VMOV V4.B16, V10.B16
+	VFMLA V11.S4, V0.S4, V10.S4
+	VMOV V10.B16, V11.B16
+	VMOV V4.B16, V0.B16
+	VFMLA V12.S4, V1.S4, V0.S4
+	VMOV V0.B16, V12.B16
+	VMOV V4.B16, V0.B16
+	VFMLA V13.S4, V2.S4, V0.S4
+	VMOV V0.B16, V13.B16
+	VFMLA V6.S4, V3.S4, V4.S4
+	VSHL $23, V7.S4, V7.S4
 	VSHL $23, V8.S4, V8.S4
-	WORD $0x6e2addce // fmul v14.4s, v14.4s, v10.4s
-	WORD $0x6e2bddef // fmul v15.4s, v15.4s, v11.4s
-	WORD $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
-	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	FMOVQ 0(R25), F2
-	WORD $0x4e22d5ce // fadd v14.4s, v14.4s, v2.4s
-	WORD $0x4e22d5ef // fadd v15.4s, v15.4s, v2.4s
-	WORD $0x4e22d610 // fadd v16.4s, v16.4s, v2.4s
-	WORD $0x4e22d4e7 // fadd v7.4s, v7.4s, v2.4s
-	WORD $0x6e2efcce // fdiv v14.4s, v6.4s, v14.4s
-	WORD $0x6e2ffccf // fdiv v15.4s, v6.4s, v15.4s
-	WORD $0x6e30fcd0 // fdiv v16.4s, v6.4s, v16.4s
-	WORD $0x6e27fcc6 // fdiv v6.4s, v6.4s, v7.4s
-	VMOV V1.B16, V2.B16
-	WORD $0x4f8011c2 // fmla v2.4s, v14.4s, v0.s[0]
-	VMOV V2.B16, V14.B16
-	VMOV V1.B16, V2.B16
-	WORD $0x4f8011e2 // fmla v2.4s, v15.4s, v0.s[0]
-	VMOV V2.B16, V15.B16
-	VMOV V1.B16, V2.B16
-	WORD $0x4f801202 // fmla v2.4s, v16.4s, v0.s[0]
-	VMOV V2.B16, V16.B16
-	VMOV V1.B16, V2.B16
-	WORD $0x4f8010c2 // fmla v2.4s, v6.4s, v0.s[0]
-	VMOV V2.B16, V6.B16
+	VSHL $23, V9.S4, V9.S4
+	VSHL $23, V5.S4, V5.S4
+	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
+	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
+	WORD $0x6e29ddad // fmul v13.4s, v13.4s, v9.4s
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	FMOVQ 0(R25), F0
+	WORD $0x4e20d56b // fadd v11.4s, v11.4s, v0.4s
+	WORD $0x4e20d58c // fadd v12.4s, v12.4s, v0.4s
+	WORD $0x4e20d5ad // fadd v13.4s, v13.4s, v0.4s
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	FMOVQ 0(R25), F0
+	WORD $0x6e2bfc0b // fdiv v11.4s, v0.4s, v11.4s
+	WORD $0x6e2cfc0c // fdiv v12.4s, v0.4s, v12.4s
+	WORD $0x6e2dfc0d // fdiv v13.4s, v0.4s, v13.4s
+	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
+	FMOVS (activateArgs_scale+0)(R26), F1
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V2.S4]
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811163 // fmla v3.4s, v11.4s, v1.s[0]
+	VMOV V3.B16, V11.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811183 // fmla v3.4s, v12.4s, v1.s[0]
+	VMOV V3.B16, V12.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f8111a3 // fmla v3.4s, v13.4s, v1.s[0]
+	VMOV V3.B16, V13.B16
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
 	ADD R3, R0, R17
-	FMOVQ F14, 0(R17)
+	FMOVQ F11, 0(R17)
 	ADD R3, R0, R17
-	FMOVQ F15, 16(R17)
+	FMOVQ F12, 16(R17)
 	ADD R3, R0, R17
-	FMOVQ F16, 32(R17)
+	FMOVQ F13, 32(R17)
 	ADD R3, R0, R17
-	FMOVQ F6, 48(R17)
+	FMOVQ F2, 48(R17)
 	ADD $64, R3, R3
 	ADD $-16, R2, R2
 	CMP $16, R2
@@ -937,49 +947,50 @@ l1:
 
 l4:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
+	FMOVQ 0(R17), F0
+	FMOVQ 16(R25), F1
+	VEOR V1.B16, V0.B16, V0.B16
+	FMOVQ 32(R25), F1
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	VBIF V2.B16, V0.B16, V1.B16
+	FMOVQ 48(R25), F0
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	FMOVQ 64(R25), F1
+	FMOVQ 80(R25), F2
+	VMOV V1.B16, V3.B16
+	VFMLA V2.S4, V0.S4, V3.S4
+	VMOV V3.B16, V2.B16
+	WORD $0x4ea1d441 // fsub v1.4s, v2.4s, v1.4s
+	FMOVQ 96(R25), F3
+	VFMLS V1.S4, V3.S4, V0.S4
+	FMOVQ 112(R25), F3
+	VFMLS V1.S4, V3.S4, V0.S4
+	FMOVQ 128(R25), F1
+	FMOVQ 144(R25), F3
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ 160(R25), F1
+	VFMLA V3.S4, V0.S4, V1.S4
+	FMOVQ 176(R25), F3
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ 192(R25), F1
+	VFMLA V3.S4, V0.S4, V1.S4
 	FMOVQ 0(R25), F3
-	FMOVQ 16(R25), F4
-	VEOR V4.B16, V2.B16, V2.B16
-	FMOVQ 32(R25), F4
-	WORD $0x6ea2e485 // fcmgt v5.4s, v4.4s, v2.4s
-	VBIF V5.B16, V2.B16, V4.B16
-	FMOVQ 48(R25), F2
-	WORD $0x6ea2e485 // fcmgt v5.4s, v4.4s, v2.4s
-	VBIF V5.B16, V4.B16, V2.B16
-	FMOVQ 64(R25), F4
-	FMOVQ 80(R25), F5
-	VMOV V4.B16, V6.B16
-	VFMLA V5.S4, V2.S4, V6.S4
-	VMOV V6.B16, V5.B16
-	WORD $0x4ea4d4a4 // fsub v4.4s, v5.4s, v4.4s
-	FMOVQ 96(R25), F6
-	VFMLS V4.S4, V6.S4, V2.S4
-	FMOVQ 112(R25), F6
-	VFMLS V4.S4, V6.S4, V2.S4
-	FMOVQ 128(R25), F4
-	FMOVQ 144(R25), F6
-	VFMLA V4.S4, V2.S4, V6.S4
-	FMOVQ 160(R25), F4
-	VFMLA V6.S4, V2.S4, V4.S4
-	FMOVQ 176(R25), F6
-	VFMLA V4.S4, V2.S4, V6.S4
-	FMOVQ 192(R25), F4
-	VFMLA V6.S4, V2.S4, V4.S4
-	FMOVQ 0(R25), F6
-	VFMLA V4.S4, V2.S4, V6.S4
-	FMOVQ 0(R25), F4
-	VFMLA V6.S4, V2.S4, V4.S4
-	VSHL $23, V5.S4, V5.S4
-	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	FMOVQ 0(R25), F2
-	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
-	WORD $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
-	VMOV V1.B16, V2.B16
-	WORD $0x4f801062 // fmla v2.4s, v3.4s, v0.s[0]
-	VMOV V2.B16, V3.B16
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ 0(R25), F1
+	VFMLA V3.S4, V0.S4, V1.S4
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVQ 0(R25), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 0(R25), F0
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	FMOVS (activateArgs_scale+0)(R26), F1
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
 	ADD R3, R0, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F2, 0(R17)
 	ADD $16, R3, R3
 	ADD $-4, R2, R2
 	CMP $4, R2
@@ -989,64 +1000,67 @@ l3:
 	CMP $0, R2
 	BLE l5
 	ADD R3, R1, R17
-	FMOVS.P 4(R17), F2
+	FMOVS.P 4(R17), F0
 	CMP $1, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[1]
+	VLD1.P 4(R17), V0.S[1]
 	CMP $2, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[2]
+	VLD1.P 4(R17), V0.S[2]
 	CMP $3, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[3]
+	VLD1.P 4(R17), V0.S[3]
 
 l6:
+	FMOVQ 16(R25), F1
+	VEOR V1.B16, V0.B16, V0.B16
+	FMOVQ 32(R25), F1
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	VBIF V2.B16, V0.B16, V1.B16
+	FMOVQ 48(R25), F0
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	FMOVQ 64(R25), F1
+	FMOVQ 80(R25), F2
+	VMOV V1.B16, V3.B16
+	VFMLA V2.S4, V0.S4, V3.S4
+	VMOV V3.B16, V2.B16
+	WORD $0x4ea1d441 // fsub v1.4s, v2.4s, v1.4s
+	FMOVQ 96(R25), F3
+	VFMLS V1.S4, V3.S4, V0.S4
+	FMOVQ 112(R25), F3
+	VFMLS V1.S4, V3.S4, V0.S4
+	FMOVQ 128(R25), F1
+	FMOVQ 144(R25), F3
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ 160(R25), F1
+	VFMLA V3.S4, V0.S4, V1.S4
+	FMOVQ 176(R25), F3
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ 192(R25), F1
+	VFMLA V3.S4, V0.S4, V1.S4
 	FMOVQ 0(R25), F3
-	FMOVQ 16(R25), F4
-	VEOR V4.B16, V2.B16, V2.B16
-	FMOVQ 32(R25), F4
-	WORD $0x6ea2e485 // fcmgt v5.4s, v4.4s, v2.4s
-	VBIF V5.B16, V2.B16, V4.B16
-	FMOVQ 48(R25), F2
-	WORD $0x6ea2e485 // fcmgt v5.4s, v4.4s, v2.4s
-	VBIF V5.B16, V4.B16, V2.B16
-	FMOVQ 64(R25), F4
-	FMOVQ 80(R25), F5
-	VMOV V4.B16, V6.B16
-	VFMLA V5.S4, V2.S4, V6.S4
-	VMOV V6.B16, V5.B16
-	WORD $0x4ea4d4a4 // fsub v4.4s, v5.4s, v4.4s
-	FMOVQ 96(R25), F6
-	VFMLS V4.S4, V6.S4, V2.S4
-	FMOVQ 112(R25), F6
-	VFMLS V4.S4, V6.S4, V2.S4
-	FMOVQ 128(R25), F4
-	FMOVQ 144(R25), F6
-	VFMLA V4.S4, V2.S4, V6.S4
-	FMOVQ 160(R25), F4
-	VFMLA V6.S4, V2.S4, V4.S4
-	FMOVQ 176(R25), F6
-	VFMLA V4.S4, V2.S4, V6.S4
-	FMOVQ 192(R25), F4
-	VFMLA V6.S4, V2.S4, V4.S4
-	FMOVQ 0(R25), F6
-	VFMLA V4.S4, V2.S4, V6.S4
-	FMOVQ 0(R25), F4
-	VFMLA V6.S4, V2.S4, V4.S4
-	VSHL $23, V5.S4, V5.S4
-	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	FMOVQ 0(R25), F2
-	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
-	WORD $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
-	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ 0(R25), F1
+	VFMLA V3.S4, V0.S4, V1.S4
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVQ 0(R25), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 0(R25), F0
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	FMOVS (activateArgs_scale+0)(R26), F1
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
 	ADD R3, R0, R17
-	VST1.P V1.S[0], 4(R17)
+	VST1.P V2.S[0], 4(R17)
 	CMP $1, R2
 	BLE l7
-	VST1.P V1.S[1], 4(R17)
+	VST1.P V2.S[1], 4(R17)
 	CMP $2, R2
 	BLE l7
-	VST1.P V1.S[2], 4(R17)
+	VST1.P V2.S[2], 4(R17)
 
 l7:
 
@@ -1056,9 +1070,6 @@ l5:
 TEXT ·activate7NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	FMOVS (activateArgs_scale+0)(R26), F0
-	ADD $(activateArgs_shift+0), R26, R17
-	VLD1R (R17), [V1.S4]
 	MOVD (activateArgs_dst+0)(R26), R0
 	MOVD (activateArgs_x+0)(R26), R1
 	MOVD (activateArgs_dst+8)(R26), R2
@@ -1068,160 +1079,169 @@ TEXT ·activate7NEON(SB), NOSPLIT, $0-8
 
 l2:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
+	FMOVQ 0(R17), F0
 	ADD R3, R1, R17
-	FMOVQ 16(R17), F3
+	FMOVQ 16(R17), F1
 	ADD R3, R1, R17
-	FMOVQ 32(R17), F4
+	FMOVQ 32(R17), F2
 	ADD R3, R1, R17
-	FMOVQ 48(R17), F5
-	FMOVQ 16(R25), F6
-	VEOR V6.B16, V2.B16, V7.B16
-	VEOR V6.B16, V3.B16, V8.B16
-	VEOR V6.B16, V4.B16, V9.B16
-	VEOR V6.B16, V5.B16, V6.B16
-	FMOVQ 32(R25), F10
-	WORD $0x6ea7e54b // fcmgt v11.4s, v10.4s, v7.4s
-	VBIT V11.B16, V10.B16, V7.B16
-	WORD $0x6ea8e54b // fcmgt v11.4s, v10.4s, v8.4s
-	VBIT V11.B16, V10.B16, V8.B16
-	WORD $0x6ea9e54b // fcmgt v11.4s, v10.4s, v9.4s
-	VBIT V11.B16, V10.B16, V9.B16
-	WORD $0x6ea6e54b // fcmgt v11.4s, v10.4s, v6.4s
-	VBIF V11.B16, V6.B16, V10.B16
-	FMOVQ 48(R25), F6
-	WORD $0x6ea6e4eb // fcmgt v11.4s, v7.4s, v6.4s
-	VBIT V11.B16, V6.B16, V7.B16
-	WORD $0x6ea6e50b // fcmgt v11.4s, v8.4s, v6.4s
-	VBIT V11.B16, V6.B16, V8.B16
-	WORD $0x6ea6e52b // fcmgt v11.4s, v9.4s, v6.4s
-	VBIT V11.B16, V6.B16, V9.B16
-	WORD $0x6ea6e54b // fcmgt v11.4s, v10.4s, v6.4s
-	VBIF V11.B16, V10.B16, V6.B16
-	FMOVQ 64(R25), F10
-	FMOVQ 80(R25), F11
-	VMOV V10.B16, V13.B16
-	VFMLA V11.S4, V7.S4, V13.S4
-	VMOV V10.B16, V14.B16
-	VFMLA V11.S4, V8.S4, V14.S4
-	VMOV V10.B16, V15.B16
-	VFMLA V11.S4, V9.S4, V15.S4
-	VMOV V10.B16, V12.B16
-	VFMLA V11.S4, V6.S4, V12.S4
-	VMOV V12.B16, V11.B16
-	WORD $0x4eaad5ac // fsub v12.4s, v13.4s, v10.4s
-	WORD $0x4eaad5d0 // fsub v16.4s, v14.4s, v10.4s
-	WORD $0x4eaad5f1 // fsub v17.4s, v15.4s, v10.4s
-	WORD $0x4eaad56a // fsub v10.4s, v11.4s, v10.4s
-	FMOVQ 96(R25), F18
-	VFMLS V12.S4, V18.S4, V7.S4
-	VFMLS V16.S4, V18.S4, V8.S4
-	VFMLS V17.S4, V18.S4, V9.S4
-	VFMLS V10.S4, V18.S4, V6.S4
-	FMOVQ 112(R25), F18
-	VFMLS V12.S4, V18.S4, V7.S4
-	VFMLS V16.S4, V18.S4, V8.S4
-	VFMLS V17.S4, V18.S4, V9.S4
-	VFMLS V10.S4, V18.S4, V6.S4
-	FMOVQ 128(R25), F10
-	FMOVQ 144(R25), F12
-	VMOV V12.B16, V17.B16
-	VFMLA V10.S4, V7.S4, V17.S4
-	VMOV V12.B16, V18.B16
-	VFMLA V10.S4, V8.S4, V18.S4
-	VMOV V12.B16, V19.B16
-	VFMLA V10.S4, V9.S4, V19.S4
-	VFMLA V10.S4, V6.S4, V12.S4
-	FMOVQ 160(R25), F10
-	VMOV V10.B16, V16.B16
-	VFMLA V17.S4, V7.S4, V16.S4
-	VMOV V16.B16, V17.B16
-	VMOV V10.B16, V16.B16
-	VFMLA V18.S4, V8.S4, V16.S4
-	VMOV V16.B16, V18.B16
-	VMOV V10.B16, V16.B16
-	VFMLA V19.S4, V9.S4, V16.S4
-	VMOV V16.B16, V19.B16
-	VFMLA V12.S4, V6.S4, V10.S4
-	FMOVQ 176(R25), F12
-	VMOV V12.B16, V16.B16
-	VFMLA V17.S4, V7.S4, V16.S4
-	VMOV V16.B16, V17.B16
-	VMOV V12.B16, V16.B16
-	VFMLA V18.S4, V8.S4, V16.S4
-	VMOV V16.B16, V18.B16
-	VMOV V12.B16, V16.B16
-	VFMLA V19.S4, V9.S4, V16.S4
-	VMOV V16.B16, V19.B16
-	VFMLA V10.S4, V6.S4, V12.S4
-	FMOVQ 192(R25), F10
-	VMOV V10.B16, V16.B16
-	VFMLA V17.S4, V7.S4, V16.S4
-	VMOV V16.B16, V17.B16
-	VMOV V10.B16, V16.B16
-	VFMLA V18.S4, V8.S4, V16.S4
-	VMOV V16.B16, V18.B16
-	VMOV V10.B16, V16.B16
-	VFMLA V19.S4, V9.S4, V16.S4
-	VMOV V16.B16, V19.B16
-	VFMLA V12.S4, V6.S4, V10.S4
-	FMOVQ 0(R25), F12
-	VMOV V12.B16, V16.B16
-	VFMLA V17.S4, V7.S4, V16.S4
-	VMOV V16.B16, V17.B16
-	VMOV V12.B16, V16.B16
-	VFMLA V18.S4, V8.S4, V16.S4
-	VMOV V16.B16, V18.B16
-	VMOV V12.B16, V16.B16
-	VFMLA V19.S4, V9.S4, V16.S4
-	VMOV V16.B16, V19.B16
-	VFMLA V10.S4, V6.S4, V12.S4
-	FMOVQ 0(R25), F10
-	VMOV V10.B16, V16.B16
-	VFMLA V17.S4, V7.S4, V16.S4
-	VMOV V16.B16, V17.B16
-	VMOV V10.B16, V7.B16
-	VFMLA V18.S4, V8.S4, V7.S4
-	VMOV V7.B16, V18.B16
-	VMOV V10.B16, V7.B16
-	VFMLA V19.S4, V9.S4, V7.S4
-	VMOV V7.B16, V19.B16
-	VFMLA V12.S4, V6.S4, V10.S4
-	VSHL $23, V13.S4, V13.S4
-	VSHL $23, V14.S4, V14.S4
-	VSHL $23, V15.S4, V15.S4
-	VSHL $23, V11.S4, V11.S4
-	WORD $0x6e2dde31 // fmul v17.4s, v17.4s, v13.4s
-	WORD $0x6e2ede52 // fmul v18.4s, v18.4s, v14.4s
-	WORD $0x6e2fde73 // fmul v19.4s, v19.4s, v15.4s
-	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
-	FMOVQ 0(R25), F6
-	WORD $0x4e26d631 // fadd v17.4s, v17.4s, v6.4s
-	WORD $0x4e26d652 // fadd v18.4s, v18.4s, v6.4s
-	WORD $0x4e26d673 // fadd v19.4s, v19.4s, v6.4s
-	WORD $0x4e26d54a // fadd v10.4s, v10.4s, v6.4s
-	WORD $0x6e31fc42 // fdiv v2.4s, v2.4s, v17.4s
-	WORD $0x6e32fc63 // fdiv v3.4s, v3.4s, v18.4s
-	WORD $0x6e33fc84 // fdiv v4.4s, v4.4s, v19.4s
-	WORD $0x6e2afca5 // fdiv v5.4s, v5.4s, v10.4s
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801046 // fmla v6.4s, v2.4s, v0.s[0]
-	VMOV V6.B16, V2.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801066 // fmla v6.4s, v3.4s, v0.s[0]
-	VMOV V6.B16, V3.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801086 // fmla v6.4s, v4.4s, v0.s[0]
-	VMOV V6.B16, V4.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f8010a6 // fmla v6.4s, v5.4s, v0.s[0]
+	FMOVQ 48(R17), F3
+	FMOVQ 16(R25), F4
+	VEOR V4.B16, V0.B16, V0.B16
+	VEOR V4.B16, V1.B16, V1.B16
+	VEOR V4.B16, V2.B16, V2.B16
+	VEOR V4.B16, V3.B16, V3.B16
+	FMOVQ 32(R25), F4
+	WORD $0x6ea0e485 // fcmgt v5.4s, v4.4s, v0.4s
+	VBIT V5.B16, V4.B16, V0.B16
+	WORD $0x6ea1e485 // fcmgt v5.4s, v4.4s, v1.4s
+	VBIT V5.B16, V4.B16, V1.B16
+	WORD $0x6ea2e485 // fcmgt v5.4s, v4.4s, v2.4s
+	VBIT V5.B16, V4.B16, V2.B16
+	WORD $0x6ea3e485 // fcmgt v5.4s, v4.4s, v3.4s
+	VBIF V5.B16, V3.B16, V4.B16
+	FMOVQ 48(R25), F3
+	WORD $0x6ea3e405 // fcmgt v5.4s, v0.4s, v3.4s
+	VBIT V5.B16, V3.B16, V0.B16
+	WORD $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
+	VBIT V5.B16, V3.B16, V1.B16
+	WORD $0x6ea3e445 // fcmgt v5.4s, v2.4s, v3.4s
+	VBIT V5.B16, V3.B16, V2.B16
+	WORD $0x6ea3e485 // fcmgt v5.4s, v4.4s, v3.4s
+	VBIF V5.B16, V4.B16, V3.B16
+	FMOVQ 64(R25), F4
+	FMOVQ 80(R25), F5
+	VMOV V4.B16, V7.B16
+	VFMLA V5.S4, V0.S4, V7.S4
+	VMOV V4.B16, V8.B16
+	VFMLA V5.S4, V1.S4, V8.S4
+	VMOV V4.B16, V9.B16
+	VFMLA V5.S4, V2.S4, V9.S4
+	VMOV V4.B16, V6.B16
+	VFMLA V5.S4, V3.S4, V6.S4
 	VMOV V6.B16, V5.B16
+	WORD $0x4ea4d4e6 // fsub v6.4s, v7.4s, v4.4s
+	WORD $0x4ea4d50a // fsub v10.4s, v8.4s, v4.4s
+	WORD $0x4ea4d52b // fsub v11.4s, v9.4s, v4.4s
+	WORD $0x4ea4d4a4 // fsub v4.4s, v5.4s, v4.4s
+	FMOVQ 96(R25), F12
+	VFMLS V6.S4, V12.S4, V0.S4
+	VFMLS V10.S4, V12.S4, V1.S4
+	VFMLS V11.S4, V12.S4, V2.S4
+	VFMLS V4.S4, V12.S4, V3.S4
+	FMOVQ 112(R25), F12
+	VFMLS V6.S4, V12.S4, V0.S4
+	VFMLS V10.S4, V12.S4, V1.S4
+	VFMLS V11.S4, V12.S4, V2.S4
+	VFMLS V4.S4, V12.S4, V3.S4
+	FMOVQ 128(R25), F4
+	FMOVQ 144(R25), F6
+	VMOV V6.B16, V11.B16
+	VFMLA V4.S4, V0.S4, V11.S4
+	VMOV V6.B16, V12.B16
+	VFMLA V4.S4, V1.S4, V12.S4
+	VMOV V6.B16, V13.B16
+	VFMLA V4.S4, V2.S4, V13.S4
+	VFMLA V4.S4, V3.S4, V6.S4
+	FMOVQ 160(R25), F4
+	VMOV V4.B16, V10.B16
+	VFMLA V11.S4, V0.S4, V10.S4
+	VMOV V10.B16, V11.B16
+	VMOV V4.B16, V10.B16
+	VFMLA V12.S4, V1.S4, V10.S4
+	VMOV V10.B16, V12.B16
+	VMOV V4.B16, V10.B16
+	VFMLA V13.S4, V2.S4, V10.S4
+	VMOV V10.B16, V13.B16
+	VFMLA V6.S4, V3.S4, V4.S4
+	FMOVQ 176(R25), F6
+	VMOV V6.B16, V10.B16
+	VFMLA V11.S4, V0.S4, V10.S4
+	VMOV V10.B16, V11.B16
+	VMOV V6.B16, V10.B16
+	VFMLA V12.S4, V1.S4, V10.S4
+	VMOV V10.B16, V12.B16
+	VMOV V6.B16, V10.B16
+	VFMLA V13.S4, V2.S4, V10.S4
+	VMOV V10.B16, V13.B16
+	VFMLA V4.S4, V3.S4, V6.S4
+	FMOVQ 192(R25), F4
+	VMOV V4.B16, V10.B16
+	VFMLA V11.S4, V0.S4, V10.S4
+	VMOV V10.B16, V11.B16
+	VMOV V4.B16, V10.B16
+	VFMLA V12.S4, V1.S4, V10.S4
+	VMOV V10.B16, V12.B16
+	VMOV V4.B16, V10.B16
+	VFMLA V13.S4, V2.S4, V10.S4
+	VMOV V10.B16, V13.B16
+	VFMLA V6.S4, V3.S4, V4.S4
+	FMOVQ 0(R25), F6
+	VMOV V6.B16, V10.B16
+	VFMLA V11.S4, V0.S4, V10.S4
+	VMOV V10.B16, V11.B16
+	VMOV V6.B16, V10.B16
+	VFMLA V12.S4, V1.S4, V10.S4
+	VMOV V10.B16, V12.B16
+	VMOV V6.B16, V10.B16
+	VFMLA V13.S4, V2.S4, V10.S4
+	VMOV V10.B16, V13.B16
+	VFMLA V4.S4, V3.S4, V6.S4
+	FMOVQ 0(R25), F4
+	VMOV V4.B16, V10.B16
+	VFMLA V11.S4, V0.S4, V10.S4
+	VMOV V10.B16, V11.B16
+	VMOV V4.B16, V0.B16
+	VFMLA V12.S4, V1.S4, V0.S4
+	VMOV V0.B16, V12.B16
+	VMOV V4.B16, V0.B16
+	VFMLA V13.S4, V2.S4, V0.S4
+	VMOV V0.B16, V13.B16
+	VFMLA V6.S4, V3.S4, V4.S4
+	VSHL $23, V7.S4, V7.S4
+	VSHL $23, V8.S4, V8.S4
+	VSHL $23, V9.S4, V9.S4
+	VSHL $23, V5.S4, V5.S4
+	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
+	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
+	WORD $0x6e29ddad // fmul v13.4s, v13.4s, v9.4s
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	FMOVQ 0(R25), F0
+	WORD $0x4e20d56b // fadd v11.4s, v11.4s, v0.4s
+	WORD $0x4e20d58c // fadd v12.4s, v12.4s, v0.4s
+	WORD $0x4e20d5ad // fadd v13.4s, v13.4s, v0.4s
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	ADD R3, R1, R17
+	FMOVQ 0(R17), F0
+	ADD R3, R1, R17
+	FMOVQ 16(R17), F1
+	ADD R3, R1, R17
+	FMOVQ 32(R17), F2
+	ADD R3, R1, R17
+	FMOVQ 48(R17), F3
+	WORD $0x6e2bfc00 // fdiv v0.4s, v0.4s, v11.4s
+	WORD $0x6e2cfc21 // fdiv v1.4s, v1.4s, v12.4s
+	WORD $0x6e2dfc42 // fdiv v2.4s, v2.4s, v13.4s
+	WORD $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
+	FMOVS (activateArgs_scale+0)(R26), F4
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V5.S4]
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
+	VMOV V6.B16, V0.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841026 // fmla v6.4s, v1.4s, v4.s[0]
+	VMOV V6.B16, V1.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841046 // fmla v6.4s, v2.4s, v4.s[0]
+	VMOV V6.B16, V2.B16
+	WORD $0x4f841065 // fmla v5.4s, v3.4s, v4.s[0]
 	ADD R3, R0, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F0, 0(R17)
 	ADD R3, R0, R17
-	FMOVQ F3, 16(R17)
+	FMOVQ F1, 16(R17)
 	ADD R3, R0, R17
-	FMOVQ F4, 32(R17)
+	FMOVQ F2, 32(R17)
 	ADD R3, R0, R17
 	FMOVQ F5, 48(R17)
 	ADD $64, R3, R3
@@ -1235,46 +1255,49 @@ l1:
 
 l4:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
-	FMOVQ 16(R25), F3
-	VEOR V3.B16, V2.B16, V3.B16
-	FMOVQ 32(R25), F4
-	WORD $0x6ea3e485 // fcmgt v5.4s, v4.4s, v3.4s
-	VBIF V5.B16, V3.B16, V4.B16
-	FMOVQ 48(R25), F3
-	WORD $0x6ea3e485 // fcmgt v5.4s, v4.4s, v3.4s
-	VBIF V5.B16, V4.B16, V3.B16
-	FMOVQ 64(R25), F4
-	FMOVQ 80(R25), F5
-	VMOV V4.B16, V6.B16
-	VFMLA V5.S4, V3.S4, V6.S4
-	VMOV V6.B16, V5.B16
-	WORD $0x4ea4d4a4 // fsub v4.4s, v5.4s, v4.4s
-	FMOVQ 96(R25), F6
-	VFMLS V4.S4, V6.S4, V3.S4
-	FMOVQ 112(R25), F6
-	VFMLS V4.S4, V6.S4, V3.S4
-	FMOVQ 128(R25), F4
-	FMOVQ 144(R25), F6
-	VFMLA V4.S4, V3.S4, V6.S4
-	FMOVQ 160(R25), F4
-	VFMLA V6.S4, V3.S4, V4.S4
-	FMOVQ 176(R25), F6
-	VFMLA V4.S4, V3.S4, V6.S4
-	FMOVQ 192(R25), F4
-	VFMLA V6.S4, V3.S4, V4.S4
-	FMOVQ 0(R25), F6
-	VFMLA V4.S4, V3.S4, V6.S4
-	FMOVQ 0(R25), F4
-	VFMLA V6.S4, V3.S4, V4.S4
-	VSHL $23, V5.S4, V5.S4
-	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	FMOVQ 0(R25), F3
-	WORD $0x4e23d484 // fadd v4.4s, v4.4s, v3.4s
-	WORD $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
+	FMOVQ 0(R17), F0
+	FMOVQ 16(R25), F1
+	VEOR V1.B16, V0.B16, V0.B16
+	FMOVQ 32(R25), F1
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	VBIF V2.B16, V0.B16, V1.B16
+	FMOVQ 48(R25), F0
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	FMOVQ 64(R25), F1
+	FMOVQ 80(R25), F2
 	VMOV V1.B16, V3.B16
-	WORD $0x4f801043 // fmla v3.4s, v2.4s, v0.s[0]
+	VFMLA V2.S4, V0.S4, V3.S4
 	VMOV V3.B16, V2.B16
+	WORD $0x4ea1d441 // fsub v1.4s, v2.4s, v1.4s
+	FMOVQ 96(R25), F3
+	VFMLS V1.S4, V3.S4, V0.S4
+	FMOVQ 112(R25), F3
+	VFMLS V1.S4, V3.S4, V0.S4
+	FMOVQ 128(R25), F1
+	FMOVQ 144(R25), F3
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ 160(R25), F1
+	VFMLA V3.S4, V0.S4, V1.S4
+	FMOVQ 176(R25), F3
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ 192(R25), F1
+	VFMLA V3.S4, V0.S4, V1.S4
+	FMOVQ 0(R25), F3
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ 0(R25), F1
+	VFMLA V3.S4, V0.S4, V1.S4
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVQ 0(R25), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	ADD R3, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	FMOVS (activateArgs_scale+0)(R26), F1
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
 	ADD R3, R0, R17
 	FMOVQ F2, 0(R17)
 	ADD $16, R3, R3
@@ -1286,65 +1309,81 @@ l3:
 	CMP $0, R2
 	BLE l5
 	ADD R3, R1, R17
-	FMOVS.P 4(R17), F2
+	FMOVS.P 4(R17), F0
 	CMP $1, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[1]
+	VLD1.P 4(R17), V0.S[1]
 	CMP $2, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[2]
+	VLD1.P 4(R17), V0.S[2]
 	CMP $3, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[3]
+	VLD1.P 4(R17), V0.S[3]
 
 l6:
-	FMOVQ 16(R25), F3
-	VEOR V3.B16, V2.B16, V3.B16
-	FMOVQ 32(R25), F4
-	WORD $0x6ea3e485 // fcmgt v5.4s, v4.4s, v3.4s
-	VBIF V5.B16, V3.B16, V4.B16
-	FMOVQ 48(R25), F3
-	WORD $0x6ea3e485 // fcmgt v5.4s, v4.4s, v3.4s
-	VBIF V5.B16, V4.B16, V3.B16
-	FMOVQ 64(R25), F4
-	FMOVQ 80(R25), F5
-	VMOV V4.B16, V6.B16
-	VFMLA V5.S4, V3.S4, V6.S4
-	VMOV V6.B16, V5.B16
-	WORD $0x4ea4d4a4 // fsub v4.4s, v5.4s, v4.4s
-	FMOVQ 96(R25), F6
-	VFMLS V4.S4, V6.S4, V3.S4
-	FMOVQ 112(R25), F6
-	VFMLS V4.S4, V6.S4, V3.S4
-	FMOVQ 128(R25), F4
-	FMOVQ 144(R25), F6
-	VFMLA V4.S4, V3.S4, V6.S4
-	FMOVQ 160(R25), F4
-	VFMLA V6.S4, V3.S4, V4.S4
-	FMOVQ 176(R25), F6
-	VFMLA V4.S4, V3.S4, V6.S4
-	FMOVQ 192(R25), F4
-	VFMLA V6.S4, V3.S4, V4.S4
-	FMOVQ 0(R25), F6
-	VFMLA V4.S4, V3.S4, V6.S4
-	FMOVQ 0(R25), F4
-	VFMLA V6.S4, V3.S4, V4.S4
-	VSHL $23, V5.S4, V5.S4
-	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	FMOVQ 16(R25), F1
+	VEOR V1.B16, V0.B16, V0.B16
+	FMOVQ 32(R25), F1
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	VBIF V2.B16, V0.B16, V1.B16
+	FMOVQ 48(R25), F0
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	FMOVQ 64(R25), F1
+	FMOVQ 80(R25), F2
+	VMOV V1.B16, V3.B16
+	VFMLA V2.S4, V0.S4, V3.S4
+	VMOV V3.B16, V2.B16
+	WORD $0x4ea1d441 // fsub v1.4s, v2.4s, v1.4s
+	FMOVQ 96(R25), F3
+	VFMLS V1.S4, V3.S4, V0.S4
+	FMOVQ 112(R25), F3
+	VFMLS V1.S4, V3.S4, V0.S4
+	FMOVQ 128(R25), F1
+	FMOVQ 144(R25), F3
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ 160(R25), F1
+	VFMLA V3.S4, V0.S4, V1.S4
+	FMOVQ 176(R25), F3
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ 192(R25), F1
+	VFMLA V3.S4, V0.S4, V1.S4
 	FMOVQ 0(R25), F3
-	WORD $0x4e23d484 // fadd v4.4s, v4.4s, v3.4s
-	WORD $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
-	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
-	ADD R3, R0, R17
-	VST1.P V1.S[0], 4(R17)
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ 0(R25), F1
+	VFMLA V3.S4, V0.S4, V1.S4
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVQ 0(R25), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	ADD R3, R1, R17
+	FMOVS.P 4(R17), F0
 	CMP $1, R2
 	BLE l7
-	VST1.P V1.S[1], 4(R17)
+	VLD1.P 4(R17), V0.S[1]
 	CMP $2, R2
 	BLE l7
-	VST1.P V1.S[2], 4(R17)
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R2
+	BLE l7
+	VLD1.P 4(R17), V0.S[3]
 
 l7:
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	FMOVS (activateArgs_scale+0)(R26), F1
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	ADD R3, R0, R17
+	VST1.P V2.S[0], 4(R17)
+	CMP $1, R2
+	BLE l8
+	VST1.P V2.S[1], 4(R17)
+	CMP $2, R2
+	BLE l8
+	VST1.P V2.S[2], 4(R17)
+
+l8:
 
 l5:
 	RET
@@ -1352,9 +1391,6 @@ l5:
 TEXT ·activate8NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	FMOVS (activateArgs_scale+0)(R26), F0
-	ADD $(activateArgs_shift+0), R26, R17
-	VLD1R (R17), [V1.S4]
 	MOVD (activateArgs_dst+0)(R26), R0
 	MOVD (activateArgs_x+0)(R26), R1
 	MOVD (activateArgs_dst+8)(R26), R2
@@ -1364,252 +1400,253 @@ TEXT ·activate8NEON(SB), NOSPLIT, $0-8
 
 l2:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
+	FMOVQ 0(R17), F0
 	ADD R3, R1, R17
-	FMOVQ 16(R17), F3
+	FMOVQ 16(R17), F1
 	ADD R3, R1, R17
-	FMOVQ 32(R17), F4
+	FMOVQ 32(R17), F2
 	ADD R3, R1, R17
-	FMOVQ 48(R17), F5
-	FMOVQ 208(R25), F6
-	VAND V6.B16, V2.B16, V7.B16
-	VAND V6.B16, V3.B16, V8.B16
-	VAND V6.B16, V4.B16, V9.B16
-	VAND V6.B16, V5.B16, V6.B16
+	FMOVQ 48(R17), F3
+	FMOVQ 208(R25), F4
+	VAND V4.B16, V0.B16, V5.B16
+	VAND V4.B16, V1.B16, V6.B16
+	VAND V4.B16, V2.B16, V7.B16
+	VAND V4.B16, V3.B16, V4.B16
+	WORD $0x4e25d4a8 // fadd v8.4s, v5.4s, v5.4s
+	WORD $0x4e26d4c9 // fadd v9.4s, v6.4s, v6.4s
 	WORD $0x4e27d4ea // fadd v10.4s, v7.4s, v7.4s
-	WORD $0x4e28d50b // fadd v11.4s, v8.4s, v8.4s
-	WORD $0x4e29d52c // fadd v12.4s, v9.4s, v9.4s
-	WORD $0x4e26d4cd // fadd v13.4s, v6.4s, v6.4s
-	FMOVQ 32(R25), F14
-	WORD $0x6eaae5cf // fcmgt v15.4s, v14.4s, v10.4s
-	VBIT V15.B16, V14.B16, V10.B16
-	WORD $0x6eabe5cf // fcmgt v15.4s, v14.4s, v11.4s
-	VBIT V15.B16, V14.B16, V11.B16
-	WORD $0x6eace5cf // fcmgt v15.4s, v14.4s, v12.4s
-	VBIT V15.B16, V14.B16, V12.B16
-	WORD $0x6eade5cf // fcmgt v15.4s, v14.4s, v13.4s
-	VBIF V15.B16, V13.B16, V14.B16
-	FMOVQ 48(R25), F13
-	WORD $0x6eade54f // fcmgt v15.4s, v10.4s, v13.4s
-	VBIT V15.B16, V13.B16, V10.B16
-	WORD $0x6eade56f // fcmgt v15.4s, v11.4s, v13.4s
-	VBIT V15.B16, V13.B16, V11.B16
-	WORD $0x6eade58f // fcmgt v15.4s, v12.4s, v13.4s
-	VBIT V15.B16, V13.B16, V12.B16
-	WORD $0x6eade5cf // fcmgt v15.4s, v14.4s, v13.4s
-	VBIF V15.B16, V14.B16, V13.B16
-	FMOVQ 64(R25), F14
-	FMOVQ 80(R25), F15
-	VMOV V14.B16, V17.B16
-	VFMLA V15.S4, V10.S4, V17.S4
-	VMOV V14.B16, V18.B16
-	VFMLA V15.S4, V11.S4, V18.S4
+	WORD $0x4e24d48b // fadd v11.4s, v4.4s, v4.4s
+	FMOVQ 32(R25), F12
+	WORD $0x6ea8e58d // fcmgt v13.4s, v12.4s, v8.4s
+	VBIT V13.B16, V12.B16, V8.B16
+	WORD $0x6ea9e58d // fcmgt v13.4s, v12.4s, v9.4s
+	VBIT V13.B16, V12.B16, V9.B16
+	WORD $0x6eaae58d // fcmgt v13.4s, v12.4s, v10.4s
+	VBIT V13.B16, V12.B16, V10.B16
+	WORD $0x6eabe58d // fcmgt v13.4s, v12.4s, v11.4s
+	VBIF V13.B16, V11.B16, V12.B16
+	FMOVQ 48(R25), F11
+	WORD $0x6eabe50d // fcmgt v13.4s, v8.4s, v11.4s
+	VBIT V13.B16, V11.B16, V8.B16
+	WORD $0x6eabe52d // fcmgt v13.4s, v9.4s, v11.4s
+	VBIT V13.B16, V11.B16, V9.B16
+	WORD $0x6eabe54d // fcmgt v13.4s, v10.4s, v11.4s
+	VBIT V13.B16, V11.B16, V10.B16
+	WORD $0x6eabe58d // fcmgt v13.4s, v12.4s, v11.4s
+	VBIF V13.B16, V12.B16, V11.B16
+	FMOVQ 64(R25), F12
+	FMOVQ 80(R25), F13
+	VMOV V12.B16, V15.B16
+	VFMLA V13.S4, V8.S4, V15.S4
+	VMOV V12.B16, V16.B16
+	VFMLA V13.S4, V9.S4, V16.S4
+	VMOV V12.B16, V17.B16
+	VFMLA V13.S4, V10.S4, V17.S4
+	VMOV V12.B16, V14.B16
+	VFMLA V13.S4, V11.S4, V14.S4
+	VMOV V14.B16, V13.B16
+	WORD $0x4eacd5ee // fsub v14.4s, v15.4s, v12.4s
+	WORD $0x4eacd612 // fsub v18.4s, v16.4s, v12.4s
+	WORD $0x4eacd633 // fsub v19.4s, v17.4s, v12.4s
+	WORD $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
+	FMOVQ 96(R25), F20
+	VFMLS V14.S4, V20.S4, V8.S4
+	VFMLS V18.S4, V20.S4, V9.S4
+	VFMLS V19.S4, V20.S4, V10.S4
+	VFMLS V12.S4, V20.S4, V11.S4
+	FMOVQ 112(R25), F20
+	VFMLS V14.S4, V20.S4, V8.S4
+	VFMLS V18.S4, V20.S4, V9.S4
+	VFMLS V19.S4, V20.S4, V10.S4
+	VFMLS V12.S4, V20.S4, V11.S4
+	FMOVQ 128(R25), F12
+	FMOVQ 144(R25), F14
 	VMOV V14.B16, V19.B16
-	VFMLA V15.S4, V12.S4, V19.S4
-	VMOV V14.B16, V16.B16
-	VFMLA V15.S4, V13.S4, V16.S4
-	VMOV V16.B16, V15.B16
-	WORD $0x4eaed630 // fsub v16.4s, v17.4s, v14.4s
-	WORD $0x4eaed654 // fsub v20.4s, v18.4s, v14.4s
-	WORD $0x4eaed675 // fsub v21.4s, v19.4s, v14.4s
-	WORD $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
-	FMOVQ 96(R25), F22
-	VFMLS V16.S4, V22.S4, V10.S4
-	VFMLS V20.S4, V22.S4, V11.S4
-	VFMLS V21.S4, V22.S4, V12.S4
-	VFMLS V14.S4, V22.S4, V13.S4
-	FMOVQ 112(R25), F22
-	VFMLS V16.S4, V22.S4, V10.S4
-	VFMLS V20.S4, V22.S4, V11.S4
-	VFMLS V21.S4, V22.S4, V12.S4
-	VFMLS V14.S4, V22.S4, V13.S4
-	FMOVQ 128(R25), F14
-	FMOVQ 144(R25), F16
-	VMOV V16.B16, V21.B16
-	VFMLA V14.S4, V10.S4, V21.S4
-	VMOV V16.B16, V22.B16
-	VFMLA V14.S4, V11.S4, V22.S4
-	VMOV V16.B16, V23.B16
-	VFMLA V14.S4, V12.S4, V23.S4
-	VFMLA V14.S4, V13.S4, V16.S4
-	FMOVQ 160(R25), F14
+	VFMLA V12.S4, V8.S4, V19.S4
 	VMOV V14.B16, V20.B16
-	VFMLA V21.S4, V10.S4, V20.S4
-	VMOV V20.B16, V21.B16
-	VMOV V14.B16, V20.B16
-	VFMLA V22.S4, V11.S4, V20.S4
-	VMOV V20.B16, V22.B16
-	VMOV V14.B16, V20.B16
-	VFMLA V23.S4, V12.S4, V20.S4
-	VMOV V20.B16, V23.B16
-	VFMLA V16.S4, V13.S4, V14.S4
-	FMOVQ 176(R25), F16
-	VMOV V16.B16, V20.B16
-	VFMLA V21.S4, V10.S4, V20.S4
-	VMOV V20.B16, V21.B16
-	VMOV V16.B16, V20.B16
-	VFMLA V22.S4, V11.S4, V20.S4
-	VMOV V20.B16, V22.B16
-	VMOV V16.B16, V20.B16
-	VFMLA V23.S4, V12.S4, V20.S4
-	VMOV V20.B16, V23.B16
-	VFMLA V14.S4, V13.S4, V16.S4
-	FMOVQ 192(R25), F14
-	VMOV V14.B16, V20.B16
-	VFMLA V21.S4, V10.S4, V20.S4
-	VMOV V20.B16, V21.B16
-	VMOV V14.B16, V20.B16
-	VFMLA V22.S4, V11.S4, V20.S4
-	VMOV V20.B16, V22.B16
-	VMOV V14.B16, V20.B16
-	VFMLA V23.S4, V12.S4, V20.S4
-	VMOV V20.B16, V23.B16
-	VFMLA V16.S4, V13.S4, V14.S4
-	FMOVQ 0(R25), F16
-	VMOV V16.B16, V20.B16
-	VFMLA V21.S4, V10.S4, V20.S4
-	VMOV V20.B16, V21.B16
-	VMOV V16.B16, V20.B16
-	VFMLA V22.S4, V11.S4, V20.S4
-	VMOV V20.B16, V22.B16
-	VMOV V16.B16, V20.B16
-	VFMLA V23.S4, V12.S4, V20.S4
-	VMOV V20.B16, V23.B16
-	VFMLA V14.S4, V13.S4, V16.S4
+	VFMLA V12.S4, V9.S4, V20.S4
+	VMOV V14.B16, V21.B16
+	VFMLA V12.S4, V10.S4, V21.S4
+	VFMLA V12.S4, V11.S4, V14.S4
+	FMOVQ 160(R25), F12
+	VMOV V12.B16, V18.B16
+	VFMLA V19.S4, V8.S4, V18.S4
+	VMOV V18.B16, V19.B16
+	VMOV V12.B16, V18.B16
+	VFMLA V20.S4, V9.S4, V18.S4
+	VMOV V18.B16, V20.B16
+	VMOV V12.B16, V18.B16
+	VFMLA V21.S4, V10.S4, V18.S4
+	VMOV V18.B16, V21.B16
+	VFMLA V14.S4, V11.S4, V12.S4
+	FMOVQ 176(R25), F14
+	VMOV V14.B16, V18.B16
+	VFMLA V19.S4, V8.S4, V18.S4
+	VMOV V18.B16, V19.B16
+	VMOV V14.B16, V18.B16
+	VFMLA V20.S4, V9.S4, V18.S4
+	VMOV V18.B16, V20.B16
+	VMOV V14.B16, V18.B16
+	VFMLA V21.S4, V10.S4, V18.S4
+	VMOV V18.B16, V21.B16
+	VFMLA V12.S4, V11.S4, V14.S4
+	FMOVQ 192(R25), F12
+	VMOV V12.B16, V18.B16
+	VFMLA V19.S4, V8.S4, V18.S4
+	VMOV V18.B16, V19.B16
+	VMOV V12.B16, V18.B16
+	VFMLA V20.S4, V9.S4, V18.S4
+	VMOV V18.B16, V20.B16
+	VMOV V12.B16, V18.B16
+	VFMLA V21.S4, V10.S4, V18.S4
+	VMOV V18.B16, V21.B16
+	VFMLA V14.S4, V11.S4, V12.S4
 	FMOVQ 0(R25), F14
-	VMOV V14.B16, V20.B16
-	VFMLA V21.S4, V10.S4, V20.S4
-	VMOV V20.B16, V21.B16
-	VMOV V14.B16, V10.B16
-	VFMLA V22.S4, V11.S4, V10.S4
-	VMOV V10.B16, V22.B16
-	VMOV V14.B16, V10.B16
-	VFMLA V23.S4, V12.S4, V10.S4
-	VMOV V10.B16, V23.B16
-	VFMLA V16.S4, V13.S4, V14.S4
-	VSHL $23, V17.S4, V17.S4
-	VSHL $23, V18.S4, V18.S4
-	VSHL $23, V19.S4, V19.S4
+	VMOV V14.B16, V18.B16
+	VFMLA V19.S4, V8.S4, V18.S4
+	VMOV V18.B16, V19.B16
+	VMOV V14.B16, V18.B16
+	VFMLA V20.S4, V9.S4, V18.S4
+	VMOV V18.B16, V20.B16
+	VMOV V14.B16, V18.B16
+	VFMLA V21.S4, V10.S4, V18.S4
+	VMOV V18.B16, V21.B16
+	VFMLA V12.S4, V11.S4, V14.S4
+	FMOVQ 0(R25), F12
+	VMOV V12.B16, V18.B16
+	VFMLA V19.S4, V8.S4, V18.S4
+	VMOV V18.B16, V19.B16
+	VMOV V12.B16, V8.B16
+	VFMLA V20.S4, V9.S4, V8.S4
+	VMOV V8.B16, V20.B16
+	VMOV V12.B16, V8.B16
+	VFMLA V21.S4, V10.S4, V8.S4
+	VMOV V8.B16, V21.B16
+	VFMLA V14.S4, V11.S4, V12.S4
 	VSHL $23, V15.S4, V15.S4
+	VSHL $23, V16.S4, V16.S4
+	VSHL $23, V17.S4, V17.S4
+	VSHL $23, V13.S4, V13.S4
+	WORD $0x6e2fde73 // fmul v19.4s, v19.4s, v15.4s
+	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	WORD $0x6e32ded6 // fmul v22.4s, v22.4s, v18.4s
-	WORD $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
-	FMOVQ 0(R25), F10
-	WORD $0x4e2ad6b5 // fadd v21.4s, v21.4s, v10.4s
-	WORD $0x4e2ad6d6 // fadd v22.4s, v22.4s, v10.4s
-	WORD $0x4e2ad6f7 // fadd v23.4s, v23.4s, v10.4s
-	WORD $0x4e2ad5ce // fadd v14.4s, v14.4s, v10.4s
-	FMOVQ 224(R25), F10
-	WORD $0x6e35fd55 // fdiv v21.4s, v10.4s, v21.4s
-	WORD $0x6e36fd56 // fdiv v22.4s, v10.4s, v22.4s
-	WORD $0x6e37fd57 // fdiv v23.4s, v10.4s, v23.4s
-	WORD $0x6e2efd4a // fdiv v10.4s, v10.4s, v14.4s
-	FMOVQ 0(R25), F11
-	WORD $0x4eb5d575 // fsub v21.4s, v11.4s, v21.4s
-	WORD $0x4eb6d576 // fsub v22.4s, v11.4s, v22.4s
-	WORD $0x4eb7d577 // fsub v23.4s, v11.4s, v23.4s
-	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
-	WORD $0x6e22dc4a // fmul v10.4s, v2.4s, v2.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	FMOVQ 0(R25), F8
+	WORD $0x4e28d673 // fadd v19.4s, v19.4s, v8.4s
+	WORD $0x4e28d694 // fadd v20.4s, v20.4s, v8.4s
+	WORD $0x4e28d6b5 // fadd v21.4s, v21.4s, v8.4s
+	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
+	FMOVQ 224(R25), F8
+	WORD $0x6e33fd13 // fdiv v19.4s, v8.4s, v19.4s
+	WORD $0x6e34fd14 // fdiv v20.4s, v8.4s, v20.4s
+	WORD $0x6e35fd15 // fdiv v21.4s, v8.4s, v21.4s
+	WORD $0x6e2cfd08 // fdiv v8.4s, v8.4s, v12.4s
+	FMOVQ 0(R25), F9
+	WORD $0x4eb3d533 // fsub v19.4s, v9.4s, v19.4s
+	WORD $0x4eb4d534 // fsub v20.4s, v9.4s, v20.4s
+	WORD $0x4eb5d535 // fsub v21.4s, v9.4s, v21.4s
+	WORD $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
+	WORD $0x6e20dc08 // fmul v8.4s, v0.4s, v0.4s
+	WORD $0x6e21dc2a // fmul v10.4s, v1.4s, v1.4s
+	WORD $0x6e22dc4b // fmul v11.4s, v2.4s, v2.4s
 	WORD $0x6e23dc6c // fmul v12.4s, v3.4s, v3.4s
-	WORD $0x6e24dc8d // fmul v13.4s, v4.4s, v4.4s
-	WORD $0x6e25dcae // fmul v14.4s, v5.4s, v5.4s
-	FMOVQ 240(R25), F15
-	FMOVQ 256(R25), F16
-	VMOV V16.B16, V18.B16
-	VFMLA V15.S4, V10.S4, V18.S4
-	VMOV V16.B16, V19.B16
-	VFMLA V15.S4, V12.S4, V19.S4
-	VMOV V16.B16, V20.B16
-	VFMLA V15.S4, V13.S4, V20.S4
-	VFMLA V15.S4, V14.S4, V16.S4
-	FMOVQ 272(R25), F15
+	FMOVQ 240(R25), F13
+	FMOVQ 256(R25), F14
+	VMOV V14.B16, V16.B16
+	VFMLA V13.S4, V8.S4, V16.S4
+	VMOV V14.B16, V17.B16
+	VFMLA V13.S4, V10.S4, V17.S4
+	VMOV V14.B16, V18.B16
+	VFMLA V13.S4, V11.S4, V18.S4
+	VFMLA V13.S4, V12.S4, V14.S4
+	FMOVQ 272(R25), F13
+	VMOV V13.B16, V15.B16
+	VFMLA V16.S4, V8.S4, V15.S4
+	VMOV V15.B16, V16.B16
+	VMOV V13.B16, V15.B16
+	VFMLA V17.S4, V10.S4, V15.S4
 	VMOV V15.B16, V17.B16
-	VFMLA V18.S4, V10.S4, V17.S4
-	VMOV V17.B16, V18.B16
+	VMOV V13.B16, V15.B16
+	VFMLA V18.S4, V11.S4, V15.S4
+	VMOV V15.B16, V18.B16
+	VFMLA V14.S4, V12.S4, V13.S4
+	FMOVQ 288(R25), F14
+	VMOV V14.B16, V15.B16
+	VFMLA V16.S4, V8.S4, V15.S4
+	VMOV V15.B16, V16.B16
+	VMOV V14.B16, V15.B16
+	VFMLA V17.S4, V10.S4, V15.S4
 	VMOV V15.B16, V17.B16
-	VFMLA V19.S4, V12.S4, V17.S4
-	VMOV V17.B16, V19.B16
+	VMOV V14.B16, V15.B16
+	VFMLA V18.S4, V11.S4, V15.S4
+	VMOV V15.B16, V18.B16
+	VFMLA V13.S4, V12.S4, V14.S4
+	FMOVQ 304(R25), F13
+	VMOV V13.B16, V15.B16
+	VFMLA V16.S4, V8.S4, V15.S4
+	VMOV V15.B16, V16.B16
+	VMOV V13.B16, V15.B16
+	VFMLA V17.S4, V10.S4, V15.S4
 	VMOV V15.B16, V17.B16
-	VFMLA V20.S4, V13.S4, V17.S4
-	VMOV V17.B16, V20.B16
-	VFMLA V16.S4, V14.S4, V15.S4
-	FMOVQ 288(R25), F16
-	VMOV V16.B16, V17.B16
-	VFMLA V18.S4, V10.S4, V17.S4
-	VMOV V17.B16, V18.B16
-	VMOV V16.B16, V17.B16
-	VFMLA V19.S4, V12.S4, V17.S4
-	VMOV V17.B16, V19.B16
-	VMOV V16.B16, V17.B16
-	VFMLA V20.S4, V13.S4, V17.S4
-	VMOV V17.B16, V20.B16
-	VFMLA V15.S4, V14.S4, V16.S4
-	FMOVQ 304(R25), F15
-	VMOV V15.B16, V17.B16
-	VFMLA V18.S4, V10.S4, V17.S4
-	VMOV V17.B16, V18.B16
-	VMOV V15.B16, V17.B16
-	VFMLA V19.S4, V12.S4, V17.S4
-	VMOV V17.B16, V19.B16
-	VMOV V15.B16, V17.B16
-	VFMLA V20.S4, V13.S4, V17.S4
-	VMOV V17.B16, V20.B16
-	VFMLA V16.S4, V14.S4, V15.S4
-	WORD $0x6e2ade52 // fmul v18.4s, v18.4s, v10.4s
-	WORD $0x6e2cde73 // fmul v19.4s, v19.4s, v12.4s
-	WORD $0x6e2dde94 // fmul v20.4s, v20.4s, v13.4s
-	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
-	VMOV V7.B16, V10.B16
-	VFMLA V18.S4, V7.S4, V10.S4
-	VMOV V10.B16, V18.B16
-	VMOV V8.B16, V10.B16
-	VFMLA V19.S4, V8.S4, V10.S4
-	VMOV V10.B16, V19.B16
-	VMOV V9.B16, V10.B16
-	VFMLA V20.S4, V9.S4, V10.S4
-	VMOV V10.B16, V20.B16
-	VMOV V6.B16, V10.B16
-	VFMLA V15.S4, V6.S4, V10.S4
-	VMOV V10.B16, V15.B16
-	FMOVQ 320(R25), F10
-	WORD $0x6ea7e547 // fcmgt v7.4s, v10.4s, v7.4s
+	VMOV V13.B16, V15.B16
+	VFMLA V18.S4, V11.S4, V15.S4
+	VMOV V15.B16, V18.B16
+	VFMLA V14.S4, V12.S4, V13.S4
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	WORD $0x6e2ade31 // fmul v17.4s, v17.4s, v10.4s
+	WORD $0x6e2bde52 // fmul v18.4s, v18.4s, v11.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	VMOV V5.B16, V8.B16
+	VFMLA V16.S4, V5.S4, V8.S4
+	VMOV V8.B16, V16.B16
+	VMOV V6.B16, V8.B16
+	VFMLA V17.S4, V6.S4, V8.S4
+	VMOV V8.B16, V17.B16
+	VMOV V7.B16, V8.B16
+	VFMLA V18.S4, V7.S4, V8.S4
+	VMOV V8.B16, V18.B16
+	VMOV V4.B16, V8.B16
+	VFMLA V13.S4, V4.S4, V8.S4
+	VMOV V8.B16, V13.B16
+	FMOVQ 320(R25), F8
+	WORD $0x6ea5e505 // fcmgt v5.4s, v8.4s, v5.4s
+	VBSL V19.B16, V16.B16, V5.B16
+	WORD $0x6ea6e506 // fcmgt v6.4s, v8.4s, v6.4s
+	VBSL V20.B16, V17.B16, V6.B16
+	WORD $0x6ea7e507 // fcmgt v7.4s, v8.4s, v7.4s
 	VBSL V21.B16, V18.B16, V7.B16
-	WORD $0x6ea8e548 // fcmgt v8.4s, v10.4s, v8.4s
-	VBSL V22.B16, V19.B16, V8.B16
-	WORD $0x6ea9e549 // fcmgt v9.4s, v10.4s, v9.4s
-	VBSL V23.B16, V20.B16, V9.B16
-	WORD $0x6ea6e546 // fcmgt v6.4s, v10.4s, v6.4s
-	VBSL V11.B16, V15.B16, V6.B16
-	FMOVQ 16(R25), F10
-	VAND V10.B16, V2.B16, V2.B16
-	VAND V10.B16, V3.B16, V3.B16
-	VAND V10.B16, V4.B16, V4.B16
-	VAND V10.B16, V5.B16, V5.B16
+	WORD $0x6ea4e504 // fcmgt v4.4s, v8.4s, v4.4s
+	VBSL V9.B16, V13.B16, V4.B16
+	FMOVQ 16(R25), F8
+	VAND V8.B16, V0.B16, V0.B16
+	VAND V8.B16, V1.B16, V1.B16
+	VAND V8.B16, V2.B16, V2.B16
+	VAND V8.B16, V3.B16, V3.B16
+	VORR V0.B16, V5.B16, V5.B16
+	VORR V1.B16, V6.B16, V6.B16
 	VORR V2.B16, V7.B16, V7.B16
-	VORR V3.B16, V8.B16, V8.B16
-	VORR V4.B16, V9.B16, V9.B16
-	VORR V5.B16, V6.B16, V6.B16
+	VORR V3.B16, V4.B16, V4.B16
+	FMOVS (activateArgs_scale+0)(R26), F0
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V1.S4]
 	VMOV V1.B16, V2.B16
-	WORD $0x4f8010e2 // fmla v2.4s, v7.4s, v0.s[0]
-	VMOV V2.B16, V7.B16
-	VMOV V1.B16, V2.B16
-	WORD $0x4f801102 // fmla v2.4s, v8.4s, v0.s[0]
-	VMOV V2.B16, V8.B16
-	VMOV V1.B16, V2.B16
-	WORD $0x4f801122 // fmla v2.4s, v9.4s, v0.s[0]
-	VMOV V2.B16, V9.B16
+	WORD $0x4f8010a2 // fmla v2.4s, v5.4s, v0.s[0]
+	VMOV V2.B16, V5.B16
 	VMOV V1.B16, V2.B16
 	WORD $0x4f8010c2 // fmla v2.4s, v6.4s, v0.s[0]
 	VMOV V2.B16, V6.B16
+	VMOV V1.B16, V2.B16
+	WORD $0x4f8010e2 // fmla v2.4s, v7.4s, v0.s[0]
+	VMOV V2.B16, V7.B16
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	ADD R3, R0, R17
-	FMOVQ F7, 0(R17)
+	FMOVQ F5, 0(R17)
 	ADD R3, R0, R17
-	FMOVQ F8, 16(R17)
+	FMOVQ F6, 16(R17)
 	ADD R3, R0, R17
-	FMOVQ F9, 32(R17)
+	FMOVQ F7, 32(R17)
 	ADD R3, R0, R17
-	FMOVQ F6, 48(R17)
+	FMOVQ F1, 48(R17)
 	ADD $64, R3, R3
 	ADD $-16, R2, R2
 	CMP $16, R2
@@ -1621,72 +1658,73 @@ l1:
 
 l4:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
-	FMOVQ 208(R25), F3
-	VAND V3.B16, V2.B16, V3.B16
-	WORD $0x4e23d464 // fadd v4.4s, v3.4s, v3.4s
-	FMOVQ 32(R25), F5
-	WORD $0x6ea4e4a6 // fcmgt v6.4s, v5.4s, v4.4s
-	VBIF V6.B16, V4.B16, V5.B16
-	FMOVQ 48(R25), F4
-	WORD $0x6ea4e4a6 // fcmgt v6.4s, v5.4s, v4.4s
-	VBIF V6.B16, V5.B16, V4.B16
-	FMOVQ 64(R25), F5
-	FMOVQ 80(R25), F6
-	VMOV V5.B16, V7.B16
-	VFMLA V6.S4, V4.S4, V7.S4
-	VMOV V7.B16, V6.B16
-	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
-	FMOVQ 96(R25), F7
-	VFMLS V5.S4, V7.S4, V4.S4
-	FMOVQ 112(R25), F7
-	VFMLS V5.S4, V7.S4, V4.S4
-	FMOVQ 128(R25), F5
-	FMOVQ 144(R25), F7
-	VFMLA V5.S4, V4.S4, V7.S4
-	FMOVQ 160(R25), F5
-	VFMLA V7.S4, V4.S4, V5.S4
-	FMOVQ 176(R25), F7
-	VFMLA V5.S4, V4.S4, V7.S4
-	FMOVQ 192(R25), F5
-	VFMLA V7.S4, V4.S4, V5.S4
-	FMOVQ 0(R25), F7
-	VFMLA V5.S4, V4.S4, V7.S4
+	FMOVQ 0(R17), F0
+	FMOVQ 208(R25), F1
+	VAND V1.B16, V0.B16, V1.B16
+	WORD $0x4e21d422 // fadd v2.4s, v1.4s, v1.4s
+	FMOVQ 32(R25), F3
+	WORD $0x6ea2e464 // fcmgt v4.4s, v3.4s, v2.4s
+	VBIF V4.B16, V2.B16, V3.B16
+	FMOVQ 48(R25), F2
+	WORD $0x6ea2e464 // fcmgt v4.4s, v3.4s, v2.4s
+	VBIF V4.B16, V3.B16, V2.B16
+	FMOVQ 64(R25), F3
+	FMOVQ 80(R25), F4
+	VMOV V3.B16, V5.B16
+	VFMLA V4.S4, V2.S4, V5.S4
+	VMOV V5.B16, V4.B16
+	WORD $0x4ea3d483 // fsub v3.4s, v4.4s, v3.4s
+	FMOVQ 96(R25), F5
+	VFMLS V3.S4, V5.S4, V2.S4
+	FMOVQ 112(R25), F5
+	VFMLS V3.S4, V5.S4, V2.S4
+	FMOVQ 128(R25), F3
+	FMOVQ 144(R25), F5
+	VFMLA V3.S4, V2.S4, V5.S4
+	FMOVQ 160(R25), F3
+	VFMLA V5.S4, V2.S4, V3.S4
+	FMOVQ 176(R25), F5
+	VFMLA V3.S4, V2.S4, V5.S4
+	FMOVQ 192(R25), F3
+	VFMLA V5.S4, V2.S4, V3.S4
 	FMOVQ 0(R25), F5
-	VFMLA V7.S4, V4.S4, V5.S4
-	VSHL $23, V6.S4, V6.S4
-	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	FMOVQ 0(R25), F4
-	WORD $0x4e24d4a5 // fadd v5.4s, v5.4s, v4.4s
-	FMOVQ 224(R25), F4
-	WORD $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
-	FMOVQ 0(R25), F5
-	WORD $0x4ea4d4a5 // fsub v5.4s, v5.4s, v4.4s
-	WORD $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
-	FMOVQ 240(R25), F6
-	FMOVQ 256(R25), F7
-	VFMLA V6.S4, V4.S4, V7.S4
-	FMOVQ 272(R25), F6
-	VFMLA V7.S4, V4.S4, V6.S4
-	FMOVQ 288(R25), F7
-	VFMLA V6.S4, V4.S4, V7.S4
-	FMOVQ 304(R25), F6
-	VFMLA V7.S4, V4.S4, V6.S4
-	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	VMOV V3.B16, V4.B16
-	VFMLA V6.S4, V3.S4, V4.S4
-	VMOV V4.B16, V6.B16
-	FMOVQ 320(R25), F4
-	WORD $0x6ea3e483 // fcmgt v3.4s, v4.4s, v3.4s
-	VBSL V5.B16, V6.B16, V3.B16
-	FMOVQ 16(R25), F4
-	VAND V4.B16, V2.B16, V2.B16
-	VORR V2.B16, V3.B16, V3.B16
+	VFMLA V3.S4, V2.S4, V5.S4
+	FMOVQ 0(R25), F3
+	VFMLA V5.S4, V2.S4, V3.S4
+	VSHL $23, V4.S4, V4.S4
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	FMOVQ 0(R25), F2
+	WORD $0x4e22d463 // fadd v3.4s, v3.4s, v2.4s
+	FMOVQ 224(R25), F2
+	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
+	FMOVQ 0(R25), F3
+	WORD $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
+	WORD $0x6e20dc02 // fmul v2.4s, v0.4s, v0.4s
+	FMOVQ 240(R25), F4
+	FMOVQ 256(R25), F5
+	VFMLA V4.S4, V2.S4, V5.S4
+	FMOVQ 272(R25), F4
+	VFMLA V5.S4, V2.S4, V4.S4
+	FMOVQ 288(R25), F5
+	VFMLA V4.S4, V2.S4, V5.S4
+	FMOVQ 304(R25), F4
+	VFMLA V5.S4, V2.S4, V4.S4
+	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
 	VMOV V1.B16, V2.B16
-	WORD $0x4f801062 // fmla v2.4s, v3.4s, v0.s[0]
-	VMOV V2.B16, V3.B16
+	VFMLA V4.S4, V1.S4, V2.S4
+	VMOV V2.B16, V4.B16
+	FMOVQ 320(R25), F2
+	WORD $0x6ea1e441 // fcmgt v1.4s, v2.4s, v1.4s
+	VBSL V3.B16, V4.B16, V1.B16
+	FMOVQ 16(R25), F2
+	VAND V2.B16, V0.B16, V0.B16
+	VORR V0.B16, V1.B16, V1.B16
+	FMOVS (activateArgs_scale+0)(R26), F0
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f801022 // fmla v2.4s, v1.4s, v0.s[0]
 	ADD R3, R0, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F2, 0(R17)
 	ADD $16, R3, R3
 	ADD $-4, R2, R2
 	CMP $4, R2
@@ -1696,87 +1734,90 @@ l3:
 	CMP $0, R2
 	BLE l5
 	ADD R3, R1, R17
-	FMOVS.P 4(R17), F2
+	FMOVS.P 4(R17), F0
 	CMP $1, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[1]
+	VLD1.P 4(R17), V0.S[1]
 	CMP $2, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[2]
+	VLD1.P 4(R17), V0.S[2]
 	CMP $3, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[3]
+	VLD1.P 4(R17), V0.S[3]
 
 l6:
-	FMOVQ 208(R25), F3
-	VAND V3.B16, V2.B16, V3.B16
-	WORD $0x4e23d464 // fadd v4.4s, v3.4s, v3.4s
-	FMOVQ 32(R25), F5
-	WORD $0x6ea4e4a6 // fcmgt v6.4s, v5.4s, v4.4s
-	VBIF V6.B16, V4.B16, V5.B16
-	FMOVQ 48(R25), F4
-	WORD $0x6ea4e4a6 // fcmgt v6.4s, v5.4s, v4.4s
-	VBIF V6.B16, V5.B16, V4.B16
-	FMOVQ 64(R25), F5
-	FMOVQ 80(R25), F6
-	VMOV V5.B16, V7.B16
-	VFMLA V6.S4, V4.S4, V7.S4
-	VMOV V7.B16, V6.B16
-	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
-	FMOVQ 96(R25), F7
-	VFMLS V5.S4, V7.S4, V4.S4
-	FMOVQ 112(R25), F7
-	VFMLS V5.S4, V7.S4, V4.S4
-	FMOVQ 128(R25), F5
-	FMOVQ 144(R25), F7
-	VFMLA V5.S4, V4.S4, V7.S4
-	FMOVQ 160(R25), F5
-	VFMLA V7.S4, V4.S4, V5.S4
-	FMOVQ 176(R25), F7
-	VFMLA V5.S4, V4.S4, V7.S4
-	FMOVQ 192(R25), F5
-	VFMLA V7.S4, V4.S4, V5.S4
-	FMOVQ 0(R25), F7
-	VFMLA V5.S4, V4.S4, V7.S4
+	FMOVQ 208(R25), F1
+	VAND V1.B16, V0.B16, V1.B16
+	WORD $0x4e21d422 // fadd v2.4s, v1.4s, v1.4s
+	FMOVQ 32(R25), F3
+	WORD $0x6ea2e464 // fcmgt v4.4s, v3.4s, v2.4s
+	VBIF V4.B16, V2.B16, V3.B16
+	FMOVQ 48(R25), F2
+	WORD $0x6ea2e464 // fcmgt v4.4s, v3.4s, v2.4s
+	VBIF V4.B16, V3.B16, V2.B16
+	FMOVQ 64(R25), F3
+	FMOVQ 80(R25), F4
+	VMOV V3.B16, V5.B16
+	VFMLA V4.S4, V2.S4, V5.S4
+	VMOV V5.B16, V4.B16
+	WORD $0x4ea3d483 // fsub v3.4s, v4.4s, v3.4s
+	FMOVQ 96(R25), F5
+	VFMLS V3.S4, V5.S4, V2.S4
+	FMOVQ 112(R25), F5
+	VFMLS V3.S4, V5.S4, V2.S4
+	FMOVQ 128(R25), F3
+	FMOVQ 144(R25), F5
+	VFMLA V3.S4, V2.S4, V5.S4
+	FMOVQ 160(R25), F3
+	VFMLA V5.S4, V2.S4, V3.S4
+	FMOVQ 176(R25), F5
+	VFMLA V3.S4, V2.S4, V5.S4
+	FMOVQ 192(R25), F3
+	VFMLA V5.S4, V2.S4, V3.S4
 	FMOVQ 0(R25), F5
-	VFMLA V7.S4, V4.S4, V5.S4
-	VSHL $23, V6.S4, V6.S4
-	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	FMOVQ 0(R25), F4
-	WORD $0x4e24d4a5 // fadd v5.4s, v5.4s, v4.4s
-	FMOVQ 224(R25), F4
-	WORD $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
-	FMOVQ 0(R25), F5
-	WORD $0x4ea4d4a5 // fsub v5.4s, v5.4s, v4.4s
-	WORD $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
-	FMOVQ 240(R25), F6
-	FMOVQ 256(R25), F7
-	VFMLA V6.S4, V4.S4, V7.S4
-	FMOVQ 272(R25), F6
-	VFMLA V7.S4, V4.S4, V6.S4
-	FMOVQ 288(R25), F7
-	VFMLA V6.S4, V4.S4, V7.S4
-	FMOVQ 304(R25), F6
-	VFMLA V7.S4, V4.S4, V6.S4
-	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	VMOV V3.B16, V4.B16
-	VFMLA V6.S4, V3.S4, V4.S4
-	VMOV V4.B16, V6.B16
-	FMOVQ 320(R25), F4
-	WORD $0x6ea3e483 // fcmgt v3.4s, v4.4s, v3.4s
-	VBSL V5.B16, V6.B16, V3.B16
-	FMOVQ 16(R25), F4
-	VAND V4.B16, V2.B16, V2.B16
-	VORR V2.B16, V3.B16, V3.B16
-	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	VFMLA V3.S4, V2.S4, V5.S4
+	FMOVQ 0(R25), F3
+	VFMLA V5.S4, V2.S4, V3.S4
+	VSHL $23, V4.S4, V4.S4
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	FMOVQ 0(R25), F2
+	WORD $0x4e22d463 // fadd v3.4s, v3.4s, v2.4s
+	FMOVQ 224(R25), F2
+	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
+	FMOVQ 0(R25), F3
+	WORD $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
+	WORD $0x6e20dc02 // fmul v2.4s, v0.4s, v0.4s
+	FMOVQ 240(R25), F4
+	FMOVQ 256(R25), F5
+	VFMLA V4.S4, V2.S4, V5.S4
+	FMOVQ 272(R25), F4
+	VFMLA V5.S4, V2.S4, V4.S4
+	FMOVQ 288(R25), F5
+	VFMLA V4.S4, V2.S4, V5.S4
+	FMOVQ 304(R25), F4
+	VFMLA V5.S4, V2.S4, V4.S4
+	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
+	VMOV V1.B16, V2.B16
+	VFMLA V4.S4, V1.S4, V2.S4
+	VMOV V2.B16, V4.B16
+	FMOVQ 320(R25), F2
+	WORD $0x6ea1e441 // fcmgt v1.4s, v2.4s, v1.4s
+	VBSL V3.B16, V4.B16, V1.B16
+	FMOVQ 16(R25), F2
+	VAND V2.B16, V0.B16, V0.B16
+	VORR V0.B16, V1.B16, V1.B16
+	FMOVS (activateArgs_scale+0)(R26), F0
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f801022 // fmla v2.4s, v1.4s, v0.s[0]
 	ADD R3, R0, R17
-	VST1.P V1.S[0], 4(R17)
+	VST1.P V2.S[0], 4(R17)
 	CMP $1, R2
 	BLE l7
-	VST1.P V1.S[1], 4(R17)
+	VST1.P V2.S[1], 4(R17)
 	CMP $2, R2
 	BLE l7
-	VST1.P V1.S[2], 4(R17)
+	VST1.P V2.S[2], 4(R17)
 
 l7:
 
@@ -1786,9 +1827,6 @@ l5:
 TEXT ·activate9NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	FMOVS (activateArgs_scale+0)(R26), F0
-	ADD $(activateArgs_shift+0), R26, R17
-	VLD1R (R17), [V1.S4]
 	MOVD (activateArgs_dst+0)(R26), R0
 	MOVD (activateArgs_x+0)(R26), R1
 	MOVD (activateArgs_dst+8)(R26), R2
@@ -1798,188 +1836,201 @@ TEXT ·activate9NEON(SB), NOSPLIT, $0-8
 
 l2:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
+	FMOVQ 0(R17), F0
 	ADD R3, R1, R17
-	FMOVQ 16(R17), F3
+	FMOVQ 16(R17), F1
 	ADD R3, R1, R17
-	FMOVQ 32(R17), F4
+	FMOVQ 32(R17), F2
 	ADD R3, R1, R17
-	FMOVQ 48(R17), F5
-	FMOVQ 336(R25), F6
-	WORD $0x6e26dc47 // fmul v7.4s, v2.4s, v6.4s
-	WORD $0x6e26dc68 // fmul v8.4s, v3.4s, v6.4s
-	WORD $0x6e26dc89 // fmul v9.4s, v4.4s, v6.4s
-	WORD $0x6e26dca6 // fmul v6.4s, v5.4s, v6.4s
-	WORD $0x6e27dcea // fmul v10.4s, v7.4s, v7.4s
-	WORD $0x6e28dd0b // fmul v11.4s, v8.4s, v8.4s
-	WORD $0x6e29dd2c // fmul v12.4s, v9.4s, v9.4s
-	WORD $0x6e26dccd // fmul v13.4s, v6.4s, v6.4s
-	FMOVQ 352(R25), F14
-	FMOVQ 368(R25), F15
-	VMOV V15.B16, V17.B16
-	VFMLA V14.S4, V10.S4, V17.S4
-	VMOV V15.B16, V18.B16
-	VFMLA V14.S4, V11.S4, V18.S4
-	VMOV V15.B16, V19.B16
-	VFMLA V14.S4, V12.S4, V19.S4
-	VFMLA V14.S4, V13.S4, V15.S4
-	FMOVQ 384(R25), F14
-	VMOV V14.B16, V16.B16
-	VFMLA V17.S4, V10.S4, V16.S4
-	VMOV V16.B16, V17.B16
-	VMOV V14.B16, V16.B16
-	VFMLA V18.S4, V11.S4, V16.S4
-	VMOV V16.B16, V18.B16
-	VMOV V14.B16, V16.B16
-	VFMLA V19.S4, V12.S4, V16.S4
-	VMOV V16.B16, V19.B16
-	VFMLA V15.S4, V13.S4, V14.S4
-	FMOVQ 400(R25), F15
-	VMOV V15.B16, V16.B16
-	VFMLA V17.S4, V10.S4, V16.S4
-	VMOV V16.B16, V17.B16
-	VMOV V15.B16, V16.B16
-	VFMLA V18.S4, V11.S4, V16.S4
-	VMOV V16.B16, V18.B16
-	VMOV V15.B16, V16.B16
-	VFMLA V19.S4, V12.S4, V16.S4
-	VMOV V16.B16, V19.B16
-	VFMLA V14.S4, V13.S4, V15.S4
-	FMOVQ 416(R25), F14
-	VMOV V14.B16, V16.B16
-	VFMLA V17.S4, V10.S4, V16.S4
-	VMOV V16.B16, V17.B16
-	VMOV V14.B16, V16.B16
-	VFMLA V18.S4, V11.S4, V16.S4
-	VMOV V16.B16, V18.B16
-	VMOV V14.B16, V16.B16
-	VFMLA V19.S4, V12.S4, V16.S4
-	VMOV V16.B16, V19.B16
-	VFMLA V15.S4, V13.S4, V14.S4
-	FMOVQ 432(R25), F15
-	FMOVQ 448(R25), F16
-	VMOV V16.B16, V21.B16
-	VFMLA V15.S4, V10.S4, V21.S4
-	VMOV V16.B16, V22.B16
-	VFMLA V15.S4, V11.S4, V22.S4
-	VMOV V16.B16, V23.B16
-	VFMLA V15.S4, V12.S4, V23.S4
-	VFMLA V15.S4, V13.S4, V16.S4
-	FMOVQ 464(R25), F15
-	VMOV V15.B16, V20.B16
-	VFMLA V21.S4, V10.S4, V20.S4
-	VMOV V20.B16, V21.B16
-	VMOV V15.B16, V20.B16
-	VFMLA V22.S4, V11.S4, V20.S4
-	VMOV V20.B16, V22.B16
-	VMOV V15.B16, V20.B16
-	VFMLA V23.S4, V12.S4, V20.S4
-	VMOV V20.B16, V23.B16
-	VFMLA V16.S4, V13.S4, V15.S4
-	FMOVQ 480(R25), F16
-	VMOV V16.B16, V20.B16
-	VFMLA V21.S4, V10.S4, V20.S4
-	VMOV V20.B16, V21.B16
-	VMOV V16.B16, V20.B16
-	VFMLA V22.S4, V11.S4, V20.S4
-	VMOV V20.B16, V22.B16
-	VMOV V16.B16, V20.B16
-	VFMLA V23.S4, V12.S4, V20.S4
-	VMOV V20.B16, V23.B16
-	VFMLA V15.S4, V13.S4, V16.S4
-	FMOVQ 496(R25), F15
-	VMOV V15.B16, V20.B16
-	VFMLA V21.S4, V10.S4, V20.S4
-	VMOV V20.B16, V21.B16
-	VMOV V15.B16, V20.B16
-	VFMLA V22.S4, V11.S4, V20.S4
-	VMOV V20.B16, V22.B16
-	VMOV V15.B16, V20.B16
-	VFMLA V23.S4, V12.S4, V20.S4
-	VMOV V20.B16, V23.B16
-	VFMLA V16.S4, V13.S4, V15.S4
-	FMOVQ 512(R25), F16
-	VMOV V16.B16, V20.B16
-	VFMLA V21.S4, V10.S4, V20.S4
-	VMOV V20.B16, V21.B16
-	VMOV V16.B16, V20.B16
-	VFMLA V22.S4, V11.S4, V20.S4
-	VMOV V20.B16, V22.B16
-	VMOV V16.B16, V20.B16
-	VFMLA V23.S4, V12.S4, V20.S4
-	VMOV V20.B16, V23.B16
-	VFMLA V15.S4, V13.S4, V16.S4
-	FMOVQ 0(R25), F15
-	VMOV V15.B16, V20.B16
-	VFMLA V21.S4, V10.S4, V20.S4
-	VMOV V20.B16, V21.B16
-	VMOV V15.B16, V20.B16
-	VFMLA V22.S4, V11.S4, V20.S4
-	VMOV V20.B16, V22.B16
-	VMOV V15.B16, V20.B16
-	VFMLA V23.S4, V12.S4, V20.S4
-	VMOV V20.B16, V23.B16
-	VFMLA V16.S4, V13.S4, V15.S4
-	WORD $0x6e27de31 // fmul v17.4s, v17.4s, v7.4s
-	WORD $0x6e28de52 // fmul v18.4s, v18.4s, v8.4s
-	WORD $0x6e29de73 // fmul v19.4s, v19.4s, v9.4s
-	WORD $0x6e26ddce // fmul v14.4s, v14.4s, v6.4s
-	WORD $0x6e35fe31 // fdiv v17.4s, v17.4s, v21.4s
-	WORD $0x6e36fe52 // fdiv v18.4s, v18.4s, v22.4s
-	WORD $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
-	WORD $0x6e2ffdce // fdiv v14.4s, v14.4s, v15.4s
-	FMOVQ 528(R25), F15
-	FMOVQ 0(R25), F16
-	FMOVQ 16(R25), F20
-	VAND V20.B16, V7.B16, V7.B16
-	VAND V20.B16, V8.B16, V8.B16
-	VAND V20.B16, V9.B16, V9.B16
-	VAND V20.B16, V6.B16, V6.B16
-	VORR V7.B16, V16.B16, V7.B16
-	VORR V8.B16, V16.B16, V8.B16
-	VORR V9.B16, V16.B16, V9.B16
-	VORR V6.B16, V16.B16, V16.B16
-	WORD $0x6e2fe54a // fcmge v10.4s, v10.4s, v15.4s
-	VBSL V17.B16, V7.B16, V10.B16
-	WORD $0x6e2fe56b // fcmge v11.4s, v11.4s, v15.4s
-	VBSL V18.B16, V8.B16, V11.B16
-	WORD $0x6e2fe58c // fcmge v12.4s, v12.4s, v15.4s
-	VBSL V19.B16, V9.B16, V12.B16
-	WORD $0x6e2fe5ad // fcmge v13.4s, v13.4s, v15.4s
-	VBSL V14.B16, V16.B16, V13.B16
-	FMOVQ 544(R25), F6
+	FMOVQ 48(R17), F3
+	FMOVQ 336(R25), F4
+	WORD $0x6e20dc00 // fmul v0.4s, v0.4s, v0.4s
+	WORD $0x6e21dc21 // fmul v1.4s, v1.4s, v1.4s
+	WORD $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
+	WORD $0x6e23dc63 // fmul v3.4s, v3.4s, v3.4s
+	FMOVQ 352(R25), F5
+	WORD $0x6e25dc00 // fmul v0.4s, v0.4s, v5.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
+	VBIT V5.B16, V4.B16, V0.B16
+	WORD $0x6ea4e425 // fcmgt v5.4s, v1.4s, v4.4s
+	VBIT V5.B16, V4.B16, V1.B16
+	WORD $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
+	VBIT V5.B16, V4.B16, V2.B16
+	WORD $0x6ea4e465 // fcmgt v5.4s, v3.4s, v4.4s
+	VBIF V5.B16, V3.B16, V4.B16
+	FMOVQ 368(R25), F3
+	FMOVQ 384(R25), F5
+	VMOV V5.B16, V7.B16
+	VFMLA V3.S4, V0.S4, V7.S4
+	VMOV V5.B16, V8.B16
+	VFMLA V3.S4, V1.S4, V8.S4
+	VMOV V5.B16, V9.B16
+	VFMLA V3.S4, V2.S4, V9.S4
+	VFMLA V3.S4, V4.S4, V5.S4
+	FMOVQ 400(R25), F3
+	VMOV V3.B16, V6.B16
+	VFMLA V7.S4, V0.S4, V6.S4
 	VMOV V6.B16, V7.B16
-	VFMLA V10.S4, V6.S4, V7.S4
-	VMOV V7.B16, V10.B16
+	VMOV V3.B16, V6.B16
+	VFMLA V8.S4, V1.S4, V6.S4
+	VMOV V6.B16, V8.B16
+	VMOV V3.B16, V6.B16
+	VFMLA V9.S4, V2.S4, V6.S4
+	VMOV V6.B16, V9.B16
+	VFMLA V5.S4, V4.S4, V3.S4
+	FMOVQ 416(R25), F5
+	VMOV V5.B16, V6.B16
+	VFMLA V7.S4, V0.S4, V6.S4
 	VMOV V6.B16, V7.B16
-	VFMLA V11.S4, V6.S4, V7.S4
-	VMOV V7.B16, V11.B16
+	VMOV V5.B16, V6.B16
+	VFMLA V8.S4, V1.S4, V6.S4
+	VMOV V6.B16, V8.B16
+	VMOV V5.B16, V6.B16
+	VFMLA V9.S4, V2.S4, V6.S4
+	VMOV V6.B16, V9.B16
+	VFMLA V3.S4, V4.S4, V5.S4
+	FMOVQ 432(R25), F3
+	VMOV V3.B16, V6.B16
+	VFMLA V7.S4, V0.S4, V6.S4
 	VMOV V6.B16, V7.B16
-	VFMLA V12.S4, V6.S4, V7.S4
-	VMOV V7.B16, V12.B16
-	VFMLA V13.S4, V6.S4, V6.S4
-	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
-	WORD $0x6e2bdc63 // fmul v3.4s, v3.4s, v11.4s
-	WORD $0x6e2cdc84 // fmul v4.4s, v4.4s, v12.4s
-	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801046 // fmla v6.4s, v2.4s, v0.s[0]
+	VMOV V3.B16, V6.B16
+	VFMLA V8.S4, V1.S4, V6.S4
+	VMOV V6.B16, V8.B16
+	VMOV V3.B16, V6.B16
+	VFMLA V9.S4, V2.S4, V6.S4
+	VMOV V6.B16, V9.B16
+	VFMLA V5.S4, V4.S4, V3.S4
+	FMOVQ 448(R25), F5
+	FMOVQ 464(R25), F6
+	VMOV V6.B16, V11.B16
+	VFMLA V5.S4, V0.S4, V11.S4
+	VMOV V6.B16, V12.B16
+	VFMLA V5.S4, V1.S4, V12.S4
+	VMOV V6.B16, V13.B16
+	VFMLA V5.S4, V2.S4, V13.S4
+	VFMLA V5.S4, V4.S4, V6.S4
+	FMOVQ 480(R25), F5
+	VMOV V5.B16, V10.B16
+	VFMLA V11.S4, V0.S4, V10.S4
+	VMOV V10.B16, V11.B16
+	VMOV V5.B16, V10.B16
+	VFMLA V12.S4, V1.S4, V10.S4
+	VMOV V10.B16, V12.B16
+	VMOV V5.B16, V10.B16
+	VFMLA V13.S4, V2.S4, V10.S4
+	VMOV V10.B16, V13.B16
+	VFMLA V6.S4, V4.S4, V5.S4
+	FMOVQ 496(R25), F6
+	VMOV V6.B16, V10.B16
+	VFMLA V11.S4, V0.S4, V10.S4
+	VMOV V10.B16, V11.B16
+	VMOV V6.B16, V10.B16
+	VFMLA V12.S4, V1.S4, V10.S4
+	VMOV V10.B16, V12.B16
+	VMOV V6.B16, V10.B16
+	VFMLA V13.S4, V2.S4, V10.S4
+	VMOV V10.B16, V13.B16
+	VFMLA V5.S4, V4.S4, V6.S4
+	FMOVQ 512(R25), F5
+	VMOV V5.B16, V10.B16
+	VFMLA V11.S4, V0.S4, V10.S4
+	VMOV V10.B16, V11.B16
+	VMOV V5.B16, V10.B16
+	VFMLA V12.S4, V1.S4, V10.S4
+	VMOV V10.B16, V12.B16
+	VMOV V5.B16, V10.B16
+	VFMLA V13.S4, V2.S4, V10.S4
+	VMOV V10.B16, V13.B16
+	VFMLA V6.S4, V4.S4, V5.S4
+	FMOVQ 528(R25), F6
+	VMOV V6.B16, V10.B16
+	VFMLA V11.S4, V0.S4, V10.S4
+	VMOV V10.B16, V11.B16
+	VMOV V6.B16, V10.B16
+	VFMLA V12.S4, V1.S4, V10.S4
+	VMOV V10.B16, V12.B16
+	VMOV V6.B16, V10.B16
+	VFMLA V13.S4, V2.S4, V10.S4
+	VMOV V10.B16, V13.B16
+	VFMLA V5.S4, V4.S4, V6.S4
+	FMOVQ 0(R25), F5
+	VMOV V5.B16, V10.B16
+	VFMLA V11.S4, V0.S4, V10.S4
+	VMOV V10.B16, V11.B16
+	VMOV V5.B16, V0.B16
+	VFMLA V12.S4, V1.S4, V0.S4
+	VMOV V0.B16, V12.B16
+	VMOV V5.B16, V0.B16
+	VFMLA V13.S4, V2.S4, V0.S4
+	VMOV V0.B16, V13.B16
+	VFMLA V6.S4, V4.S4, V5.S4
+	WORD $0x6e2bfce7 // fdiv v7.4s, v7.4s, v11.4s
+	WORD $0x6e2cfd08 // fdiv v8.4s, v8.4s, v12.4s
+	WORD $0x6e2dfd29 // fdiv v9.4s, v9.4s, v13.4s
+	WORD $0x6e25fc63 // fdiv v3.4s, v3.4s, v5.4s
+	ADD R3, R1, R17
+	FMOVQ 0(R17), F0
+	ADD R3, R1, R17
+	FMOVQ 16(R17), F1
+	ADD R3, R1, R17
+	FMOVQ 32(R17), F2
+	ADD R3, R1, R17
+	FMOVQ 48(R17), F4
+	FMOVQ 352(R25), F5
+	VMOV V5.B16, V6.B16
+	VFMLA V0.S4, V7.S4, V6.S4
+	VMOV V6.B16, V7.B16
+	VMOV V5.B16, V6.B16
+	VFMLA V1.S4, V8.S4, V6.S4
+	VMOV V6.B16, V8.B16
+	VMOV V5.B16, V6.B16
+	VFMLA V2.S4, V9.S4, V6.S4
+	VMOV V6.B16, V9.B16
+	VFMLA V4.S4, V3.S4, V5.S4
+	VMOVI $0, V3.B16
+	WORD $0x6ea7e466 // fcmgt v6.4s, v3.4s, v7.4s
+	VBIT V6.B16, V3.B16, V7.B16
+	WORD $0x6ea8e466 // fcmgt v6.4s, v3.4s, v8.4s
+	VBIT V6.B16, V3.B16, V8.B16
+	WORD $0x6ea9e466 // fcmgt v6.4s, v3.4s, v9.4s
+	VBIT V6.B16, V3.B16, V9.B16
+	WORD $0x6ea5e466 // fcmgt v6.4s, v3.4s, v5.4s
+	VBIF V6.B16, V5.B16, V3.B16
+	FMOVQ 0(R25), F5
+	WORD $0x6ea5e4e6 // fcmgt v6.4s, v7.4s, v5.4s
+	VBIT V6.B16, V5.B16, V7.B16
+	WORD $0x6ea5e506 // fcmgt v6.4s, v8.4s, v5.4s
+	VBIT V6.B16, V5.B16, V8.B16
+	WORD $0x6ea5e526 // fcmgt v6.4s, v9.4s, v5.4s
+	VBIT V6.B16, V5.B16, V9.B16
+	WORD $0x6ea5e466 // fcmgt v6.4s, v3.4s, v5.4s
+	VBIF V6.B16, V3.B16, V5.B16
+	WORD $0x6e27dc00 // fmul v0.4s, v0.4s, v7.4s
+	WORD $0x6e28dc21 // fmul v1.4s, v1.4s, v8.4s
+	WORD $0x6e29dc42 // fmul v2.4s, v2.4s, v9.4s
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	FMOVS (activateArgs_scale+0)(R26), F3
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V5.S4]
+	VMOV V5.B16, V6.B16
+	WORD $0x4f831006 // fmla v6.4s, v0.4s, v3.s[0]
+	VMOV V6.B16, V0.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f831026 // fmla v6.4s, v1.4s, v3.s[0]
+	VMOV V6.B16, V1.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f831046 // fmla v6.4s, v2.4s, v3.s[0]
 	VMOV V6.B16, V2.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801066 // fmla v6.4s, v3.4s, v0.s[0]
-	VMOV V6.B16, V3.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801086 // fmla v6.4s, v4.4s, v0.s[0]
-	VMOV V6.B16, V4.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f8010a6 // fmla v6.4s, v5.4s, v0.s[0]
-	VMOV V6.B16, V5.B16
+	WORD $0x4f831085 // fmla v5.4s, v4.4s, v3.s[0]
 	ADD R3, R0, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F0, 0(R17)
 	ADD R3, R0, R17
-	FMOVQ F3, 16(R17)
+	FMOVQ F1, 16(R17)
 	ADD R3, R0, R17
-	FMOVQ F4, 32(R17)
+	FMOVQ F2, 32(R17)
 	ADD R3, R0, R17
 	FMOVQ F5, 48(R17)
 	ADD $64, R3, R3
@@ -1993,47 +2044,51 @@ l1:
 
 l4:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
-	FMOVQ 336(R25), F3
-	WORD $0x6e23dc43 // fmul v3.4s, v2.4s, v3.4s
-	WORD $0x6e23dc64 // fmul v4.4s, v3.4s, v3.4s
-	FMOVQ 352(R25), F5
-	FMOVQ 368(R25), F6
-	VFMLA V5.S4, V4.S4, V6.S4
-	FMOVQ 384(R25), F5
-	VFMLA V6.S4, V4.S4, V5.S4
-	FMOVQ 400(R25), F6
-	VFMLA V5.S4, V4.S4, V6.S4
-	FMOVQ 416(R25), F5
-	VFMLA V6.S4, V4.S4, V5.S4
-	FMOVQ 432(R25), F6
-	FMOVQ 448(R25), F7
-	VFMLA V6.S4, V4.S4, V7.S4
-	FMOVQ 464(R25), F6
-	VFMLA V7.S4, V4.S4, V6.S4
-	FMOVQ 480(R25), F7
-	VFMLA V6.S4, V4.S4, V7.S4
-	FMOVQ 496(R25), F6
-	VFMLA V7.S4, V4.S4, V6.S4
-	FMOVQ 512(R25), F7
-	VFMLA V6.S4, V4.S4, V7.S4
-	FMOVQ 0(R25), F6
-	VFMLA V7.S4, V4.S4, V6.S4
-	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD $0x6e26fca5 // fdiv v5.4s, v5.4s, v6.4s
-	FMOVQ 528(R25), F6
-	FMOVQ 0(R25), F7
-	FMOVQ 16(R25), F8
-	VAND V8.B16, V3.B16, V3.B16
-	VORR V3.B16, V7.B16, V7.B16
-	WORD $0x6e26e484 // fcmge v4.4s, v4.4s, v6.4s
-	VBSL V5.B16, V7.B16, V4.B16
-	FMOVQ 544(R25), F3
-	VFMLA V4.S4, V3.S4, V3.S4
-	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	VMOV V1.B16, V3.B16
-	WORD $0x4f801043 // fmla v3.4s, v2.4s, v0.s[0]
-	VMOV V3.B16, V2.B16
+	FMOVQ 0(R17), F0
+	FMOVQ 336(R25), F1
+	WORD $0x6e20dc00 // fmul v0.4s, v0.4s, v0.4s
+	FMOVQ 352(R25), F2
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V0.B16, V1.B16
+	FMOVQ 368(R25), F0
+	FMOVQ 384(R25), F2
+	VFMLA V0.S4, V1.S4, V2.S4
+	FMOVQ 400(R25), F0
+	VFMLA V2.S4, V1.S4, V0.S4
+	FMOVQ 416(R25), F2
+	VFMLA V0.S4, V1.S4, V2.S4
+	FMOVQ 432(R25), F0
+	VFMLA V2.S4, V1.S4, V0.S4
+	FMOVQ 448(R25), F2
+	FMOVQ 464(R25), F3
+	VFMLA V2.S4, V1.S4, V3.S4
+	FMOVQ 480(R25), F2
+	VFMLA V3.S4, V1.S4, V2.S4
+	FMOVQ 496(R25), F3
+	VFMLA V2.S4, V1.S4, V3.S4
+	FMOVQ 512(R25), F2
+	VFMLA V3.S4, V1.S4, V2.S4
+	FMOVQ 528(R25), F3
+	VFMLA V2.S4, V1.S4, V3.S4
+	FMOVQ 0(R25), F2
+	VFMLA V3.S4, V1.S4, V2.S4
+	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
+	ADD R3, R1, R17
+	FMOVQ 0(R17), F1
+	FMOVQ 352(R25), F2
+	VFMLA V1.S4, V0.S4, V2.S4
+	VMOVI $0, V0.B16
+	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
+	VBIF V3.B16, V2.B16, V0.B16
+	FMOVQ 0(R25), F2
+	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
+	VBIF V3.B16, V0.B16, V2.B16
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVS (activateArgs_scale+0)(R26), F0
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f801022 // fmla v2.4s, v1.4s, v0.s[0]
 	ADD R3, R0, R17
 	FMOVQ F2, 0(R17)
 	ADD $16, R3, R3
@@ -2045,66 +2100,83 @@ l3:
 	CMP $0, R2
 	BLE l5
 	ADD R3, R1, R17
-	FMOVS.P 4(R17), F2
+	FMOVS.P 4(R17), F0
 	CMP $1, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[1]
+	VLD1.P 4(R17), V0.S[1]
 	CMP $2, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[2]
+	VLD1.P 4(R17), V0.S[2]
 	CMP $3, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[3]
+	VLD1.P 4(R17), V0.S[3]
 
 l6:
-	FMOVQ 336(R25), F3
-	WORD $0x6e23dc43 // fmul v3.4s, v2.4s, v3.4s
-	WORD $0x6e23dc64 // fmul v4.4s, v3.4s, v3.4s
-	FMOVQ 352(R25), F5
-	FMOVQ 368(R25), F6
-	VFMLA V5.S4, V4.S4, V6.S4
-	FMOVQ 384(R25), F5
-	VFMLA V6.S4, V4.S4, V5.S4
-	FMOVQ 400(R25), F6
-	VFMLA V5.S4, V4.S4, V6.S4
-	FMOVQ 416(R25), F5
-	VFMLA V6.S4, V4.S4, V5.S4
-	FMOVQ 432(R25), F6
-	FMOVQ 448(R25), F7
-	VFMLA V6.S4, V4.S4, V7.S4
-	FMOVQ 464(R25), F6
-	VFMLA V7.S4, V4.S4, V6.S4
-	FMOVQ 480(R25), F7
-	VFMLA V6.S4, V4.S4, V7.S4
-	FMOVQ 496(R25), F6
-	VFMLA V7.S4, V4.S4, V6.S4
-	FMOVQ 512(R25), F7
-	VFMLA V6.S4, V4.S4, V7.S4
-	FMOVQ 0(R25), F6
-	VFMLA V7.S4, V4.S4, V6.S4
-	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD $0x6e26fca5 // fdiv v5.4s, v5.4s, v6.4s
-	FMOVQ 528(R25), F6
-	FMOVQ 0(R25), F7
-	FMOVQ 16(R25), F8
-	VAND V8.B16, V3.B16, V3.B16
-	VORR V3.B16, V7.B16, V7.B16
-	WORD $0x6e26e484 // fcmge v4.4s, v4.4s, v6.4s
-	VBSL V5.B16, V7.B16, V4.B16
-	FMOVQ 544(R25), F3
-	VFMLA V4.S4, V3.S4, V3.S4
-	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
-	ADD R3, R0, R17
-	VST1.P V1.S[0], 4(R17)
+	FMOVQ 336(R25), F1
+	WORD $0x6e20dc00 // fmul v0.4s, v0.4s, v0.4s
+	FMOVQ 352(R25), F2
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V0.B16, V1.B16
+	FMOVQ 368(R25), F0
+	FMOVQ 384(R25), F2
+	VFMLA V0.S4, V1.S4, V2.S4
+	FMOVQ 400(R25), F0
+	VFMLA V2.S4, V1.S4, V0.S4
+	FMOVQ 416(R25), F2
+	VFMLA V0.S4, V1.S4, V2.S4
+	FMOVQ 432(R25), F0
+	VFMLA V2.S4, V1.S4, V0.S4
+	FMOVQ 448(R25), F2
+	FMOVQ 464(R25), F3
+	VFMLA V2.S4, V1.S4, V3.S4
+	FMOVQ 480(R25), F2
+	VFMLA V3.S4, V1.S4, V2.S4
+	FMOVQ 496(R25), F3
+	VFMLA V2.S4, V1.S4, V3.S4
+	FMOVQ 512(R25), F2
+	VFMLA V3.S4, V1.S4, V2.S4
+	FMOVQ 528(R25), F3
+	VFMLA V2.S4, V1.S4, V3.S4
+	FMOVQ 0(R25), F2
+	VFMLA V3.S4, V1.S4, V2.S4
+	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
+	ADD R3, R1, R17
+	FMOVS.P 4(R17), F1
 	CMP $1, R2
 	BLE l7
-	VST1.P V1.S[1], 4(R17)
+	VLD1.P 4(R17), V1.S[1]
 	CMP $2, R2
 	BLE l7
-	VST1.P V1.S[2], 4(R17)
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R2
+	BLE l7
+	VLD1.P 4(R17), V1.S[3]
 
 l7:
+	FMOVQ 352(R25), F2
+	VFMLA V1.S4, V0.S4, V2.S4
+	VMOVI $0, V0.B16
+	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
+	VBIF V3.B16, V2.B16, V0.B16
+	FMOVQ 0(R25), F2
+	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
+	VBIF V3.B16, V0.B16, V2.B16
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVS (activateArgs_scale+0)(R26), F0
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f801022 // fmla v2.4s, v1.4s, v0.s[0]
+	ADD R3, R0, R17
+	VST1.P V2.S[0], 4(R17)
+	CMP $1, R2
+	BLE l8
+	VST1.P V2.S[1], 4(R17)
+	CMP $2, R2
+	BLE l8
+	VST1.P V2.S[2], 4(R17)
+
+l8:
 
 l5:
 	RET
@@ -2112,9 +2184,6 @@ l5:
 TEXT ·activate10NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	FMOVS (activateArgs_scale+0)(R26), F0
-	ADD $(activateArgs_shift+0), R26, R17
-	VLD1R (R17), [V1.S4]
 	MOVD (activateArgs_dst+0)(R26), R0
 	MOVD (activateArgs_x+0)(R26), R1
 	MOVD (activateArgs_dst+8)(R26), R2
@@ -2124,180 +2193,189 @@ TEXT ·activate10NEON(SB), NOSPLIT, $0-8
 
 l2:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
+	FMOVQ 0(R17), F0
 	ADD R3, R1, R17
-	FMOVQ 16(R17), F3
+	FMOVQ 16(R17), F1
 	ADD R3, R1, R17
-	FMOVQ 32(R17), F4
+	FMOVQ 32(R17), F2
 	ADD R3, R1, R17
-	FMOVQ 48(R17), F5
+	FMOVQ 48(R17), F3
+	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
+	WORD $0x6e21dc25 // fmul v5.4s, v1.4s, v1.4s
 	WORD $0x6e22dc46 // fmul v6.4s, v2.4s, v2.4s
 	WORD $0x6e23dc67 // fmul v7.4s, v3.4s, v3.4s
-	WORD $0x6e24dc88 // fmul v8.4s, v4.4s, v4.4s
-	WORD $0x6e25dca9 // fmul v9.4s, v5.4s, v5.4s
-	FMOVQ 560(R25), F10
-	FMOVQ 576(R25), F11
-	VMOV V11.B16, V12.B16
-	VFMLA V10.S4, V6.S4, V12.S4
-	VMOV V12.B16, V6.B16
-	VMOV V11.B16, V12.B16
-	VFMLA V10.S4, V7.S4, V12.S4
-	VMOV V12.B16, V7.B16
-	VMOV V11.B16, V12.B16
-	VFMLA V10.S4, V8.S4, V12.S4
-	VMOV V12.B16, V8.B16
-	VFMLA V10.S4, V9.S4, V11.S4
-	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
-	WORD $0x6e27dc67 // fmul v7.4s, v3.4s, v7.4s
-	WORD $0x6e28dc88 // fmul v8.4s, v4.4s, v8.4s
-	WORD $0x6e2bdcab // fmul v11.4s, v5.4s, v11.4s
-	FMOVQ 16(R25), F9
-	VEOR V9.B16, V6.B16, V6.B16
-	VEOR V9.B16, V7.B16, V7.B16
-	VEOR V9.B16, V8.B16, V8.B16
-	VEOR V9.B16, V11.B16, V11.B16
-	FMOVQ 32(R25), F9
-	WORD $0x6ea6e52a // fcmgt v10.4s, v9.4s, v6.4s
-	VBIT V10.B16, V9.B16, V6.B16
-	WORD $0x6ea7e52a // fcmgt v10.4s, v9.4s, v7.4s
-	VBIT V10.B16, V9.B16, V7.B16
-	WORD $0x6ea8e52a // fcmgt v10.4s, v9.4s, v8.4s
-	VBIT V10.B16, V9.B16, V8.B16
-	WORD $0x6eabe52a // fcmgt v10.4s, v9.4s, v11.4s
-	VBIF V10.B16, V11.B16, V9.B16
-	FMOVQ 48(R25), F10
-	WORD $0x6eaae4cb // fcmgt v11.4s, v6.4s, v10.4s
-	VBIT V11.B16, V10.B16, V6.B16
-	WORD $0x6eaae4eb // fcmgt v11.4s, v7.4s, v10.4s
-	VBIT V11.B16, V10.B16, V7.B16
-	WORD $0x6eaae50b // fcmgt v11.4s, v8.4s, v10.4s
-	VBIT V11.B16, V10.B16, V8.B16
-	WORD $0x6eaae52b // fcmgt v11.4s, v9.4s, v10.4s
-	VBIF V11.B16, V9.B16, V10.B16
-	FMOVQ 64(R25), F9
-	FMOVQ 80(R25), F11
-	VMOV V9.B16, V13.B16
-	VFMLA V11.S4, V6.S4, V13.S4
-	VMOV V9.B16, V14.B16
-	VFMLA V11.S4, V7.S4, V14.S4
-	VMOV V9.B16, V15.B16
-	VFMLA V11.S4, V8.S4, V15.S4
-	VMOV V9.B16, V12.B16
-	VFMLA V11.S4, V10.S4, V12.S4
-	VMOV V12.B16, V11.B16
-	WORD $0x4ea9d5ac // fsub v12.4s, v13.4s, v9.4s
-	WORD $0x4ea9d5d0 // fsub v16.4s, v14.4s, v9.4s
-	WORD $0x4ea9d5f1 // fsub v17.4s, v15.4s, v9.4s
-	WORD $0x4ea9d569 // fsub v9.4s, v11.4s, v9.4s
-	FMOVQ 96(R25), F18
-	VFMLS V12.S4, V18.S4, V6.S4
-	VFMLS V16.S4, V18.S4, V7.S4
-	VFMLS V17.S4, V18.S4, V8.S4
-	VFMLS V9.S4, V18.S4, V10.S4
-	FMOVQ 112(R25), F18
-	VFMLS V12.S4, V18.S4, V6.S4
-	VFMLS V16.S4, V18.S4, V7.S4
-	VFMLS V17.S4, V18.S4, V8.S4
-	VFMLS V9.S4, V18.S4, V10.S4
-	FMOVQ 128(R25), F9
-	FMOVQ 144(R25), F12
-	VMOV V12.B16, V17.B16
-	VFMLA V9.S4, V6.S4, V17.S4
-	VMOV V12.B16, V18.B16
-	VFMLA V9.S4, V7.S4, V18.S4
-	VMOV V12.B16, V19.B16
-	VFMLA V9.S4, V8.S4, V19.S4
-	VFMLA V9.S4, V10.S4, V12.S4
-	FMOVQ 160(R25), F9
-	VMOV V9.B16, V16.B16
-	VFMLA V17.S4, V6.S4, V16.S4
-	VMOV V16.B16, V17.B16
-	VMOV V9.B16, V16.B16
-	VFMLA V18.S4, V7.S4, V16.S4
-	VMOV V16.B16, V18.B16
-	VMOV V9.B16, V16.B16
-	VFMLA V19.S4, V8.S4, V16.S4
-	VMOV V16.B16, V19.B16
-	VFMLA V12.S4, V10.S4, V9.S4
-	FMOVQ 176(R25), F12
-	VMOV V12.B16, V16.B16
-	VFMLA V17.S4, V6.S4, V16.S4
-	VMOV V16.B16, V17.B16
-	VMOV V12.B16, V16.B16
-	VFMLA V18.S4, V7.S4, V16.S4
-	VMOV V16.B16, V18.B16
-	VMOV V12.B16, V16.B16
-	VFMLA V19.S4, V8.S4, V16.S4
-	VMOV V16.B16, V19.B16
-	VFMLA V9.S4, V10.S4, V12.S4
-	FMOVQ 192(R25), F9
-	VMOV V9.B16, V16.B16
-	VFMLA V17.S4, V6.S4, V16.S4
-	VMOV V16.B16, V17.B16
-	VMOV V9.B16, V16.B16
-	VFMLA V18.S4, V7.S4, V16.S4
-	VMOV V16.B16, V18.B16
-	VMOV V9.B16, V16.B16
-	VFMLA V19.S4, V8.S4, V16.S4
-	VMOV V16.B16, V19.B16
-	VFMLA V12.S4, V10.S4, V9.S4
-	FMOVQ 0(R25), F12
-	VMOV V12.B16, V16.B16
-	VFMLA V17.S4, V6.S4, V16.S4
-	VMOV V16.B16, V17.B16
-	VMOV V12.B16, V16.B16
-	VFMLA V18.S4, V7.S4, V16.S4
-	VMOV V16.B16, V18.B16
-	VMOV V12.B16, V16.B16
-	VFMLA V19.S4, V8.S4, V16.S4
-	VMOV V16.B16, V19.B16
-	VFMLA V9.S4, V10.S4, V12.S4
-	FMOVQ 0(R25), F9
-	VMOV V9.B16, V16.B16
-	VFMLA V17.S4, V6.S4, V16.S4
-	VMOV V16.B16, V17.B16
-	VMOV V9.B16, V6.B16
-	VFMLA V18.S4, V7.S4, V6.S4
-	VMOV V6.B16, V18.B16
-	VMOV V9.B16, V6.B16
-	VFMLA V19.S4, V8.S4, V6.S4
-	VMOV V6.B16, V19.B16
-	VFMLA V12.S4, V10.S4, V9.S4
-	VSHL $23, V13.S4, V13.S4
-	VSHL $23, V14.S4, V14.S4
-	VSHL $23, V15.S4, V15.S4
-	VSHL $23, V11.S4, V11.S4
-	WORD $0x6e2dde31 // fmul v17.4s, v17.4s, v13.4s
-	WORD $0x6e2ede52 // fmul v18.4s, v18.4s, v14.4s
-	WORD $0x6e2fde73 // fmul v19.4s, v19.4s, v15.4s
-	WORD $0x6e2bdd29 // fmul v9.4s, v9.4s, v11.4s
-	FMOVQ 0(R25), F6
-	WORD $0x4e26d631 // fadd v17.4s, v17.4s, v6.4s
-	WORD $0x4e26d652 // fadd v18.4s, v18.4s, v6.4s
-	WORD $0x4e26d673 // fadd v19.4s, v19.4s, v6.4s
-	WORD $0x4e26d529 // fadd v9.4s, v9.4s, v6.4s
-	WORD $0x6e31fc42 // fdiv v2.4s, v2.4s, v17.4s
-	WORD $0x6e32fc63 // fdiv v3.4s, v3.4s, v18.4s
-	WORD $0x6e33fc84 // fdiv v4.4s, v4.4s, v19.4s
-	WORD $0x6e29fca5 // fdiv v5.4s, v5.4s, v9.4s
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801046 // fmla v6.4s, v2.4s, v0.s[0]
-	VMOV V6.B16, V2.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801066 // fmla v6.4s, v3.4s, v0.s[0]
-	VMOV V6.B16, V3.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f801086 // fmla v6.4s, v4.4s, v0.s[0]
-	VMOV V6.B16, V4.B16
-	VMOV V1.B16, V6.B16
-	WORD $0x4f8010a6 // fmla v6.4s, v5.4s, v0.s[0]
+	FMOVQ 544(R25), F8
+	FMOVQ 560(R25), F9
+	VMOV V9.B16, V10.B16
+	VFMLA V8.S4, V4.S4, V10.S4
+	VMOV V10.B16, V4.B16
+	VMOV V9.B16, V10.B16
+	VFMLA V8.S4, V5.S4, V10.S4
+	VMOV V10.B16, V5.B16
+	VMOV V9.B16, V10.B16
+	VFMLA V8.S4, V6.S4, V10.S4
+	VMOV V10.B16, V6.B16
+	VFMLA V8.S4, V7.S4, V9.S4
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
+	FMOVQ 16(R25), F4
+	VEOR V4.B16, V0.B16, V0.B16
+	VEOR V4.B16, V1.B16, V1.B16
+	VEOR V4.B16, V2.B16, V2.B16
+	VEOR V4.B16, V3.B16, V3.B16
+	FMOVQ 32(R25), F4
+	WORD $0x6ea0e485 // fcmgt v5.4s, v4.4s, v0.4s
+	VBIT V5.B16, V4.B16, V0.B16
+	WORD $0x6ea1e485 // fcmgt v5.4s, v4.4s, v1.4s
+	VBIT V5.B16, V4.B16, V1.B16
+	WORD $0x6ea2e485 // fcmgt v5.4s, v4.4s, v2.4s
+	VBIT V5.B16, V4.B16, V2.B16
+	WORD $0x6ea3e485 // fcmgt v5.4s, v4.4s, v3.4s
+	VBIF V5.B16, V3.B16, V4.B16
+	FMOVQ 48(R25), F3
+	WORD $0x6ea3e405 // fcmgt v5.4s, v0.4s, v3.4s
+	VBIT V5.B16, V3.B16, V0.B16
+	WORD $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
+	VBIT V5.B16, V3.B16, V1.B16
+	WORD $0x6ea3e445 // fcmgt v5.4s, v2.4s, v3.4s
+	VBIT V5.B16, V3.B16, V2.B16
+	WORD $0x6ea3e485 // fcmgt v5.4s, v4.4s, v3.4s
+	VBIF V5.B16, V4.B16, V3.B16
+	FMOVQ 64(R25), F4
+	FMOVQ 80(R25), F5
+	VMOV V4.B16, V7.B16
+	VFMLA V5.S4, V0.S4, V7.S4
+	VMOV V4.B16, V8.B16
+	VFMLA V5.S4, V1.S4, V8.S4
+	VMOV V4.B16, V9.B16
+	VFMLA V5.S4, V2.S4, V9.S4
+	VMOV V4.B16, V6.B16
+	VFMLA V5.S4, V3.S4, V6.S4
 	VMOV V6.B16, V5.B16
+	WORD $0x4ea4d4e6 // fsub v6.4s, v7.4s, v4.4s
+	WORD $0x4ea4d50a // fsub v10.4s, v8.4s, v4.4s
+	WORD $0x4ea4d52b // fsub v11.4s, v9.4s, v4.4s
+	WORD $0x4ea4d4a4 // fsub v4.4s, v5.4s, v4.4s
+	FMOVQ 96(R25), F12
+	VFMLS V6.S4, V12.S4, V0.S4
+	VFMLS V10.S4, V12.S4, V1.S4
+	VFMLS V11.S4, V12.S4, V2.S4
+	VFMLS V4.S4, V12.S4, V3.S4
+	FMOVQ 112(R25), F12
+	VFMLS V6.S4, V12.S4, V0.S4
+	VFMLS V10.S4, V12.S4, V1.S4
+	VFMLS V11.S4, V12.S4, V2.S4
+	VFMLS V4.S4, V12.S4, V3.S4
+	FMOVQ 128(R25), F4
+	FMOVQ 144(R25), F6
+	VMOV V6.B16, V11.B16
+	VFMLA V4.S4, V0.S4, V11.S4
+	VMOV V6.B16, V12.B16
+	VFMLA V4.S4, V1.S4, V12.S4
+	VMOV V6.B16, V13.B16
+	VFMLA V4.S4, V2.S4, V13.S4
+	VFMLA V4.S4, V3.S4, V6.S4
+	FMOVQ 160(R25), F4
+	VMOV V4.B16, V10.B16
+	VFMLA V11.S4, V0.S4, V10.S4
+	VMOV V10.B16, V11.B16
+	VMOV V4.B16, V10.B16
+	VFMLA V12.S4, V1.S4, V10.S4
+	VMOV V10.B16, V12.B16
+	VMOV V4.B16, V10.B16
+	VFMLA V13.S4, V2.S4, V10.S4
+	VMOV V10.B16, V13.B16
+	VFMLA V6.S4, V3.S4, V4.S4
+	FMOVQ 176(R25), F6
+	VMOV V6.B16, V10.B16
+	VFMLA V11.S4, V0.S4, V10.S4
+	VMOV V10.B16, V11.B16
+	VMOV V6.B16, V10.B16
+	VFMLA V12.S4, V1.S4, V10.S4
+	VMOV V10.B16, V12.B16
+	VMOV V6.B16, V10.B16
+	VFMLA V13.S4, V2.S4, V10.S4
+	VMOV V10.B16, V13.B16
+	VFMLA V4.S4, V3.S4, V6.S4
+	FMOVQ 192(R25), F4
+	VMOV V4.B16, V10.B16
+	VFMLA V11.S4, V0.S4, V10.S4
+	VMOV V10.B16, V11.B16
+	VMOV V4.B16, V10.B16
+	VFMLA V12.S4, V1.S4, V10.S4
+	VMOV V10.B16, V12.B16
+	VMOV V4.B16, V10.B16
+	VFMLA V13.S4, V2.S4, V10.S4
+	VMOV V10.B16, V13.B16
+	VFMLA V6.S4, V3.S4, V4.S4
+	FMOVQ 0(R25), F6
+	VMOV V6.B16, V10.B16
+	VFMLA V11.S4, V0.S4, V10.S4
+	VMOV V10.B16, V11.B16
+	VMOV V6.B16, V10.B16
+	VFMLA V12.S4, V1.S4, V10.S4
+	VMOV V10.B16, V12.B16
+	VMOV V6.B16, V10.B16
+	VFMLA V13.S4, V2.S4, V10.S4
+	VMOV V10.B16, V13.B16
+	VFMLA V4.S4, V3.S4, V6.S4
+	FMOVQ 0(R25), F4
+	VMOV V4.B16, V10.B16
+	VFMLA V11.S4, V0.S4, V10.S4
+	VMOV V10.B16, V11.B16
+	VMOV V4.B16, V0.B16
+	VFMLA V12.S4, V1.S4, V0.S4
+	VMOV V0.B16, V12.B16
+	VMOV V4.B16, V0.B16
+	VFMLA V13.S4, V2.S4, V0.S4
+	VMOV V0.B16, V13.B16
+	VFMLA V6.S4, V3.S4, V4.S4
+	VSHL $23, V7.S4, V7.S4
+	VSHL $23, V8.S4, V8.S4
+	VSHL $23, V9.S4, V9.S4
+	VSHL $23, V5.S4, V5.S4
+	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
+	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
+	WORD $0x6e29ddad // fmul v13.4s, v13.4s, v9.4s
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	FMOVQ 0(R25), F0
+	WORD $0x4e20d56b // fadd v11.4s, v11.4s, v0.4s
+	WORD $0x4e20d58c // fadd v12.4s, v12.4s, v0.4s
+	WORD $0x4e20d5ad // fadd v13.4s, v13.4s, v0.4s
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	ADD R3, R1, R17
+	FMOVQ 0(R17), F0
+	ADD R3, R1, R17
+	FMOVQ 16(R17), F1
+	ADD R3, R1, R17
+	FMOVQ 32(R17), F2
+	ADD R3, R1, R17
+	FMOVQ 48(R17), F3
+	WORD $0x6e2bfc00 // fdiv v0.4s, v0.4s, v11.4s
+	WORD $0x6e2cfc21 // fdiv v1.4s, v1.4s, v12.4s
+	WORD $0x6e2dfc42 // fdiv v2.4s, v2.4s, v13.4s
+	WORD $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
+	FMOVS (activateArgs_scale+0)(R26), F4
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V5.S4]
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
+	VMOV V6.B16, V0.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841026 // fmla v6.4s, v1.4s, v4.s[0]
+	VMOV V6.B16, V1.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841046 // fmla v6.4s, v2.4s, v4.s[0]
+	VMOV V6.B16, V2.B16
+	WORD $0x4f841065 // fmla v5.4s, v3.4s, v4.s[0]
 	ADD R3, R0, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F0, 0(R17)
 	ADD R3, R0, R17
-	FMOVQ F3, 16(R17)
+	FMOVQ F1, 16(R17)
 	ADD R3, R0, R17
-	FMOVQ F4, 32(R17)
+	FMOVQ F2, 32(R17)
 	ADD R3, R0, R17
 	FMOVQ F5, 48(R17)
 	ADD $64, R3, R3
@@ -2311,51 +2389,54 @@ l1:
 
 l4:
 	ADD R3, R1, R17
-	FMOVQ 0(R17), F2
-	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
-	FMOVQ 560(R25), F4
-	FMOVQ 576(R25), F5
-	VFMLA V4.S4, V3.S4, V5.S4
-	WORD $0x6e25dc45 // fmul v5.4s, v2.4s, v5.4s
-	FMOVQ 16(R25), F3
-	VEOR V3.B16, V5.B16, V5.B16
-	FMOVQ 32(R25), F3
-	WORD $0x6ea5e464 // fcmgt v4.4s, v3.4s, v5.4s
-	VBIF V4.B16, V5.B16, V3.B16
-	FMOVQ 48(R25), F4
-	WORD $0x6ea4e465 // fcmgt v5.4s, v3.4s, v4.4s
-	VBIF V5.B16, V3.B16, V4.B16
-	FMOVQ 64(R25), F3
-	FMOVQ 80(R25), F5
-	VMOV V3.B16, V6.B16
-	VFMLA V5.S4, V4.S4, V6.S4
-	VMOV V6.B16, V5.B16
-	WORD $0x4ea3d4a3 // fsub v3.4s, v5.4s, v3.4s
-	FMOVQ 96(R25), F6
-	VFMLS V3.S4, V6.S4, V4.S4
-	FMOVQ 112(R25), F6
-	VFMLS V3.S4, V6.S4, V4.S4
-	FMOVQ 128(R25), F3
-	FMOVQ 144(R25), F6
-	VFMLA V3.S4, V4.S4, V6.S4
-	FMOVQ 160(R25), F3
-	VFMLA V6.S4, V4.S4, V3.S4
-	FMOVQ 176(R25), F6
-	VFMLA V3.S4, V4.S4, V6.S4
-	FMOVQ 192(R25), F3
-	VFMLA V6.S4, V4.S4, V3.S4
-	FMOVQ 0(R25), F6
-	VFMLA V3.S4, V4.S4, V6.S4
-	FMOVQ 0(R25), F3
-	VFMLA V6.S4, V4.S4, V3.S4
-	VSHL $23, V5.S4, V5.S4
-	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	FMOVQ 0(R25), F4
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
+	FMOVQ 0(R17), F0
+	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
+	FMOVQ 544(R25), F2
+	FMOVQ 560(R25), F3
+	VFMLA V2.S4, V1.S4, V3.S4
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	FMOVQ 16(R25), F1
+	VEOR V1.B16, V0.B16, V0.B16
+	FMOVQ 32(R25), F1
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	VBIF V2.B16, V0.B16, V1.B16
+	FMOVQ 48(R25), F0
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	FMOVQ 64(R25), F1
+	FMOVQ 80(R25), F2
 	VMOV V1.B16, V3.B16
-	WORD $0x4f801043 // fmla v3.4s, v2.4s, v0.s[0]
+	VFMLA V2.S4, V0.S4, V3.S4
 	VMOV V3.B16, V2.B16
+	WORD $0x4ea1d441 // fsub v1.4s, v2.4s, v1.4s
+	FMOVQ 96(R25), F3
+	VFMLS V1.S4, V3.S4, V0.S4
+	FMOVQ 112(R25), F3
+	VFMLS V1.S4, V3.S4, V0.S4
+	FMOVQ 128(R25), F1
+	FMOVQ 144(R25), F3
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ 160(R25), F1
+	VFMLA V3.S4, V0.S4, V1.S4
+	FMOVQ 176(R25), F3
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ 192(R25), F1
+	VFMLA V3.S4, V0.S4, V1.S4
+	FMOVQ 0(R25), F3
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ 0(R25), F1
+	VFMLA V3.S4, V0.S4, V1.S4
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVQ 0(R25), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	ADD R3, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	FMOVS (activateArgs_scale+0)(R26), F1
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
 	ADD R3, R0, R17
 	FMOVQ F2, 0(R17)
 	ADD $16, R3, R3
@@ -2367,70 +2448,86 @@ l3:
 	CMP $0, R2
 	BLE l5
 	ADD R3, R1, R17
-	FMOVS.P 4(R17), F2
+	FMOVS.P 4(R17), F0
 	CMP $1, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[1]
+	VLD1.P 4(R17), V0.S[1]
 	CMP $2, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[2]
+	VLD1.P 4(R17), V0.S[2]
 	CMP $3, R2
 	BLE l6
-	VLD1.P 4(R17), V2.S[3]
+	VLD1.P 4(R17), V0.S[3]
 
 l6:
-	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
-	FMOVQ 560(R25), F4
-	FMOVQ 576(R25), F5
-	VFMLA V4.S4, V3.S4, V5.S4
-	WORD $0x6e25dc45 // fmul v5.4s, v2.4s, v5.4s
-	FMOVQ 16(R25), F3
-	VEOR V3.B16, V5.B16, V5.B16
-	FMOVQ 32(R25), F3
-	WORD $0x6ea5e464 // fcmgt v4.4s, v3.4s, v5.4s
-	VBIF V4.B16, V5.B16, V3.B16
-	FMOVQ 48(R25), F4
-	WORD $0x6ea4e465 // fcmgt v5.4s, v3.4s, v4.4s
-	VBIF V5.B16, V3.B16, V4.B16
-	FMOVQ 64(R25), F3
-	FMOVQ 80(R25), F5
-	VMOV V3.B16, V6.B16
-	VFMLA V5.S4, V4.S4, V6.S4
-	VMOV V6.B16, V5.B16
-	WORD $0x4ea3d4a3 // fsub v3.4s, v5.4s, v3.4s
-	FMOVQ 96(R25), F6
-	VFMLS V3.S4, V6.S4, V4.S4
-	FMOVQ 112(R25), F6
-	VFMLS V3.S4, V6.S4, V4.S4
-	FMOVQ 128(R25), F3
-	FMOVQ 144(R25), F6
-	VFMLA V3.S4, V4.S4, V6.S4
-	FMOVQ 160(R25), F3
-	VFMLA V6.S4, V4.S4, V3.S4
-	FMOVQ 176(R25), F6
-	VFMLA V3.S4, V4.S4, V6.S4
-	FMOVQ 192(R25), F3
-	VFMLA V6.S4, V4.S4, V3.S4
-	FMOVQ 0(R25), F6
-	VFMLA V3.S4, V4.S4, V6.S4
+	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
+	FMOVQ 544(R25), F2
+	FMOVQ 560(R25), F3
+	VFMLA V2.S4, V1.S4, V3.S4
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	FMOVQ 16(R25), F1
+	VEOR V1.B16, V0.B16, V0.B16
+	FMOVQ 32(R25), F1
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	VBIF V2.B16, V0.B16, V1.B16
+	FMOVQ 48(R25), F0
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	FMOVQ 64(R25), F1
+	FMOVQ 80(R25), F2
+	VMOV V1.B16, V3.B16
+	VFMLA V2.S4, V0.S4, V3.S4
+	VMOV V3.B16, V2.B16
+	WORD $0x4ea1d441 // fsub v1.4s, v2.4s, v1.4s
+	FMOVQ 96(R25), F3
+	VFMLS V1.S4, V3.S4, V0.S4
+	FMOVQ 112(R25), F3
+	VFMLS V1.S4, V3.S4, V0.S4
+	FMOVQ 128(R25), F1
+	FMOVQ 144(R25), F3
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ 160(R25), F1
+	VFMLA V3.S4, V0.S4, V1.S4
+	FMOVQ 176(R25), F3
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ 192(R25), F1
+	VFMLA V3.S4, V0.S4, V1.S4
 	FMOVQ 0(R25), F3
-	VFMLA V6.S4, V4.S4, V3.S4
-	VSHL $23, V5.S4, V5.S4
-	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	FMOVQ 0(R25), F4
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
-	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
-	ADD R3, R0, R17
-	VST1.P V1.S[0], 4(R17)
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ 0(R25), F1
+	VFMLA V3.S4, V0.S4, V1.S4
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVQ 0(R25), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	ADD R3, R1, R17
+	FMOVS.P 4(R17), F0
 	CMP $1, R2
 	BLE l7
-	VST1.P V1.S[1], 4(R17)
+	VLD1.P 4(R17), V0.S[1]
 	CMP $2, R2
 	BLE l7
-	VST1.P V1.S[2], 4(R17)
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R2
+	BLE l7
+	VLD1.P 4(R17), V0.S[3]
 
 l7:
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	FMOVS (activateArgs_scale+0)(R26), F1
+	ADD $(activateArgs_shift+0), R26, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	ADD R3, R0, R17
+	VST1.P V2.S[0], 4(R17)
+	CMP $1, R2
+	BLE l8
+	VST1.P V2.S[1], 4(R17)
+	CMP $2, R2
+	BLE l8
+	VST1.P V2.S[2], 4(R17)
+
+l8:
 
 l5:
 	RET
@@ -2477,36 +2574,34 @@ DATA constants<>+304(SB)/8, $0xbeaaaa99beaaaa99
 DATA constants<>+312(SB)/8, $0xbeaaaa99beaaaa99
 DATA constants<>+320(SB)/8, $0x3f2000003f200000
 DATA constants<>+328(SB)/8, $0x3f2000003f200000
-DATA constants<>+336(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+344(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+352(SB)/8, $0x39702d5139702d51
-DATA constants<>+360(SB)/8, $0x39702d5139702d51
-DATA constants<>+368(SB)/8, $0x3b5f5da23b5f5da2
-DATA constants<>+376(SB)/8, $0x3b5f5da23b5f5da2
-DATA constants<>+384(SB)/8, $0x3d50b6eb3d50b6eb
-DATA constants<>+392(SB)/8, $0x3d50b6eb3d50b6eb
-DATA constants<>+400(SB)/8, $0x3e3da7403e3da740
-DATA constants<>+408(SB)/8, $0x3e3da7403e3da740
-DATA constants<>+416(SB)/8, $0x3f906eba3f906eba
-DATA constants<>+424(SB)/8, $0x3f906eba3f906eba
-DATA constants<>+432(SB)/8, $0xb3fd3906b3fd3906
-DATA constants<>+440(SB)/8, $0xb3fd3906b3fd3906
-DATA constants<>+448(SB)/8, $0x37c588df37c588df
-DATA constants<>+456(SB)/8, $0x37c588df37c588df
-DATA constants<>+464(SB)/8, $0x3a856d283a856d28
-DATA constants<>+472(SB)/8, $0x3a856d283a856d28
-DATA constants<>+480(SB)/8, $0x3c6687d43c6687d4
-DATA constants<>+488(SB)/8, $0x3c6687d43c6687d4
-DATA constants<>+496(SB)/8, $0x3de34c213de34c21
-DATA constants<>+504(SB)/8, $0x3de34c213de34c21
-DATA constants<>+512(SB)/8, $0x3efeb44a3efeb44a
-DATA constants<>+520(SB)/8, $0x3efeb44a3efeb44a
-DATA constants<>+528(SB)/8, $0x416b027f416b027f
-DATA constants<>+536(SB)/8, $0x416b027f416b027f
-DATA constants<>+544(SB)/8, $0x3f0000003f000000
-DATA constants<>+552(SB)/8, $0x3f0000003f000000
-DATA constants<>+560(SB)/8, $0x3d9222793d922279
-DATA constants<>+568(SB)/8, $0x3d9222793d922279
-DATA constants<>+576(SB)/8, $0x3fcc422a3fcc422a
-DATA constants<>+584(SB)/8, $0x3fcc422a3fcc422a
-GLOBL constants<>(SB), RODATA|NOPTR, $592
+DATA constants<>+336(SB)/8, $0x416b027f416b027f
+DATA constants<>+344(SB)/8, $0x416b027f416b027f
+DATA constants<>+352(SB)/8, $0x3f0000003f000000
+DATA constants<>+360(SB)/8, $0x3f0000003f000000
+DATA constants<>+368(SB)/8, $0x38a9d4af38a9d4af
+DATA constants<>+376(SB)/8, $0x38a9d4af38a9d4af
+DATA constants<>+384(SB)/8, $0x3a9df1863a9df186
+DATA constants<>+392(SB)/8, $0x3a9df1863a9df186
+DATA constants<>+400(SB)/8, $0x3c93955d3c93955d
+DATA constants<>+408(SB)/8, $0x3c93955d3c93955d
+DATA constants<>+416(SB)/8, $0x3d861aeb3d861aeb
+DATA constants<>+424(SB)/8, $0x3d861aeb3d861aeb
+DATA constants<>+432(SB)/8, $0x3ecc42293ecc4229
+DATA constants<>+440(SB)/8, $0x3ecc42293ecc4229
+DATA constants<>+448(SB)/8, $0xb3fd3906b3fd3906
+DATA constants<>+456(SB)/8, $0xb3fd3906b3fd3906
+DATA constants<>+464(SB)/8, $0x37c588df37c588df
+DATA constants<>+472(SB)/8, $0x37c588df37c588df
+DATA constants<>+480(SB)/8, $0x3a856d283a856d28
+DATA constants<>+488(SB)/8, $0x3a856d283a856d28
+DATA constants<>+496(SB)/8, $0x3c6687d43c6687d4
+DATA constants<>+504(SB)/8, $0x3c6687d43c6687d4
+DATA constants<>+512(SB)/8, $0x3de34c213de34c21
+DATA constants<>+520(SB)/8, $0x3de34c213de34c21
+DATA constants<>+528(SB)/8, $0x3efeb44a3efeb44a
+DATA constants<>+536(SB)/8, $0x3efeb44a3efeb44a
+DATA constants<>+544(SB)/8, $0x3d9222793d922279
+DATA constants<>+552(SB)/8, $0x3d9222793d922279
+DATA constants<>+560(SB)/8, $0x3fcc422a3fcc422a
+DATA constants<>+568(SB)/8, $0x3fcc422a3fcc422a
+GLOBL constants<>(SB), RODATA|NOPTR, $576

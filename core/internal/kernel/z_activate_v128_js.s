@@ -7,1158 +7,1444 @@
 
 TEXT ·activate0V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
-	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+0); Set R0
 	Get R15; I32WrapI64; I64Load $(activateArgs_x+0); Set R1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+8); Set R2
 	I64Const $0; Set R3
-	Get R2; I64Const $8; I64GeS; If
+	Get R2; I64Const $16; I64GeS; If
 	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V3
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
-	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V3
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $16
-	Get R3; I64Const $32; I64Add; Set R3
-	Get R2; I64Const $-8; I64Add; Set R2
-	Get R2; I64Const $8; I64GeS; BrIf $0; End
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V1
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $32; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $48; Set V3
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V4
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V5
+	Get V5; Get V0; Get V4; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V1; Get V4; F32x4Mul; F32x4Add; Set V1
+	Get V5; Get V2; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $16
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $32
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $48
+	Get R3; I64Const $64; I64Add; Set R3
+	Get R2; I64Const $-16; I64Add; Set R2
+	Get R2; I64Const $16; I64GeS; BrIf $0; End
 	End
 	Get R2; I64Const $4; I64GeS; If
 	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
 	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R2; I64Const $-4; I64Add; Set R2
 	Get R2; I64Const $4; I64GeS; BrIf $0; End
 	End
 	Get R2; I64Const $0; I64GtS; If
-	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R2; I64Const $2; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R2; I64Const $3; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V1
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R2; I64Const $2; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R2; I64Const $3; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $2; I32Store $8; End
 	End
 	RET
 
 TEXT ·activate1V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
-	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+0); Set R0
 	Get R15; I32WrapI64; I64Load $(activateArgs_x+0); Set R1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+8); Set R2
 	I64Const $0; Set R3
-	Get R2; I64Const $8; I64GeS; If
+	Get R2; I64Const $16; I64GeS; If
 	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V3
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V1
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $32; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $48; Set V3
 	V128Const $0x0, $0x0; Set V4
+	Get V4; Get V0; F32x4Pmax; Set V0
+	Get V4; Get V1; F32x4Pmax; Set V1
 	Get V4; Get V2; F32x4Pmax; Set V2
 	Get V4; Get V3; F32x4Pmax; Set V3
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
-	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V3
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $16
-	Get R3; I64Const $32; I64Add; Set R3
-	Get R2; I64Const $-8; I64Add; Set R2
-	Get R2; I64Const $8; I64GeS; BrIf $0; End
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V4
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V5
+	Get V5; Get V0; Get V4; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V1; Get V4; F32x4Mul; F32x4Add; Set V1
+	Get V5; Get V2; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $16
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $32
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $48
+	Get R3; I64Const $64; I64Add; Set R3
+	Get R2; I64Const $-16; I64Add; Set R2
+	Get R2; I64Const $16; I64GeS; BrIf $0; End
 	End
 	Get R2; I64Const $4; I64GeS; If
 	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
-	V128Const $0x0, $0x0; Set V3
-	Get V3; Get V2; F32x4Pmax; Set V2
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	V128Const $0x0, $0x0; Set V1
+	Get V1; Get V0; F32x4Pmax; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
 	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R2; I64Const $-4; I64Add; Set R2
 	Get R2; I64Const $4; I64GeS; BrIf $0; End
 	End
 	Get R2; I64Const $0; I64GtS; If
-	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R2; I64Const $2; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R2; I64Const $3; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	V128Const $0x0, $0x0; Set V3
-	Get V3; Get V2; F32x4Pmax; Set V2
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V1
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R2; I64Const $2; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R2; I64Const $3; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Set V1
+	Get V1; Get V0; F32x4Pmax; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $2; I32Store $8; End
 	End
 	RET
 
 TEXT ·activate2V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
-	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+0); Set R0
 	Get R15; I32WrapI64; I64Load $(activateArgs_x+0); Set R1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+8); Set R2
 	I64Const $0; Set R3
-	Get R2; I64Const $8; I64GeS; If
+	Get R2; I64Const $16; I64GeS; If
 	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V3
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V1
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $32; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $48; Set V3
 	Get R15; I32WrapI64; I32Const $(activateArgs_alpha+0); I32Add; V128Load32Splat; Block $128; Set V4
+	Get V0; Get V4; F32x4Pmax; Set V0
+	Get V1; Get V4; F32x4Pmax; Set V1
 	Get V2; Get V4; F32x4Pmax; Set V2
 	Get V3; Get V4; F32x4Pmax; Set V4
 	Get R15; I32WrapI64; I32Const $(activateArgs_beta+0); I32Add; V128Load32Splat; Block $128; Set V3
+	Get V0; Get V3; F32x4Pmin; Set V0
+	Get V1; Get V3; F32x4Pmin; Set V1
 	Get V2; Get V3; F32x4Pmin; Set V2
 	Get V4; Get V3; F32x4Pmin; Set V3
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
-	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V3
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $16
-	Get R3; I64Const $32; I64Add; Set R3
-	Get R2; I64Const $-8; I64Add; Set R2
-	Get R2; I64Const $8; I64GeS; BrIf $0; End
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V4
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V5
+	Get V5; Get V0; Get V4; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V1; Get V4; F32x4Mul; F32x4Add; Set V1
+	Get V5; Get V2; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $16
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $32
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $48
+	Get R3; I64Const $64; I64Add; Set R3
+	Get R2; I64Const $-16; I64Add; Set R2
+	Get R2; I64Const $16; I64GeS; BrIf $0; End
 	End
 	Get R2; I64Const $4; I64GeS; If
 	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get R15; I32WrapI64; I32Const $(activateArgs_alpha+0); I32Add; V128Load32Splat; Block $128; Set V3
-	Get V2; Get V3; F32x4Pmax; Set V3
-	Get R15; I32WrapI64; I32Const $(activateArgs_beta+0); I32Add; V128Load32Splat; Block $128; Set V2
-	Get V3; Get V2; F32x4Pmin; Set V2
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_alpha+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get V0; Get V1; F32x4Pmax; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_beta+0); I32Add; V128Load32Splat; Block $128; Set V0
+	Get V1; Get V0; F32x4Pmin; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
 	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R2; I64Const $-4; I64Add; Set R2
 	Get R2; I64Const $4; I64GeS; BrIf $0; End
 	End
 	Get R2; I64Const $0; I64GtS; If
-	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R2; I64Const $2; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R2; I64Const $3; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	Get R15; I32WrapI64; I32Const $(activateArgs_alpha+0); I32Add; V128Load32Splat; Block $128; Set V3
-	Get V2; Get V3; F32x4Pmax; Set V3
-	Get R15; I32WrapI64; I32Const $(activateArgs_beta+0); I32Add; V128Load32Splat; Block $128; Set V2
-	Get V3; Get V2; F32x4Pmin; Set V2
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V1
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R2; I64Const $2; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R2; I64Const $3; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	Get R15; I32WrapI64; I32Const $(activateArgs_alpha+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get V0; Get V1; F32x4Pmax; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_beta+0); I32Add; V128Load32Splat; Block $128; Set V0
+	Get V1; Get V0; F32x4Pmin; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $2; I32Store $8; End
 	End
 	RET
 
 TEXT ·activate3V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
-	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+0); Set R0
 	Get R15; I32WrapI64; I64Load $(activateArgs_x+0); Set R1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+8); Set R2
 	I64Const $0; Set R3
-	Get R2; I64Const $8; I64GeS; If
+	Get R2; I64Const $16; I64GeS; If
 	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V3
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V1
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $32; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $48; Set V3
 	V128Const $0x0, $0x0; Set V4
 	Get R15; I32WrapI64; I32Const $(activateArgs_alpha+0); I32Add; V128Load32Splat; Block $128; Set V5
-	Get V5; Get V2; F32x4Mul; Set V6
+	Get V5; Get V0; F32x4Mul; Set V6
+	Get V5; Get V1; F32x4Mul; Set V7
+	Get V5; Get V2; F32x4Mul; Set V8
 	Get V5; Get V3; F32x4Mul; Set V5
-	Get V2; Get V6; Get V2; Get V4; F32x4Gt; V128Bitselect; Set V2
+	Get V0; Get V6; Get V0; Get V4; F32x4Gt; V128Bitselect; Set V0
+	Get V1; Get V7; Get V1; Get V4; F32x4Gt; V128Bitselect; Set V1
+	Get V2; Get V8; Get V2; Get V4; F32x4Gt; V128Bitselect; Set V2
 	Get V3; Get V5; Get V3; Get V4; F32x4Gt; V128Bitselect; Set V3
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
-	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V3
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $16
-	Get R3; I64Const $32; I64Add; Set R3
-	Get R2; I64Const $-8; I64Add; Set R2
-	Get R2; I64Const $8; I64GeS; BrIf $0; End
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V4
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V5
+	Get V5; Get V0; Get V4; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V1; Get V4; F32x4Mul; F32x4Add; Set V1
+	Get V5; Get V2; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $16
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $32
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $48
+	Get R3; I64Const $64; I64Add; Set R3
+	Get R2; I64Const $-16; I64Add; Set R2
+	Get R2; I64Const $16; I64GeS; BrIf $0; End
 	End
 	Get R2; I64Const $4; I64GeS; If
 	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
-	V128Const $0x0, $0x0; Set V3
-	Get R15; I32WrapI64; I32Const $(activateArgs_alpha+0); I32Add; V128Load32Splat; Block $128; Set V4
-	Get V4; Get V2; F32x4Mul; Set V4
-	Get V2; Get V4; Get V2; Get V3; F32x4Gt; V128Bitselect; Set V2
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	V128Const $0x0, $0x0; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_alpha+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V0; F32x4Mul; Set V2
+	Get V0; Get V2; Get V0; Get V1; F32x4Gt; V128Bitselect; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
 	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R2; I64Const $-4; I64Add; Set R2
 	Get R2; I64Const $4; I64GeS; BrIf $0; End
 	End
 	Get R2; I64Const $0; I64GtS; If
-	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R2; I64Const $2; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R2; I64Const $3; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	V128Const $0x0, $0x0; Set V3
-	Get R15; I32WrapI64; I32Const $(activateArgs_alpha+0); I32Add; V128Load32Splat; Block $128; Set V4
-	Get V4; Get V2; F32x4Mul; Set V4
-	Get V2; Get V4; Get V2; Get V3; F32x4Gt; V128Bitselect; Set V2
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V1
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R2; I64Const $2; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R2; I64Const $3; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_alpha+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V0; F32x4Mul; Set V2
+	Get V0; Get V2; Get V0; Get V1; F32x4Gt; V128Bitselect; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $2; I32Store $8; End
 	End
 	RET
 
 TEXT ·activate4V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
-	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+0); Set R0
 	Get R15; I32WrapI64; I64Load $(activateArgs_x+0); Set R1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+8); Set R2
 	I64Const $0; Set R3
-	Get R2; I64Const $8; I64GeS; If
+	Get R2; I64Const $16; I64GeS; If
 	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V3
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V1
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $32; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $48; Set V3
 	Get R15; I32WrapI64; I32Const $(activateArgs_alpha+0); I32Add; V128Load32Splat; Block $128; Set V4
 	Get R15; I32WrapI64; I32Const $(activateArgs_beta+0); I32Add; V128Load32Splat; Block $128; Set V5
+	Get V5; Get V4; Get V0; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V1
 	Get V5; Get V4; Get V2; F32x4Mul; F32x4Add; Set V2
 	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	V128Const $0x0, $0x0; Set V3
+	Get V0; Get V3; F32x4Pmax; Set V0
+	Get V1; Get V3; F32x4Pmax; Set V1
 	Get V2; Get V3; F32x4Pmax; Set V2
 	Get V5; Get V3; F32x4Pmax; Set V3
 	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
+	Get V0; Get V4; F32x4Pmin; Set V0
+	Get V1; Get V4; F32x4Pmin; Set V1
 	Get V2; Get V4; F32x4Pmin; Set V2
 	Get V3; Get V4; F32x4Pmin; Set V4
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
-	Get V1; Get V4; Get V0; F32x4Mul; F32x4Add; Set V4
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; V128Store $0, $16
-	Get R3; I64Const $32; I64Add; Set R3
-	Get R2; I64Const $-8; I64Add; Set R2
-	Get R2; I64Const $8; I64GeS; BrIf $0; End
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V3
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V5
+	Get V5; Get V0; Get V3; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V5; Get V2; Get V3; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $16
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $32
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $48
+	Get R3; I64Const $64; I64Add; Set R3
+	Get R2; I64Const $-16; I64Add; Set R2
+	Get R2; I64Const $16; I64GeS; BrIf $0; End
 	End
 	Get R2; I64Const $4; I64GeS; If
 	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get R15; I32WrapI64; I32Const $(activateArgs_alpha+0); I32Add; V128Load32Splat; Block $128; Set V3
-	Get R15; I32WrapI64; I32Const $(activateArgs_beta+0); I32Add; V128Load32Splat; Block $128; Set V4
-	Get V4; Get V3; Get V2; F32x4Mul; F32x4Add; Set V4
-	V128Const $0x0, $0x0; Set V2
-	Get V4; Get V2; F32x4Pmax; Set V2
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
-	Get V2; Get V3; F32x4Pmin; Set V3
-	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V3
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_alpha+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_beta+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V1; Get V0; F32x4Mul; F32x4Add; Set V2
+	V128Const $0x0, $0x0; Set V0
+	Get V2; Get V0; F32x4Pmax; Set V0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V0; Get V1; F32x4Pmin; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V1; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R2; I64Const $-4; I64Add; Set R2
 	Get R2; I64Const $4; I64GeS; BrIf $0; End
 	End
 	Get R2; I64Const $0; I64GtS; If
-	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R2; I64Const $2; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R2; I64Const $3; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	Get R15; I32WrapI64; I32Const $(activateArgs_alpha+0); I32Add; V128Load32Splat; Block $128; Set V3
-	Get R15; I32WrapI64; I32Const $(activateArgs_beta+0); I32Add; V128Load32Splat; Block $128; Set V4
-	Get V4; Get V3; Get V2; F32x4Mul; F32x4Add; Set V4
-	V128Const $0x0, $0x0; Set V2
-	Get V4; Get V2; F32x4Pmax; Set V2
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
-	Get V2; Get V3; F32x4Pmin; Set V3
-	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V1
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R2; I64Const $2; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R2; I64Const $3; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	Get R15; I32WrapI64; I32Const $(activateArgs_alpha+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_beta+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V1; Get V0; F32x4Mul; F32x4Add; Set V2
+	V128Const $0x0, $0x0; Set V0
+	Get V2; Get V0; F32x4Pmax; Set V0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V0; Get V1; F32x4Pmin; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V1; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $2; I32Store $8; End
 	End
 	RET
 
 TEXT ·activate5V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
-	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+0); Set R0
 	Get R15; I32WrapI64; I64Load $(activateArgs_x+0); Set R1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+8); Set R2
 	I64Const $0; Set R3
-	Get R2; I64Const $8; I64GeS; If
+	Get R2; I64Const $16; I64GeS; If
 	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V3
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V1
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $32; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $48; Set V3
 	Get R15; I32WrapI64; I32Const $(activateArgs_alpha+0); I32Add; V128Load32Splat; Block $128; Set V4
 	Get R15; I32WrapI64; I32Const $(activateArgs_beta+0); I32Add; V128Load32Splat; Block $128; Set V5
-	Get V5; Get V4; Get V2; F32x4Mul; F32x4Add; Set V6
+	Get V5; Get V4; Get V0; F32x4Mul; F32x4Add; Set V6
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V5; Get V4; Get V2; F32x4Mul; F32x4Add; Set V8
 	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	V128Const $0x0, $0x0; Set V4
 	Get V6; Get V4; F32x4Pmax; Set V6
+	Get V7; Get V4; F32x4Pmax; Set V7
+	Get V8; Get V4; F32x4Pmax; Set V8
 	Get V5; Get V4; F32x4Pmax; Set V4
 	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
 	Get V6; Get V5; F32x4Pmin; Set V6
+	Get V7; Get V5; F32x4Pmin; Set V7
+	Get V8; Get V5; F32x4Pmin; Set V8
 	Get V4; Get V5; F32x4Pmin; Set V5
-	Get V2; Get V6; F32x4Mul; Set V2
+	Get V0; Get V6; F32x4Mul; Set V0
+	Get V1; Get V7; F32x4Mul; Set V1
+	Get V2; Get V8; F32x4Mul; Set V2
 	Get V3; Get V5; F32x4Mul; Set V3
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
-	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V3
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $16
-	Get R3; I64Const $32; I64Add; Set R3
-	Get R2; I64Const $-8; I64Add; Set R2
-	Get R2; I64Const $8; I64GeS; BrIf $0; End
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V4
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V5
+	Get V5; Get V0; Get V4; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V1; Get V4; F32x4Mul; F32x4Add; Set V1
+	Get V5; Get V2; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $16
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $32
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $48
+	Get R3; I64Const $64; I64Add; Set R3
+	Get R2; I64Const $-16; I64Add; Set R2
+	Get R2; I64Const $16; I64GeS; BrIf $0; End
 	End
 	Get R2; I64Const $4; I64GeS; If
 	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get R15; I32WrapI64; I32Const $(activateArgs_alpha+0); I32Add; V128Load32Splat; Block $128; Set V3
-	Get R15; I32WrapI64; I32Const $(activateArgs_beta+0); I32Add; V128Load32Splat; Block $128; Set V4
-	Get V4; Get V3; Get V2; F32x4Mul; F32x4Add; Set V4
-	V128Const $0x0, $0x0; Set V3
-	Get V4; Get V3; F32x4Pmax; Set V3
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
-	Get V3; Get V4; F32x4Pmin; Set V4
-	Get V2; Get V4; F32x4Mul; Set V2
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_alpha+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_beta+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V1; Get V0; F32x4Mul; F32x4Add; Set V2
+	V128Const $0x0, $0x0; Set V1
+	Get V2; Get V1; F32x4Pmax; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V2
+	Get V1; Get V2; F32x4Pmin; Set V2
+	Get V0; Get V2; F32x4Mul; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
 	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R2; I64Const $-4; I64Add; Set R2
 	Get R2; I64Const $4; I64GeS; BrIf $0; End
 	End
 	Get R2; I64Const $0; I64GtS; If
-	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R2; I64Const $2; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R2; I64Const $3; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	Get R15; I32WrapI64; I32Const $(activateArgs_alpha+0); I32Add; V128Load32Splat; Block $128; Set V3
-	Get R15; I32WrapI64; I32Const $(activateArgs_beta+0); I32Add; V128Load32Splat; Block $128; Set V4
-	Get V4; Get V3; Get V2; F32x4Mul; F32x4Add; Set V4
-	V128Const $0x0, $0x0; Set V3
-	Get V4; Get V3; F32x4Pmax; Set V3
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
-	Get V3; Get V4; F32x4Pmin; Set V4
-	Get V2; Get V4; F32x4Mul; Set V2
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V1
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R2; I64Const $2; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R2; I64Const $3; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	Get R15; I32WrapI64; I32Const $(activateArgs_alpha+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_beta+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V1; Get V0; F32x4Mul; F32x4Add; Set V2
+	V128Const $0x0, $0x0; Set V1
+	Get V2; Get V1; F32x4Pmax; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V2
+	Get V1; Get V2; F32x4Pmin; Set V2
+	Get V0; Get V2; F32x4Mul; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $2; I32Store $8; End
 	End
 	RET
 
 TEXT ·activate6V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
-	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+0); Set R0
 	Get R15; I32WrapI64; I64Load $(activateArgs_x+0); Set R1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+8); Set R2
 	I64Const $0; Set R3
-	Get R2; I64Const $8; I64GeS; If
+	Get R2; I64Const $16; I64GeS; If
 	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V3
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
-	V128Const $0x8000000080000000, $0x8000000080000000; Set V5
-	Get V2; Get V5; V128Xor; Set V2
-	Get V3; Get V5; V128Xor; Set V3
-	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V5
-	Get V2; Get V5; F32x4Pmax; Set V2
-	Get V3; Get V5; F32x4Pmax; Set V5
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V1
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $32; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $48; Set V3
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V4
+	Get V0; Get V4; V128Xor; Set V0
+	Get V1; Get V4; V128Xor; Set V1
+	Get V2; Get V4; V128Xor; Set V2
+	Get V3; Get V4; V128Xor; Set V3
+	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V4
+	Get V0; Get V4; F32x4Pmax; Set V0
+	Get V1; Get V4; F32x4Pmax; Set V1
+	Get V2; Get V4; F32x4Pmax; Set V2
+	Get V3; Get V4; F32x4Pmax; Set V4
 	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V3
+	Get V0; Get V3; F32x4Pmin; Set V0
+	Get V1; Get V3; F32x4Pmin; Set V1
 	Get V2; Get V3; F32x4Pmin; Set V2
-	Get V5; Get V3; F32x4Pmin; Set V3
-	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V5
-	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V6
-	Get V5; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
-	Get V5; Get V6; Get V3; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V5; F32x4Sub; Set V8
-	Get V6; Get V5; F32x4Sub; Set V5
-	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V9
-	Get V2; Get V9; Get V8; F32x4Mul; F32x4Sub; Set V2
-	Get V3; Get V9; Get V5; F32x4Mul; F32x4Sub; Set V3
-	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V9
-	Get V2; Get V9; Get V8; F32x4Mul; F32x4Sub; Set V2
-	Get V3; Get V9; Get V5; F32x4Mul; F32x4Sub; Set V3
-	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V5
-	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V8
-	Get V8; Get V5; Get V2; F32x4Mul; F32x4Add; Set V9
-	Get V8; Get V5; Get V3; F32x4Mul; F32x4Add; Set V8
-	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V5
-	Get V5; Get V9; Get V2; F32x4Mul; F32x4Add; Set V9
-	Get V5; Get V8; Get V3; F32x4Mul; F32x4Add; Set V5
-	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V8
-	Get V8; Get V9; Get V2; F32x4Mul; F32x4Add; Set V9
-	Get V8; Get V5; Get V3; F32x4Mul; F32x4Add; Set V8
-	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V5
-	Get V5; Get V9; Get V2; F32x4Mul; F32x4Add; Set V9
-	Get V5; Get V8; Get V3; F32x4Mul; F32x4Add; Set V5
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V8
-	Get V8; Get V9; Get V2; F32x4Mul; F32x4Add; Set V9
-	Get V8; Get V5; Get V3; F32x4Mul; F32x4Add; Set V8
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
-	Get V5; Get V9; Get V2; F32x4Mul; F32x4Add; Set V2
-	Get V5; Get V8; Get V3; F32x4Mul; F32x4Add; Set V5
-	Get V7; I32Const $23; I32x4Shl; Set V7
+	Get V4; Get V3; F32x4Pmin; Set V3
+	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V4
+	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V5
+	Get V4; Get V5; Get V0; F32x4Mul; F32x4Add; Set V6
+	Get V4; Get V5; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V4; Get V5; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V5; Get V3; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V4; F32x4Sub; Set V9
+	Get V7; Get V4; F32x4Sub; Set V10
+	Get V8; Get V4; F32x4Sub; Set V11
+	Get V5; Get V4; F32x4Sub; Set V4
+	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V12
+	Get V0; Get V12; Get V9; F32x4Mul; F32x4Sub; Set V0
+	Get V1; Get V12; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get V2; Get V12; Get V11; F32x4Mul; F32x4Sub; Set V2
+	Get V3; Get V12; Get V4; F32x4Mul; F32x4Sub; Set V3
+	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V12
+	Get V0; Get V12; Get V9; F32x4Mul; F32x4Sub; Set V0
+	Get V1; Get V12; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get V2; Get V12; Get V11; F32x4Mul; F32x4Sub; Set V2
+	Get V3; Get V12; Get V4; F32x4Mul; F32x4Sub; Set V3
+	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V4
+	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V9
+	Get V9; Get V4; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V4; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V9; Get V4; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V9; Get V4; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V4
+	Get V4; Get V10; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V4; Get V11; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V4; Get V12; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V4; Get V9; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V9
+	Get V9; Get V10; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V11; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V9; Get V12; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V9; Get V4; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V4
+	Get V4; Get V10; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V4; Get V11; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V4; Get V12; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V4; Get V9; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V9; Get V10; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V11; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V9; Get V12; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V9; Get V4; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
+	Get V4; Get V10; Get V0; F32x4Mul; F32x4Add; Set V0
+	Get V4; Get V11; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V4; Get V12; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V4; Get V9; Get V3; F32x4Mul; F32x4Add; Set V4
 	Get V6; I32Const $23; I32x4Shl; Set V6
-	Get V2; Get V7; F32x4Mul; Set V2
-	Get V5; Get V6; F32x4Mul; Set V5
+	Get V7; I32Const $23; I32x4Shl; Set V7
+	Get V8; I32Const $23; I32x4Shl; Set V8
+	Get V5; I32Const $23; I32x4Shl; Set V5
+	Get V0; Get V6; F32x4Mul; Set V0
+	Get V1; Get V7; F32x4Mul; Set V1
+	Get V2; Get V8; F32x4Mul; Set V2
+	Get V4; Get V5; F32x4Mul; Set V4
 	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
+	Get V0; Get V3; F32x4Add; Set V0
+	Get V1; Get V3; F32x4Add; Set V1
 	Get V2; Get V3; F32x4Add; Set V2
-	Get V5; Get V3; F32x4Add; Set V5
-	Get V4; Get V2; F32x4Div; Set V2
-	Get V4; Get V5; F32x4Div; Set V4
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
-	Get V1; Get V4; Get V0; F32x4Mul; F32x4Add; Set V4
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; V128Store $0, $16
-	Get R3; I64Const $32; I64Add; Set R3
-	Get R2; I64Const $-8; I64Add; Set R2
-	Get R2; I64Const $8; I64GeS; BrIf $0; End
+	Get V4; Get V3; F32x4Add; Set V4
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
+	Get V3; Get V0; F32x4Div; Set V0
+	Get V3; Get V1; F32x4Div; Set V1
+	Get V3; Get V2; F32x4Div; Set V2
+	Get V3; Get V4; F32x4Div; Set V3
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V4
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V5
+	Get V5; Get V0; Get V4; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V1; Get V4; F32x4Mul; F32x4Add; Set V1
+	Get V5; Get V2; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $16
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $32
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $48
+	Get R3; I64Const $64; I64Add; Set R3
+	Get R2; I64Const $-16; I64Add; Set R2
+	Get R2; I64Const $16; I64GeS; BrIf $0; End
 	End
 	Get R2; I64Const $4; I64GeS; If
 	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V1
+	Get V0; Get V1; V128Xor; Set V0
+	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V1
+	Get V0; Get V1; F32x4Pmax; Set V1
+	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V0
+	Get V1; Get V0; F32x4Pmin; Set V0
+	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V1
+	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V2
+	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V1; F32x4Sub; Set V1
+	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V3
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Sub; Set V0
+	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V3
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Sub; Set V0
+	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V1
+	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V3
+	Get V3; Get V1; Get V0; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V1
+	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V3
+	Get V3; Get V1; Get V0; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V1
+	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V1
 	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
-	V128Const $0x8000000080000000, $0x8000000080000000; Set V4
-	Get V2; Get V4; V128Xor; Set V2
-	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V4
-	Get V2; Get V4; F32x4Pmax; Set V4
-	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V2
-	Get V4; Get V2; F32x4Pmin; Set V2
-	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V4
-	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V5
-	Get V4; Get V5; Get V2; F32x4Mul; F32x4Add; Set V5
-	Get V5; Get V4; F32x4Sub; Set V4
-	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V6
-	Get V2; Get V6; Get V4; F32x4Mul; F32x4Sub; Set V2
-	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V6
-	Get V2; Get V6; Get V4; F32x4Mul; F32x4Sub; Set V2
-	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V4
-	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V6
-	Get V6; Get V4; Get V2; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V4
-	Get V4; Get V6; Get V2; F32x4Mul; F32x4Add; Set V4
-	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V6
-	Get V6; Get V4; Get V2; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V4
-	Get V4; Get V6; Get V2; F32x4Mul; F32x4Add; Set V4
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V6
-	Get V6; Get V4; Get V2; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
-	Get V4; Get V6; Get V2; F32x4Mul; F32x4Add; Set V4
-	Get V5; I32Const $23; I32x4Shl; Set V5
-	Get V4; Get V5; F32x4Mul; Set V4
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V2
-	Get V4; Get V2; F32x4Add; Set V4
-	Get V3; Get V4; F32x4Div; Set V3
-	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V3
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get V3; Get V1; Get V0; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V1
+	Get V2; I32Const $23; I32x4Shl; Set V2
+	Get V1; Get V2; F32x4Mul; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V0
+	Get V1; Get V0; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V0
+	Get V0; Get V1; F32x4Div; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R2; I64Const $-4; I64Add; Set R2
 	Get R2; I64Const $4; I64GeS; BrIf $0; End
 	End
 	Get R2; I64Const $0; I64GtS; If
-	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R2; I64Const $2; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R2; I64Const $3; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
-	V128Const $0x8000000080000000, $0x8000000080000000; Set V4
-	Get V2; Get V4; V128Xor; Set V2
-	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V4
-	Get V2; Get V4; F32x4Pmax; Set V4
-	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V2
-	Get V4; Get V2; F32x4Pmin; Set V2
-	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V4
-	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V5
-	Get V4; Get V5; Get V2; F32x4Mul; F32x4Add; Set V5
-	Get V5; Get V4; F32x4Sub; Set V4
-	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V6
-	Get V2; Get V6; Get V4; F32x4Mul; F32x4Sub; Set V2
-	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V6
-	Get V2; Get V6; Get V4; F32x4Mul; F32x4Sub; Set V2
-	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V4
-	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V6
-	Get V6; Get V4; Get V2; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V4
-	Get V4; Get V6; Get V2; F32x4Mul; F32x4Add; Set V4
-	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V6
-	Get V6; Get V4; Get V2; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V4
-	Get V4; Get V6; Get V2; F32x4Mul; F32x4Add; Set V4
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V6
-	Get V6; Get V4; Get V2; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
-	Get V4; Get V6; Get V2; F32x4Mul; F32x4Add; Set V4
-	Get V5; I32Const $23; I32x4Shl; Set V5
-	Get V4; Get V5; F32x4Mul; Set V4
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V2
-	Get V4; Get V2; F32x4Add; Set V4
-	Get V3; Get V4; F32x4Div; Set V3
+	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R2; I64Const $2; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R2; I64Const $3; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V1
+	Get V0; Get V1; V128Xor; Set V0
+	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V1
+	Get V0; Get V1; F32x4Pmax; Set V1
+	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V0
+	Get V1; Get V0; F32x4Pmin; Set V0
+	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V1
+	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V2
+	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V1; F32x4Sub; Set V1
+	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V3
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Sub; Set V0
+	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V3
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Sub; Set V0
+	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V1
+	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V3
+	Get V3; Get V1; Get V0; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V1
 	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V1
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V3
+	Get V3; Get V1; Get V0; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V1
+	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
+	Get V3; Get V1; Get V0; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V1
+	Get V2; I32Const $23; I32x4Shl; Set V2
+	Get V1; Get V2; F32x4Mul; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V0
+	Get V1; Get V0; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V0
+	Get V0; Get V1; F32x4Div; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $2; I32Store $8; End
 	End
 	RET
 
 TEXT ·activate7V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
-	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+0); Set R0
 	Get R15; I32WrapI64; I64Load $(activateArgs_x+0); Set R1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+8); Set R2
 	I64Const $0; Set R3
-	Get R2; I64Const $8; I64GeS; If
+	Get R2; I64Const $16; I64GeS; If
 	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V3
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V1
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $32; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $48; Set V3
 	V128Const $0x8000000080000000, $0x8000000080000000; Set V4
-	Get V2; Get V4; V128Xor; Set V5
-	Get V3; Get V4; V128Xor; Set V4
-	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V6
-	Get V5; Get V6; F32x4Pmax; Set V5
-	Get V4; Get V6; F32x4Pmax; Set V6
-	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V4
-	Get V5; Get V4; F32x4Pmin; Set V5
-	Get V6; Get V4; F32x4Pmin; Set V4
-	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V6
-	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V7
-	Get V6; Get V7; Get V5; F32x4Mul; F32x4Add; Set V8
-	Get V6; Get V7; Get V4; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V6; F32x4Sub; Set V9
-	Get V7; Get V6; F32x4Sub; Set V6
-	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V10
-	Get V5; Get V10; Get V9; F32x4Mul; F32x4Sub; Set V5
-	Get V4; Get V10; Get V6; F32x4Mul; F32x4Sub; Set V4
-	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V10
-	Get V5; Get V10; Get V9; F32x4Mul; F32x4Sub; Set V5
-	Get V4; Get V10; Get V6; F32x4Mul; F32x4Sub; Set V4
-	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V6
-	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V9
-	Get V9; Get V6; Get V5; F32x4Mul; F32x4Add; Set V10
-	Get V9; Get V6; Get V4; F32x4Mul; F32x4Add; Set V9
-	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V6
-	Get V6; Get V10; Get V5; F32x4Mul; F32x4Add; Set V10
-	Get V6; Get V9; Get V4; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V9
-	Get V9; Get V10; Get V5; F32x4Mul; F32x4Add; Set V10
-	Get V9; Get V6; Get V4; F32x4Mul; F32x4Add; Set V9
-	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V6
-	Get V6; Get V10; Get V5; F32x4Mul; F32x4Add; Set V10
-	Get V6; Get V9; Get V4; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
-	Get V9; Get V10; Get V5; F32x4Mul; F32x4Add; Set V10
-	Get V9; Get V6; Get V4; F32x4Mul; F32x4Add; Set V9
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V6
-	Get V6; Get V10; Get V5; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V9; Get V4; F32x4Mul; F32x4Add; Set V6
-	Get V8; I32Const $23; I32x4Shl; Set V8
-	Get V7; I32Const $23; I32x4Shl; Set V7
-	Get V5; Get V8; F32x4Mul; Set V5
-	Get V6; Get V7; F32x4Mul; Set V6
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
-	Get V5; Get V4; F32x4Add; Set V5
-	Get V6; Get V4; F32x4Add; Set V6
-	Get V2; Get V5; F32x4Div; Set V2
-	Get V3; Get V6; F32x4Div; Set V3
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
-	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V3
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $16
-	Get R3; I64Const $32; I64Add; Set R3
-	Get R2; I64Const $-8; I64Add; Set R2
-	Get R2; I64Const $8; I64GeS; BrIf $0; End
-	End
-	Get R2; I64Const $4; I64GeS; If
-	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
-	V128Const $0x8000000080000000, $0x8000000080000000; Set V3
-	Get V2; Get V3; V128Xor; Set V3
+	Get V0; Get V4; V128Xor; Set V0
+	Get V1; Get V4; V128Xor; Set V1
+	Get V2; Get V4; V128Xor; Set V2
+	Get V3; Get V4; V128Xor; Set V3
 	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V4
+	Get V0; Get V4; F32x4Pmax; Set V0
+	Get V1; Get V4; F32x4Pmax; Set V1
+	Get V2; Get V4; F32x4Pmax; Set V2
 	Get V3; Get V4; F32x4Pmax; Set V4
 	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V3
+	Get V0; Get V3; F32x4Pmin; Set V0
+	Get V1; Get V3; F32x4Pmin; Set V1
+	Get V2; Get V3; F32x4Pmin; Set V2
 	Get V4; Get V3; F32x4Pmin; Set V3
 	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V4
 	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V5
+	Get V4; Get V5; Get V0; F32x4Mul; F32x4Add; Set V6
+	Get V4; Get V5; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V4; Get V5; Get V2; F32x4Mul; F32x4Add; Set V8
 	Get V4; Get V5; Get V3; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V4; F32x4Sub; Set V9
+	Get V7; Get V4; F32x4Sub; Set V10
+	Get V8; Get V4; F32x4Sub; Set V11
 	Get V5; Get V4; F32x4Sub; Set V4
-	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V6
-	Get V3; Get V6; Get V4; F32x4Mul; F32x4Sub; Set V3
-	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V6
-	Get V3; Get V6; Get V4; F32x4Mul; F32x4Sub; Set V3
+	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V12
+	Get V0; Get V12; Get V9; F32x4Mul; F32x4Sub; Set V0
+	Get V1; Get V12; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get V2; Get V12; Get V11; F32x4Mul; F32x4Sub; Set V2
+	Get V3; Get V12; Get V4; F32x4Mul; F32x4Sub; Set V3
+	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V12
+	Get V0; Get V12; Get V9; F32x4Mul; F32x4Sub; Set V0
+	Get V1; Get V12; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get V2; Get V12; Get V11; F32x4Mul; F32x4Sub; Set V2
+	Get V3; Get V12; Get V4; F32x4Mul; F32x4Sub; Set V3
 	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V4
-	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V6
-	Get V6; Get V4; Get V3; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V9
+	Get V9; Get V4; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V4; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V9; Get V4; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V9; Get V4; Get V3; F32x4Mul; F32x4Add; Set V9
 	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V4
-	Get V4; Get V6; Get V3; F32x4Mul; F32x4Add; Set V4
-	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V6
-	Get V6; Get V4; Get V3; F32x4Mul; F32x4Add; Set V6
+	Get V4; Get V10; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V4; Get V11; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V4; Get V12; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V4; Get V9; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V9
+	Get V9; Get V10; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V11; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V9; Get V12; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V9; Get V4; Get V3; F32x4Mul; F32x4Add; Set V9
 	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V4
-	Get V4; Get V6; Get V3; F32x4Mul; F32x4Add; Set V4
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V6
-	Get V6; Get V4; Get V3; F32x4Mul; F32x4Add; Set V6
+	Get V4; Get V10; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V4; Get V11; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V4; Get V12; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V4; Get V9; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V9; Get V10; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V11; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V9; Get V12; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V9; Get V4; Get V3; F32x4Mul; F32x4Add; Set V9
 	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
-	Get V4; Get V6; Get V3; F32x4Mul; F32x4Add; Set V4
+	Get V4; Get V10; Get V0; F32x4Mul; F32x4Add; Set V0
+	Get V4; Get V11; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V4; Get V12; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V4; Get V9; Get V3; F32x4Mul; F32x4Add; Set V4
+	Get V6; I32Const $23; I32x4Shl; Set V6
+	Get V7; I32Const $23; I32x4Shl; Set V7
+	Get V8; I32Const $23; I32x4Shl; Set V8
 	Get V5; I32Const $23; I32x4Shl; Set V5
+	Get V0; Get V6; F32x4Mul; Set V0
+	Get V1; Get V7; F32x4Mul; Set V1
+	Get V2; Get V8; F32x4Mul; Set V2
 	Get V4; Get V5; F32x4Mul; Set V4
 	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
+	Get V0; Get V3; F32x4Add; Set V0
+	Get V1; Get V3; F32x4Add; Set V1
+	Get V2; Get V3; F32x4Add; Set V2
 	Get V4; Get V3; F32x4Add; Set V4
-	Get V2; Get V4; F32x4Div; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V5
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $32; Set V6
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $48; Set V7
+	Get V3; Get V0; F32x4Div; Set V3
+	Get V5; Get V1; F32x4Div; Set V5
+	Get V6; Get V2; F32x4Div; Set V6
+	Get V7; Get V4; F32x4Div; Set V7
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V3
+	Get V1; Get V5; Get V0; F32x4Mul; F32x4Add; Set V5
+	Get V1; Get V6; Get V0; F32x4Mul; F32x4Add; Set V6
+	Get V1; Get V7; Get V0; F32x4Mul; F32x4Add; Set V1
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $16
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; V128Store $0, $32
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $48
+	Get R3; I64Const $64; I64Add; Set R3
+	Get R2; I64Const $-16; I64Add; Set R2
+	Get R2; I64Const $16; I64GeS; BrIf $0; End
+	End
+	Get R2; I64Const $4; I64GeS; If
+	Loop
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V1
+	Get V0; Get V1; V128Xor; Set V0
+	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V1
+	Get V0; Get V1; F32x4Pmax; Set V1
+	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V0
+	Get V1; Get V0; F32x4Pmin; Set V0
+	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V1
+	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V2
 	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V1; F32x4Sub; Set V1
+	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V3
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Sub; Set V0
+	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V3
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Sub; Set V0
+	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V1
+	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V3
+	Get V3; Get V1; Get V0; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V1
+	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V3
+	Get V3; Get V1; Get V0; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V1
+	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
+	Get V3; Get V1; Get V0; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V1
+	Get V2; I32Const $23; I32x4Shl; Set V2
+	Get V1; Get V2; F32x4Mul; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V0
+	Get V1; Get V0; F32x4Add; Set V1
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get V0; Get V1; F32x4Div; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
 	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R2; I64Const $-4; I64Add; Set R2
 	Get R2; I64Const $4; I64GeS; BrIf $0; End
 	End
 	Get R2; I64Const $0; I64GtS; If
-	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R2; I64Const $2; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R2; I64Const $3; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	V128Const $0x8000000080000000, $0x8000000080000000; Set V3
-	Get V2; Get V3; V128Xor; Set V3
-	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V4
-	Get V3; Get V4; F32x4Pmax; Set V4
-	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V3
-	Get V4; Get V3; F32x4Pmin; Set V3
-	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V4
-	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V5
-	Get V4; Get V5; Get V3; F32x4Mul; F32x4Add; Set V5
-	Get V5; Get V4; F32x4Sub; Set V4
-	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V6
-	Get V3; Get V6; Get V4; F32x4Mul; F32x4Sub; Set V3
-	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V6
-	Get V3; Get V6; Get V4; F32x4Mul; F32x4Sub; Set V3
-	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V4
-	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V6
-	Get V6; Get V4; Get V3; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V4
-	Get V4; Get V6; Get V3; F32x4Mul; F32x4Add; Set V4
-	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V6
-	Get V6; Get V4; Get V3; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V4
-	Get V4; Get V6; Get V3; F32x4Mul; F32x4Add; Set V4
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V6
-	Get V6; Get V4; Get V3; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
-	Get V4; Get V6; Get V3; F32x4Mul; F32x4Add; Set V4
-	Get V5; I32Const $23; I32x4Shl; Set V5
-	Get V4; Get V5; F32x4Mul; Set V4
+	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R2; I64Const $2; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R2; I64Const $3; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V1
+	Get V0; Get V1; V128Xor; Set V0
+	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V1
+	Get V0; Get V1; F32x4Pmax; Set V1
+	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V0
+	Get V1; Get V0; F32x4Pmin; Set V0
+	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V1
+	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V2
+	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V1; F32x4Sub; Set V1
+	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V3
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Sub; Set V0
+	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V3
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Sub; Set V0
+	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V1
+	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V3
+	Get V3; Get V1; Get V0; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V1
+	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V3
+	Get V3; Get V1; Get V0; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V1
+	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V1
 	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
-	Get V4; Get V3; F32x4Add; Set V4
-	Get V2; Get V4; F32x4Div; Set V2
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V1
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get V3; Get V1; Get V0; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V1
+	Get V2; I32Const $23; I32x4Shl; Set V2
+	Get V1; Get V2; F32x4Mul; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V0
+	Get V1; Get V0; F32x4Add; Set V1
+	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R2; I64Const $2; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R2; I64Const $3; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	Get V0; Get V1; F32x4Div; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $2; I32Store $8; End
 	End
 	RET
 
 TEXT ·activate8V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
-	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+0); Set R0
 	Get R15; I32WrapI64; I64Load $(activateArgs_x+0); Set R1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+8); Set R2
 	I64Const $0; Set R3
 	Get R2; I64Const $8; I64GeS; If
 	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V3
-	V128Const $0x7fffffff7fffffff, $0x7fffffff7fffffff; Set V4
-	Get V2; Get V4; V128And; Set V5
-	Get V3; Get V4; V128And; Set V4
-	Get V5; Get V5; F32x4Add; Set V6
-	Get V4; Get V4; F32x4Add; Set V7
-	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V8
-	Get V6; Get V8; F32x4Pmax; Set V6
-	Get V7; Get V8; F32x4Pmax; Set V8
-	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V7
-	Get V6; Get V7; F32x4Pmin; Set V6
-	Get V8; Get V7; F32x4Pmin; Set V7
-	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V8
-	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V9
-	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V10
-	Get V8; Get V9; Get V7; F32x4Mul; F32x4Add; Set V9
-	Get V10; Get V8; F32x4Sub; Set V11
-	Get V9; Get V8; F32x4Sub; Set V8
-	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V12
-	Get V6; Get V12; Get V11; F32x4Mul; F32x4Sub; Set V6
-	Get V7; Get V12; Get V8; F32x4Mul; F32x4Sub; Set V7
-	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V12
-	Get V6; Get V12; Get V11; F32x4Mul; F32x4Sub; Set V6
-	Get V7; Get V12; Get V8; F32x4Mul; F32x4Sub; Set V7
-	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V8
-	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V11
-	Get V11; Get V8; Get V6; F32x4Mul; F32x4Add; Set V12
-	Get V11; Get V8; Get V7; F32x4Mul; F32x4Add; Set V11
-	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V8
-	Get V8; Get V12; Get V6; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V11; Get V7; F32x4Mul; F32x4Add; Set V8
-	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V11
-	Get V11; Get V12; Get V6; F32x4Mul; F32x4Add; Set V12
-	Get V11; Get V8; Get V7; F32x4Mul; F32x4Add; Set V11
-	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V8
-	Get V8; Get V12; Get V6; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V11; Get V7; F32x4Mul; F32x4Add; Set V8
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V11
-	Get V11; Get V12; Get V6; F32x4Mul; F32x4Add; Set V12
-	Get V11; Get V8; Get V7; F32x4Mul; F32x4Add; Set V11
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V8
-	Get V8; Get V12; Get V6; F32x4Mul; F32x4Add; Set V6
-	Get V8; Get V11; Get V7; F32x4Mul; F32x4Add; Set V8
-	Get V10; I32Const $23; I32x4Shl; Set V10
-	Get V9; I32Const $23; I32x4Shl; Set V9
-	Get V6; Get V10; F32x4Mul; Set V6
-	Get V8; Get V9; F32x4Mul; Set V8
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V7
-	Get V6; Get V7; F32x4Add; Set V6
-	Get V8; Get V7; F32x4Add; Set V8
-	V128Const $0x4000000040000000, $0x4000000040000000; Set V7
-	Get V7; Get V6; F32x4Div; Set V6
-	Get V7; Get V8; F32x4Div; Set V7
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V8
-	Get V8; Get V6; F32x4Sub; Set V6
-	Get V8; Get V7; F32x4Sub; Set V8
-	Get V2; Get V2; F32x4Mul; Set V7
-	Get V3; Get V3; F32x4Mul; Set V9
-	V128Const $0xbbbaf0eabbbaf0ea, $0xbbbaf0eabbbaf0ea; Set V10
-	V128Const $0x3ca9134e3ca9134e, $0x3ca9134e3ca9134e; Set V11
-	Get V11; Get V10; Get V7; F32x4Mul; F32x4Add; Set V12
-	Get V11; Get V10; Get V9; F32x4Mul; F32x4Add; Set V11
-	V128Const $0xbd5c1e2dbd5c1e2d, $0xbd5c1e2dbd5c1e2d; Set V10
-	Get V10; Get V12; Get V7; F32x4Mul; F32x4Add; Set V12
-	Get V10; Get V11; Get V9; F32x4Mul; F32x4Add; Set V10
-	V128Const $0x3e0883933e088393, $0x3e0883933e088393; Set V11
-	Get V11; Get V12; Get V7; F32x4Mul; F32x4Add; Set V12
-	Get V11; Get V10; Get V9; F32x4Mul; F32x4Add; Set V11
-	V128Const $0xbeaaaa99beaaaa99, $0xbeaaaa99beaaaa99; Set V10
-	Get V10; Get V12; Get V7; F32x4Mul; F32x4Add; Set V12
-	Get V10; Get V11; Get V9; F32x4Mul; F32x4Add; Set V10
-	Get V12; Get V7; F32x4Mul; Set V12
-	Get V10; Get V9; F32x4Mul; Set V10
-	Get V5; Get V12; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V4; Get V10; Get V4; F32x4Mul; F32x4Add; Set V10
-	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V7
-	Get V12; Get V6; Get V5; Get V7; F32x4Lt; V128Bitselect; Set V5
-	Get V10; Get V8; Get V4; Get V7; F32x4Lt; V128Bitselect; Set V4
-	V128Const $0x8000000080000000, $0x8000000080000000; Set V6
-	Get V2; Get V6; V128And; Set V2
-	Get V3; Get V6; V128And; Set V3
-	Get V5; Get V2; V128Or; Set V5
-	Get V4; Get V3; V128Or; Set V4
-	Get V1; Get V5; Get V0; F32x4Mul; F32x4Add; Set V5
-	Get V1; Get V4; Get V0; F32x4Mul; F32x4Add; Set V4
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $0
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; V128Store $0, $16
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V1
+	V128Const $0x7fffffff7fffffff, $0x7fffffff7fffffff; Set V2
+	Get V0; Get V2; V128And; Set V3
+	Get V1; Get V2; V128And; Set V2
+	Get V3; Get V3; F32x4Add; Set V4
+	Get V2; Get V2; F32x4Add; Set V5
+	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V6
+	Get V4; Get V6; F32x4Pmax; Set V4
+	Get V5; Get V6; F32x4Pmax; Set V6
+	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V5
+	Get V4; Get V5; F32x4Pmin; Set V4
+	Get V6; Get V5; F32x4Pmin; Set V5
+	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V6
+	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V7
+	Get V6; Get V7; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V6; Get V7; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V6; F32x4Sub; Set V9
+	Get V7; Get V6; F32x4Sub; Set V6
+	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V10
+	Get V4; Get V10; Get V9; F32x4Mul; F32x4Sub; Set V4
+	Get V5; Get V10; Get V6; F32x4Mul; F32x4Sub; Set V5
+	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V10
+	Get V4; Get V10; Get V9; F32x4Mul; F32x4Sub; Set V4
+	Get V5; Get V10; Get V6; F32x4Mul; F32x4Sub; Set V5
+	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V6
+	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V9
+	Get V9; Get V6; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V6; Get V5; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V6
+	Get V6; Get V10; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V9
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V6; Get V5; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V6
+	Get V6; Get V10; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V6; Get V5; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V6
+	Get V6; Get V10; Get V4; F32x4Mul; F32x4Add; Set V4
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	Get V8; I32Const $23; I32x4Shl; Set V8
+	Get V7; I32Const $23; I32x4Shl; Set V7
+	Get V4; Get V8; F32x4Mul; Set V4
+	Get V6; Get V7; F32x4Mul; Set V6
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V4; Get V5; F32x4Add; Set V4
+	Get V6; Get V5; F32x4Add; Set V6
+	V128Const $0x4000000040000000, $0x4000000040000000; Set V5
+	Get V5; Get V4; F32x4Div; Set V4
+	Get V5; Get V6; F32x4Div; Set V5
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V6
+	Get V6; Get V4; F32x4Sub; Set V4
+	Get V6; Get V5; F32x4Sub; Set V6
+	Get V0; Get V0; F32x4Mul; Set V5
+	Get V1; Get V1; F32x4Mul; Set V7
+	V128Const $0xbbbaf0eabbbaf0ea, $0xbbbaf0eabbbaf0ea; Set V8
+	V128Const $0x3ca9134e3ca9134e, $0x3ca9134e3ca9134e; Set V9
+	Get V9; Get V8; Get V5; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V8; Get V7; F32x4Mul; F32x4Add; Set V9
+	V128Const $0xbd5c1e2dbd5c1e2d, $0xbd5c1e2dbd5c1e2d; Set V8
+	Get V8; Get V10; Get V5; F32x4Mul; F32x4Add; Set V10
+	Get V8; Get V9; Get V7; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e0883933e088393, $0x3e0883933e088393; Set V9
+	Get V9; Get V10; Get V5; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V8; Get V7; F32x4Mul; F32x4Add; Set V9
+	V128Const $0xbeaaaa99beaaaa99, $0xbeaaaa99beaaaa99; Set V8
+	Get V8; Get V10; Get V5; F32x4Mul; F32x4Add; Set V10
+	Get V8; Get V9; Get V7; F32x4Mul; F32x4Add; Set V8
+	Get V10; Get V5; F32x4Mul; Set V10
+	Get V8; Get V7; F32x4Mul; Set V8
+	Get V3; Get V10; Get V3; F32x4Mul; F32x4Add; Set V10
+	Get V2; Get V8; Get V2; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V5
+	Get V10; Get V4; Get V3; Get V5; F32x4Lt; V128Bitselect; Set V3
+	Get V8; Get V6; Get V2; Get V5; F32x4Lt; V128Bitselect; Set V2
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V4
+	Get V0; Get V4; V128And; Set V0
+	Get V1; Get V4; V128And; Set V1
+	Get V3; Get V0; V128Or; Set V3
+	Get V2; Get V1; V128Or; Set V2
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V3
+	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V1
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $16
 	Get R3; I64Const $32; I64Add; Set R3
 	Get R2; I64Const $-8; I64Add; Set R2
 	Get R2; I64Const $8; I64GeS; BrIf $0; End
 	End
 	Get R2; I64Const $4; I64GeS; If
 	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
-	V128Const $0x7fffffff7fffffff, $0x7fffffff7fffffff; Set V3
-	Get V2; Get V3; V128And; Set V3
-	Get V3; Get V3; F32x4Add; Set V4
-	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V5
-	Get V4; Get V5; F32x4Pmax; Set V5
-	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V4
-	Get V5; Get V4; F32x4Pmin; Set V4
-	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V5
-	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V6
-	Get V5; Get V6; Get V4; F32x4Mul; F32x4Add; Set V6
-	Get V6; Get V5; F32x4Sub; Set V5
-	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V7
-	Get V4; Get V7; Get V5; F32x4Mul; F32x4Sub; Set V4
-	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V7
-	Get V4; Get V7; Get V5; F32x4Mul; F32x4Sub; Set V4
-	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V5
-	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V7
-	Get V7; Get V5; Get V4; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V5
-	Get V5; Get V7; Get V4; F32x4Mul; F32x4Add; Set V5
-	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V7
-	Get V7; Get V5; Get V4; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V5
-	Get V5; Get V7; Get V4; F32x4Mul; F32x4Add; Set V5
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V7
-	Get V7; Get V5; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	V128Const $0x7fffffff7fffffff, $0x7fffffff7fffffff; Set V1
+	Get V0; Get V1; V128And; Set V1
+	Get V1; Get V1; F32x4Add; Set V2
+	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V3
+	Get V2; Get V3; F32x4Pmax; Set V3
+	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V2
+	Get V3; Get V2; F32x4Pmin; Set V2
+	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V3
+	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V4
+	Get V3; Get V4; Get V2; F32x4Mul; F32x4Add; Set V4
+	Get V4; Get V3; F32x4Sub; Set V3
+	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V5
+	Get V2; Get V5; Get V3; F32x4Mul; F32x4Sub; Set V2
+	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V5
+	Get V2; Get V5; Get V3; F32x4Mul; F32x4Sub; Set V2
+	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V3
+	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V5
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V3
+	Get V3; Get V5; Get V2; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V5
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V3
+	Get V3; Get V5; Get V2; F32x4Mul; F32x4Add; Set V3
 	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
-	Get V5; Get V7; Get V4; F32x4Mul; F32x4Add; Set V5
-	Get V6; I32Const $23; I32x4Shl; Set V6
-	Get V5; Get V6; F32x4Mul; Set V5
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
-	Get V5; Get V4; F32x4Add; Set V5
-	V128Const $0x4000000040000000, $0x4000000040000000; Set V4
-	Get V4; Get V5; F32x4Div; Set V4
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
-	Get V5; Get V4; F32x4Sub; Set V5
-	Get V2; Get V2; F32x4Mul; Set V4
-	V128Const $0xbbbaf0eabbbaf0ea, $0xbbbaf0eabbbaf0ea; Set V6
-	V128Const $0x3ca9134e3ca9134e, $0x3ca9134e3ca9134e; Set V7
-	Get V7; Get V6; Get V4; F32x4Mul; F32x4Add; Set V7
-	V128Const $0xbd5c1e2dbd5c1e2d, $0xbd5c1e2dbd5c1e2d; Set V6
-	Get V6; Get V7; Get V4; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3e0883933e088393, $0x3e0883933e088393; Set V7
-	Get V7; Get V6; Get V4; F32x4Mul; F32x4Add; Set V7
-	V128Const $0xbeaaaa99beaaaa99, $0xbeaaaa99beaaaa99; Set V6
-	Get V6; Get V7; Get V4; F32x4Mul; F32x4Add; Set V6
-	Get V6; Get V4; F32x4Mul; Set V6
-	Get V3; Get V6; Get V3; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
-	Get V6; Get V5; Get V3; Get V4; F32x4Lt; V128Bitselect; Set V3
-	V128Const $0x8000000080000000, $0x8000000080000000; Set V4
-	Get V2; Get V4; V128And; Set V2
-	Get V3; Get V2; V128Or; Set V3
-	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V3
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
+	Get V3; Get V5; Get V2; F32x4Mul; F32x4Add; Set V3
+	Get V4; I32Const $23; I32x4Shl; Set V4
+	Get V3; Get V4; F32x4Mul; Set V3
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V2
+	Get V3; Get V2; F32x4Add; Set V3
+	V128Const $0x4000000040000000, $0x4000000040000000; Set V2
+	Get V2; Get V3; F32x4Div; Set V2
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
+	Get V3; Get V2; F32x4Sub; Set V3
+	Get V0; Get V0; F32x4Mul; Set V2
+	V128Const $0xbbbaf0eabbbaf0ea, $0xbbbaf0eabbbaf0ea; Set V4
+	V128Const $0x3ca9134e3ca9134e, $0x3ca9134e3ca9134e; Set V5
+	Get V5; Get V4; Get V2; F32x4Mul; F32x4Add; Set V5
+	V128Const $0xbd5c1e2dbd5c1e2d, $0xbd5c1e2dbd5c1e2d; Set V4
+	Get V4; Get V5; Get V2; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3e0883933e088393, $0x3e0883933e088393; Set V5
+	Get V5; Get V4; Get V2; F32x4Mul; F32x4Add; Set V5
+	V128Const $0xbeaaaa99beaaaa99, $0xbeaaaa99beaaaa99; Set V4
+	Get V4; Get V5; Get V2; F32x4Mul; F32x4Add; Set V4
+	Get V4; Get V2; F32x4Mul; Set V4
+	Get V1; Get V4; Get V1; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V2
+	Get V4; Get V3; Get V1; Get V2; F32x4Lt; V128Bitselect; Set V1
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V2
+	Get V0; Get V2; V128And; Set V0
+	Get V1; Get V0; V128Or; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V1; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R2; I64Const $-4; I64Add; Set R2
 	Get R2; I64Const $4; I64GeS; BrIf $0; End
 	End
 	Get R2; I64Const $0; I64GtS; If
-	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R2; I64Const $2; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R2; I64Const $3; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	V128Const $0x7fffffff7fffffff, $0x7fffffff7fffffff; Set V3
-	Get V2; Get V3; V128And; Set V3
-	Get V3; Get V3; F32x4Add; Set V4
-	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V5
-	Get V4; Get V5; F32x4Pmax; Set V5
-	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V4
-	Get V5; Get V4; F32x4Pmin; Set V4
-	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V5
-	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V6
-	Get V5; Get V6; Get V4; F32x4Mul; F32x4Add; Set V6
-	Get V6; Get V5; F32x4Sub; Set V5
-	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V7
-	Get V4; Get V7; Get V5; F32x4Mul; F32x4Sub; Set V4
-	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V7
-	Get V4; Get V7; Get V5; F32x4Mul; F32x4Sub; Set V4
-	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V5
-	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V7
-	Get V7; Get V5; Get V4; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V5
-	Get V5; Get V7; Get V4; F32x4Mul; F32x4Add; Set V5
-	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V7
-	Get V7; Get V5; Get V4; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V5
-	Get V5; Get V7; Get V4; F32x4Mul; F32x4Add; Set V5
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V7
-	Get V7; Get V5; Get V4; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R2; I64Const $2; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R2; I64Const $3; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x7fffffff7fffffff, $0x7fffffff7fffffff; Set V1
+	Get V0; Get V1; V128And; Set V1
+	Get V1; Get V1; F32x4Add; Set V2
+	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V3
+	Get V2; Get V3; F32x4Pmax; Set V3
+	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V2
+	Get V3; Get V2; F32x4Pmin; Set V2
+	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V3
+	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V4
+	Get V3; Get V4; Get V2; F32x4Mul; F32x4Add; Set V4
+	Get V4; Get V3; F32x4Sub; Set V3
+	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V5
+	Get V2; Get V5; Get V3; F32x4Mul; F32x4Sub; Set V2
+	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V5
+	Get V2; Get V5; Get V3; F32x4Mul; F32x4Sub; Set V2
+	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V3
+	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V5
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V3
+	Get V3; Get V5; Get V2; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V5
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V3
+	Get V3; Get V5; Get V2; F32x4Mul; F32x4Add; Set V3
 	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
-	Get V5; Get V7; Get V4; F32x4Mul; F32x4Add; Set V5
-	Get V6; I32Const $23; I32x4Shl; Set V6
-	Get V5; Get V6; F32x4Mul; Set V5
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
-	Get V5; Get V4; F32x4Add; Set V5
-	V128Const $0x4000000040000000, $0x4000000040000000; Set V4
-	Get V4; Get V5; F32x4Div; Set V4
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
-	Get V5; Get V4; F32x4Sub; Set V5
-	Get V2; Get V2; F32x4Mul; Set V4
-	V128Const $0xbbbaf0eabbbaf0ea, $0xbbbaf0eabbbaf0ea; Set V6
-	V128Const $0x3ca9134e3ca9134e, $0x3ca9134e3ca9134e; Set V7
-	Get V7; Get V6; Get V4; F32x4Mul; F32x4Add; Set V7
-	V128Const $0xbd5c1e2dbd5c1e2d, $0xbd5c1e2dbd5c1e2d; Set V6
-	Get V6; Get V7; Get V4; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3e0883933e088393, $0x3e0883933e088393; Set V7
-	Get V7; Get V6; Get V4; F32x4Mul; F32x4Add; Set V7
-	V128Const $0xbeaaaa99beaaaa99, $0xbeaaaa99beaaaa99; Set V6
-	Get V6; Get V7; Get V4; F32x4Mul; F32x4Add; Set V6
-	Get V6; Get V4; F32x4Mul; Set V6
-	Get V3; Get V6; Get V3; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
-	Get V6; Get V5; Get V3; Get V4; F32x4Lt; V128Bitselect; Set V3
-	V128Const $0x8000000080000000, $0x8000000080000000; Set V4
-	Get V2; Get V4; V128And; Set V2
-	Get V3; Get V2; V128Or; Set V3
-	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V1
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
+	Get V3; Get V5; Get V2; F32x4Mul; F32x4Add; Set V3
+	Get V4; I32Const $23; I32x4Shl; Set V4
+	Get V3; Get V4; F32x4Mul; Set V3
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V2
+	Get V3; Get V2; F32x4Add; Set V3
+	V128Const $0x4000000040000000, $0x4000000040000000; Set V2
+	Get V2; Get V3; F32x4Div; Set V2
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
+	Get V3; Get V2; F32x4Sub; Set V3
+	Get V0; Get V0; F32x4Mul; Set V2
+	V128Const $0xbbbaf0eabbbaf0ea, $0xbbbaf0eabbbaf0ea; Set V4
+	V128Const $0x3ca9134e3ca9134e, $0x3ca9134e3ca9134e; Set V5
+	Get V5; Get V4; Get V2; F32x4Mul; F32x4Add; Set V5
+	V128Const $0xbd5c1e2dbd5c1e2d, $0xbd5c1e2dbd5c1e2d; Set V4
+	Get V4; Get V5; Get V2; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3e0883933e088393, $0x3e0883933e088393; Set V5
+	Get V5; Get V4; Get V2; F32x4Mul; F32x4Add; Set V5
+	V128Const $0xbeaaaa99beaaaa99, $0xbeaaaa99beaaaa99; Set V4
+	Get V4; Get V5; Get V2; F32x4Mul; F32x4Add; Set V4
+	Get V4; Get V2; F32x4Mul; Set V4
+	Get V1; Get V4; Get V1; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V2
+	Get V4; Get V3; Get V1; Get V2; F32x4Lt; V128Bitselect; Set V1
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V2
+	Get V0; Get V2; V128And; Set V0
+	Get V1; Get V0; V128Or; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V1; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $2; I32Store $8; End
 	End
 	RET
 
 TEXT ·activate9V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
-	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+0); Set R0
 	Get R15; I32WrapI64; I64Load $(activateArgs_x+0); Set R1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+8); Set R2
 	I64Const $0; Set R3
-	Get R2; I64Const $8; I64GeS; If
+	Get R2; I64Const $16; I64GeS; If
 	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V3
-	V128Const $0x3f3504f33f3504f3, $0x3f3504f33f3504f3; Set V4
-	Get V2; Get V4; F32x4Mul; Set V5
-	Get V3; Get V4; F32x4Mul; Set V4
-	Get V5; Get V5; F32x4Mul; Set V6
-	Get V4; Get V4; F32x4Mul; Set V7
-	V128Const $0x39702d5139702d51, $0x39702d5139702d51; Set V8
-	V128Const $0x3b5f5da23b5f5da2, $0x3b5f5da23b5f5da2; Set V9
-	Get V9; Get V8; Get V6; F32x4Mul; F32x4Add; Set V10
-	Get V9; Get V8; Get V7; F32x4Mul; F32x4Add; Set V9
-	V128Const $0x3d50b6eb3d50b6eb, $0x3d50b6eb3d50b6eb; Set V8
-	Get V8; Get V10; Get V6; F32x4Mul; F32x4Add; Set V10
-	Get V8; Get V9; Get V7; F32x4Mul; F32x4Add; Set V8
-	V128Const $0x3e3da7403e3da740, $0x3e3da7403e3da740; Set V9
-	Get V9; Get V10; Get V6; F32x4Mul; F32x4Add; Set V10
-	Get V9; Get V8; Get V7; F32x4Mul; F32x4Add; Set V9
-	V128Const $0x3f906eba3f906eba, $0x3f906eba3f906eba; Set V8
-	Get V8; Get V10; Get V6; F32x4Mul; F32x4Add; Set V10
-	Get V8; Get V9; Get V7; F32x4Mul; F32x4Add; Set V8
-	V128Const $0xb3fd3906b3fd3906, $0xb3fd3906b3fd3906; Set V9
-	V128Const $0x37c588df37c588df, $0x37c588df37c588df; Set V11
-	Get V11; Get V9; Get V6; F32x4Mul; F32x4Add; Set V12
-	Get V11; Get V9; Get V7; F32x4Mul; F32x4Add; Set V11
-	V128Const $0x3a856d283a856d28, $0x3a856d283a856d28; Set V9
-	Get V9; Get V12; Get V6; F32x4Mul; F32x4Add; Set V12
-	Get V9; Get V11; Get V7; F32x4Mul; F32x4Add; Set V9
-	V128Const $0x3c6687d43c6687d4, $0x3c6687d43c6687d4; Set V11
-	Get V11; Get V12; Get V6; F32x4Mul; F32x4Add; Set V12
-	Get V11; Get V9; Get V7; F32x4Mul; F32x4Add; Set V11
-	V128Const $0x3de34c213de34c21, $0x3de34c213de34c21; Set V9
-	Get V9; Get V12; Get V6; F32x4Mul; F32x4Add; Set V12
-	Get V9; Get V11; Get V7; F32x4Mul; F32x4Add; Set V9
-	V128Const $0x3efeb44a3efeb44a, $0x3efeb44a3efeb44a; Set V11
-	Get V11; Get V12; Get V6; F32x4Mul; F32x4Add; Set V12
-	Get V11; Get V9; Get V7; F32x4Mul; F32x4Add; Set V11
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
-	Get V9; Get V12; Get V6; F32x4Mul; F32x4Add; Set V12
-	Get V9; Get V11; Get V7; F32x4Mul; F32x4Add; Set V9
-	Get V10; Get V5; F32x4Mul; Set V10
-	Get V8; Get V4; F32x4Mul; Set V8
-	Get V10; Get V12; F32x4Div; Set V10
-	Get V8; Get V9; F32x4Div; Set V8
-	V128Const $0x416b027f416b027f, $0x416b027f416b027f; Set V9
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V11
-	V128Const $0x8000000080000000, $0x8000000080000000; Set V12
-	Get V5; Get V12; V128And; Set V5
-	Get V4; Get V12; V128And; Set V4
-	Get V11; Get V5; V128Or; Set V5
-	Get V11; Get V4; V128Or; Set V11
-	Get V5; Get V10; Get V6; Get V9; F32x4Ge; V128Bitselect; Set V6
-	Get V11; Get V8; Get V7; Get V9; F32x4Ge; V128Bitselect; Set V7
-	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V4
-	Get V4; Get V6; Get V4; F32x4Mul; F32x4Add; Set V6
-	Get V4; Get V7; Get V4; F32x4Mul; F32x4Add; Set V4
-	Get V2; Get V6; F32x4Mul; Set V2
-	Get V3; Get V4; F32x4Mul; Set V3
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
-	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V3
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $16
-	Get R3; I64Const $32; I64Add; Set R3
-	Get R2; I64Const $-8; I64Add; Set R2
-	Get R2; I64Const $8; I64GeS; BrIf $0; End
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V1
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $32; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $48; Set V3
+	V128Const $0x416b027f416b027f, $0x416b027f416b027f; Set V4
+	Get V0; Get V0; F32x4Mul; Set V0
+	Get V1; Get V1; F32x4Mul; Set V1
+	Get V2; Get V2; F32x4Mul; Set V2
+	Get V3; Get V3; F32x4Mul; Set V3
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V5
+	Get V0; Get V5; F32x4Mul; Set V0
+	Get V1; Get V5; F32x4Mul; Set V1
+	Get V2; Get V5; F32x4Mul; Set V2
+	Get V3; Get V5; F32x4Mul; Set V3
+	Get V0; Get V4; F32x4Pmin; Set V0
+	Get V1; Get V4; F32x4Pmin; Set V1
+	Get V2; Get V4; F32x4Pmin; Set V2
+	Get V3; Get V4; F32x4Pmin; Set V4
+	V128Const $0x38a9d4af38a9d4af, $0x38a9d4af38a9d4af; Set V3
+	V128Const $0x3a9df1863a9df186, $0x3a9df1863a9df186; Set V5
+	Get V5; Get V3; Get V0; F32x4Mul; F32x4Add; Set V6
+	Get V5; Get V3; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3c93955d3c93955d, $0x3c93955d3c93955d; Set V3
+	Get V3; Get V6; Get V0; F32x4Mul; F32x4Add; Set V6
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V3; Get V8; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V3; Get V5; Get V4; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3d861aeb3d861aeb, $0x3d861aeb3d861aeb; Set V5
+	Get V5; Get V6; Get V0; F32x4Mul; F32x4Add; Set V6
+	Get V5; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V5; Get V8; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3ecc42293ecc4229, $0x3ecc42293ecc4229; Set V3
+	Get V3; Get V6; Get V0; F32x4Mul; F32x4Add; Set V6
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V3; Get V8; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V3; Get V5; Get V4; F32x4Mul; F32x4Add; Set V3
+	V128Const $0xb3fd3906b3fd3906, $0xb3fd3906b3fd3906; Set V5
+	V128Const $0x37c588df37c588df, $0x37c588df37c588df; Set V9
+	Get V9; Get V5; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V5; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V9; Get V5; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V9; Get V5; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3a856d283a856d28, $0x3a856d283a856d28; Set V5
+	Get V5; Get V10; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V5; Get V11; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V5; Get V12; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V5; Get V9; Get V4; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3c6687d43c6687d4, $0x3c6687d43c6687d4; Set V9
+	Get V9; Get V10; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V11; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V9; Get V12; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V9; Get V5; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3de34c213de34c21, $0x3de34c213de34c21; Set V5
+	Get V5; Get V10; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V5; Get V11; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V5; Get V12; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V5; Get V9; Get V4; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3efeb44a3efeb44a, $0x3efeb44a3efeb44a; Set V9
+	Get V9; Get V10; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V11; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V9; Get V12; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V9; Get V5; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V5; Get V10; Get V0; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V11; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V5; Get V12; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V9; Get V4; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V0; F32x4Div; Set V6
+	Get V7; Get V1; F32x4Div; Set V7
+	Get V8; Get V2; F32x4Div; Set V8
+	Get V3; Get V5; F32x4Div; Set V3
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V1
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $32; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $48; Set V4
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V5
+	Get V5; Get V0; Get V6; F32x4Mul; F32x4Add; Set V6
+	Get V5; Get V1; Get V7; F32x4Mul; F32x4Add; Set V7
+	Get V5; Get V2; Get V8; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x0, $0x0; Set V3
+	Get V6; Get V3; F32x4Pmax; Set V6
+	Get V7; Get V3; F32x4Pmax; Set V7
+	Get V8; Get V3; F32x4Pmax; Set V8
+	Get V5; Get V3; F32x4Pmax; Set V3
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V6; Get V5; F32x4Pmin; Set V6
+	Get V7; Get V5; F32x4Pmin; Set V7
+	Get V8; Get V5; F32x4Pmin; Set V8
+	Get V3; Get V5; F32x4Pmin; Set V5
+	Get V0; Get V6; F32x4Mul; Set V0
+	Get V1; Get V7; F32x4Mul; Set V1
+	Get V2; Get V8; F32x4Mul; Set V2
+	Get V4; Get V5; F32x4Mul; Set V4
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V3
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V5
+	Get V5; Get V0; Get V3; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V5; Get V2; Get V3; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $16
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $32
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $48
+	Get R3; I64Const $64; I64Add; Set R3
+	Get R2; I64Const $-16; I64Add; Set R2
+	Get R2; I64Const $16; I64GeS; BrIf $0; End
 	End
 	Get R2; I64Const $4; I64GeS; If
 	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
-	V128Const $0x3f3504f33f3504f3, $0x3f3504f33f3504f3; Set V3
-	Get V2; Get V3; F32x4Mul; Set V3
-	Get V3; Get V3; F32x4Mul; Set V4
-	V128Const $0x39702d5139702d51, $0x39702d5139702d51; Set V5
-	V128Const $0x3b5f5da23b5f5da2, $0x3b5f5da23b5f5da2; Set V6
-	Get V6; Get V5; Get V4; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3d50b6eb3d50b6eb, $0x3d50b6eb3d50b6eb; Set V5
-	Get V5; Get V6; Get V4; F32x4Mul; F32x4Add; Set V5
-	V128Const $0x3e3da7403e3da740, $0x3e3da7403e3da740; Set V6
-	Get V6; Get V5; Get V4; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3f906eba3f906eba, $0x3f906eba3f906eba; Set V5
-	Get V5; Get V6; Get V4; F32x4Mul; F32x4Add; Set V5
-	V128Const $0xb3fd3906b3fd3906, $0xb3fd3906b3fd3906; Set V6
-	V128Const $0x37c588df37c588df, $0x37c588df37c588df; Set V7
-	Get V7; Get V6; Get V4; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3a856d283a856d28, $0x3a856d283a856d28; Set V6
-	Get V6; Get V7; Get V4; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3c6687d43c6687d4, $0x3c6687d43c6687d4; Set V7
-	Get V7; Get V6; Get V4; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3de34c213de34c21, $0x3de34c213de34c21; Set V6
-	Get V6; Get V7; Get V4; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3efeb44a3efeb44a, $0x3efeb44a3efeb44a; Set V7
-	Get V7; Get V6; Get V4; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V6
-	Get V6; Get V7; Get V4; F32x4Mul; F32x4Add; Set V6
-	Get V5; Get V3; F32x4Mul; Set V5
-	Get V5; Get V6; F32x4Div; Set V5
-	V128Const $0x416b027f416b027f, $0x416b027f416b027f; Set V6
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V7
-	V128Const $0x8000000080000000, $0x8000000080000000; Set V8
-	Get V3; Get V8; V128And; Set V3
-	Get V7; Get V3; V128Or; Set V7
-	Get V7; Get V5; Get V4; Get V6; F32x4Ge; V128Bitselect; Set V4
-	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V3
-	Get V3; Get V4; Get V3; F32x4Mul; F32x4Add; Set V3
-	Get V2; Get V3; F32x4Mul; Set V2
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	V128Const $0x416b027f416b027f, $0x416b027f416b027f; Set V1
+	Get V0; Get V0; F32x4Mul; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V2
+	Get V0; Get V2; F32x4Mul; Set V0
+	Get V0; Get V1; F32x4Pmin; Set V1
+	V128Const $0x38a9d4af38a9d4af, $0x38a9d4af38a9d4af; Set V0
+	V128Const $0x3a9df1863a9df186, $0x3a9df1863a9df186; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
+	V128Const $0x3c93955d3c93955d, $0x3c93955d3c93955d; Set V0
+	Get V0; Get V2; Get V1; F32x4Mul; F32x4Add; Set V0
+	V128Const $0x3d861aeb3d861aeb, $0x3d861aeb3d861aeb; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
+	V128Const $0x3ecc42293ecc4229, $0x3ecc42293ecc4229; Set V0
+	Get V0; Get V2; Get V1; F32x4Mul; F32x4Add; Set V0
+	V128Const $0xb3fd3906b3fd3906, $0xb3fd3906b3fd3906; Set V2
+	V128Const $0x37c588df37c588df, $0x37c588df37c588df; Set V3
+	Get V3; Get V2; Get V1; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3a856d283a856d28, $0x3a856d283a856d28; Set V2
+	Get V2; Get V3; Get V1; F32x4Mul; F32x4Add; Set V2
+	V128Const $0x3c6687d43c6687d4, $0x3c6687d43c6687d4; Set V3
+	Get V3; Get V2; Get V1; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3de34c213de34c21, $0x3de34c213de34c21; Set V2
+	Get V2; Get V3; Get V1; F32x4Mul; F32x4Add; Set V2
+	V128Const $0x3efeb44a3efeb44a, $0x3efeb44a3efeb44a; Set V3
+	Get V3; Get V2; Get V1; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V2
+	Get V2; Get V3; Get V1; F32x4Mul; F32x4Add; Set V2
+	Get V0; Get V2; F32x4Div; Set V0
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V1
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V2
+	Get V2; Get V1; Get V0; F32x4Mul; F32x4Add; Set V2
+	V128Const $0x0, $0x0; Set V0
+	Get V2; Get V0; F32x4Pmax; Set V0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V2
+	Get V0; Get V2; F32x4Pmin; Set V2
+	Get V1; Get V2; F32x4Mul; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V1; Get V0; F32x4Mul; F32x4Add; Set V2
 	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R2; I64Const $-4; I64Add; Set R2
 	Get R2; I64Const $4; I64GeS; BrIf $0; End
 	End
 	Get R2; I64Const $0; I64GtS; If
-	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R2; I64Const $2; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R2; I64Const $3; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	V128Const $0x3f3504f33f3504f3, $0x3f3504f33f3504f3; Set V3
-	Get V2; Get V3; F32x4Mul; Set V3
-	Get V3; Get V3; F32x4Mul; Set V4
-	V128Const $0x39702d5139702d51, $0x39702d5139702d51; Set V5
-	V128Const $0x3b5f5da23b5f5da2, $0x3b5f5da23b5f5da2; Set V6
-	Get V6; Get V5; Get V4; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3d50b6eb3d50b6eb, $0x3d50b6eb3d50b6eb; Set V5
-	Get V5; Get V6; Get V4; F32x4Mul; F32x4Add; Set V5
-	V128Const $0x3e3da7403e3da740, $0x3e3da7403e3da740; Set V6
-	Get V6; Get V5; Get V4; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3f906eba3f906eba, $0x3f906eba3f906eba; Set V5
-	Get V5; Get V6; Get V4; F32x4Mul; F32x4Add; Set V5
-	V128Const $0xb3fd3906b3fd3906, $0xb3fd3906b3fd3906; Set V6
-	V128Const $0x37c588df37c588df, $0x37c588df37c588df; Set V7
-	Get V7; Get V6; Get V4; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3a856d283a856d28, $0x3a856d283a856d28; Set V6
-	Get V6; Get V7; Get V4; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3c6687d43c6687d4, $0x3c6687d43c6687d4; Set V7
-	Get V7; Get V6; Get V4; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3de34c213de34c21, $0x3de34c213de34c21; Set V6
-	Get V6; Get V7; Get V4; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3efeb44a3efeb44a, $0x3efeb44a3efeb44a; Set V7
-	Get V7; Get V6; Get V4; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V6
-	Get V6; Get V7; Get V4; F32x4Mul; F32x4Add; Set V6
-	Get V5; Get V3; F32x4Mul; Set V5
-	Get V5; Get V6; F32x4Div; Set V5
-	V128Const $0x416b027f416b027f, $0x416b027f416b027f; Set V6
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V7
-	V128Const $0x8000000080000000, $0x8000000080000000; Set V8
-	Get V3; Get V8; V128And; Set V3
-	Get V7; Get V3; V128Or; Set V7
-	Get V7; Get V5; Get V4; Get V6; F32x4Ge; V128Bitselect; Set V4
-	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V3
-	Get V3; Get V4; Get V3; F32x4Mul; F32x4Add; Set V3
-	Get V2; Get V3; F32x4Mul; Set V2
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V1
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R2; I64Const $2; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R2; I64Const $3; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x416b027f416b027f, $0x416b027f416b027f; Set V1
+	Get V0; Get V0; F32x4Mul; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V2
+	Get V0; Get V2; F32x4Mul; Set V0
+	Get V0; Get V1; F32x4Pmin; Set V1
+	V128Const $0x38a9d4af38a9d4af, $0x38a9d4af38a9d4af; Set V0
+	V128Const $0x3a9df1863a9df186, $0x3a9df1863a9df186; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
+	V128Const $0x3c93955d3c93955d, $0x3c93955d3c93955d; Set V0
+	Get V0; Get V2; Get V1; F32x4Mul; F32x4Add; Set V0
+	V128Const $0x3d861aeb3d861aeb, $0x3d861aeb3d861aeb; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
+	V128Const $0x3ecc42293ecc4229, $0x3ecc42293ecc4229; Set V0
+	Get V0; Get V2; Get V1; F32x4Mul; F32x4Add; Set V0
+	V128Const $0xb3fd3906b3fd3906, $0xb3fd3906b3fd3906; Set V2
+	V128Const $0x37c588df37c588df, $0x37c588df37c588df; Set V3
+	Get V3; Get V2; Get V1; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3a856d283a856d28, $0x3a856d283a856d28; Set V2
+	Get V2; Get V3; Get V1; F32x4Mul; F32x4Add; Set V2
+	V128Const $0x3c6687d43c6687d4, $0x3c6687d43c6687d4; Set V3
+	Get V3; Get V2; Get V1; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3de34c213de34c21, $0x3de34c213de34c21; Set V2
+	Get V2; Get V3; Get V1; F32x4Mul; F32x4Add; Set V2
+	V128Const $0x3efeb44a3efeb44a, $0x3efeb44a3efeb44a; Set V3
+	Get V3; Get V2; Get V1; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V2
+	Get V2; Get V3; Get V1; F32x4Mul; F32x4Add; Set V2
+	Get V0; Get V2; F32x4Div; Set V0
+	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V1; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R2; I64Const $2; I64LeS; BrIf $0; Get V1; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R2; I64Const $3; I64LeS; BrIf $0; Get V1; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V2
+	Get V2; Get V1; Get V0; F32x4Mul; F32x4Add; Set V2
+	V128Const $0x0, $0x0; Set V0
+	Get V2; Get V0; F32x4Pmax; Set V0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V2
+	Get V0; Get V2; F32x4Pmin; Set V2
+	Get V1; Get V2; F32x4Mul; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V1; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $2; I32Store $8; End
 	End
 	RET
 
 TEXT ·activate10V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
-	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+0); Set R0
 	Get R15; I32WrapI64; I64Load $(activateArgs_x+0); Set R1
 	Get R15; I32WrapI64; I64Load $(activateArgs_dst+8); Set R2
 	I64Const $0; Set R3
-	Get R2; I64Const $8; I64GeS; If
+	Get R2; I64Const $16; I64GeS; If
 	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V3
-	Get V2; Get V2; F32x4Mul; Set V4
-	Get V3; Get V3; F32x4Mul; Set V5
-	V128Const $0x3d9222793d922279, $0x3d9222793d922279; Set V6
-	V128Const $0x3fcc422a3fcc422a, $0x3fcc422a3fcc422a; Set V7
-	Get V7; Get V6; Get V4; F32x4Mul; F32x4Add; Set V4
-	Get V7; Get V6; Get V5; F32x4Mul; F32x4Add; Set V7
-	Get V2; Get V4; F32x4Mul; Set V4
-	Get V3; Get V7; F32x4Mul; Set V7
-	V128Const $0x8000000080000000, $0x8000000080000000; Set V5
-	Get V4; Get V5; V128Xor; Set V4
-	Get V7; Get V5; V128Xor; Set V7
-	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V5
-	Get V4; Get V5; F32x4Pmax; Set V4
-	Get V7; Get V5; F32x4Pmax; Set V5
-	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V6
-	Get V4; Get V6; F32x4Pmin; Set V4
-	Get V5; Get V6; F32x4Pmin; Set V6
-	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V5
-	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V7
-	Get V5; Get V7; Get V4; F32x4Mul; F32x4Add; Set V8
-	Get V5; Get V7; Get V6; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V5; F32x4Sub; Set V9
-	Get V7; Get V5; F32x4Sub; Set V5
-	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V10
-	Get V4; Get V10; Get V9; F32x4Mul; F32x4Sub; Set V4
-	Get V6; Get V10; Get V5; F32x4Mul; F32x4Sub; Set V6
-	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V10
-	Get V4; Get V10; Get V9; F32x4Mul; F32x4Sub; Set V4
-	Get V6; Get V10; Get V5; F32x4Mul; F32x4Sub; Set V6
-	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V5
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V1
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $32; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $48; Set V3
+	Get V0; Get V0; F32x4Mul; Set V4
+	Get V1; Get V1; F32x4Mul; Set V5
+	Get V2; Get V2; F32x4Mul; Set V6
+	Get V3; Get V3; F32x4Mul; Set V7
+	V128Const $0x3d9222793d922279, $0x3d9222793d922279; Set V8
+	V128Const $0x3fcc422a3fcc422a, $0x3fcc422a3fcc422a; Set V9
+	Get V9; Get V8; Get V4; F32x4Mul; F32x4Add; Set V4
+	Get V9; Get V8; Get V5; F32x4Mul; F32x4Add; Set V5
+	Get V9; Get V8; Get V6; F32x4Mul; F32x4Add; Set V6
+	Get V9; Get V8; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V0; Get V4; F32x4Mul; Set V0
+	Get V1; Get V5; F32x4Mul; Set V1
+	Get V2; Get V6; F32x4Mul; Set V2
+	Get V3; Get V9; F32x4Mul; Set V3
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V4
+	Get V0; Get V4; V128Xor; Set V0
+	Get V1; Get V4; V128Xor; Set V1
+	Get V2; Get V4; V128Xor; Set V2
+	Get V3; Get V4; V128Xor; Set V3
+	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V4
+	Get V0; Get V4; F32x4Pmax; Set V0
+	Get V1; Get V4; F32x4Pmax; Set V1
+	Get V2; Get V4; F32x4Pmax; Set V2
+	Get V3; Get V4; F32x4Pmax; Set V4
+	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V3
+	Get V0; Get V3; F32x4Pmin; Set V0
+	Get V1; Get V3; F32x4Pmin; Set V1
+	Get V2; Get V3; F32x4Pmin; Set V2
+	Get V4; Get V3; F32x4Pmin; Set V3
+	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V4
+	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V5
+	Get V4; Get V5; Get V0; F32x4Mul; F32x4Add; Set V6
+	Get V4; Get V5; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V4; Get V5; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V5; Get V3; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V4; F32x4Sub; Set V9
+	Get V7; Get V4; F32x4Sub; Set V10
+	Get V8; Get V4; F32x4Sub; Set V11
+	Get V5; Get V4; F32x4Sub; Set V4
+	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V12
+	Get V0; Get V12; Get V9; F32x4Mul; F32x4Sub; Set V0
+	Get V1; Get V12; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get V2; Get V12; Get V11; F32x4Mul; F32x4Sub; Set V2
+	Get V3; Get V12; Get V4; F32x4Mul; F32x4Sub; Set V3
+	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V12
+	Get V0; Get V12; Get V9; F32x4Mul; F32x4Sub; Set V0
+	Get V1; Get V12; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get V2; Get V12; Get V11; F32x4Mul; F32x4Sub; Set V2
+	Get V3; Get V12; Get V4; F32x4Mul; F32x4Sub; Set V3
+	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V4
 	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V9
-	Get V9; Get V5; Get V4; F32x4Mul; F32x4Add; Set V10
-	Get V9; Get V5; Get V6; F32x4Mul; F32x4Add; Set V9
-	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V5
-	Get V5; Get V10; Get V4; F32x4Mul; F32x4Add; Set V10
-	Get V5; Get V9; Get V6; F32x4Mul; F32x4Add; Set V5
+	Get V9; Get V4; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V4; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V9; Get V4; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V9; Get V4; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V4
+	Get V4; Get V10; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V4; Get V11; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V4; Get V12; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V4; Get V9; Get V3; F32x4Mul; F32x4Add; Set V4
 	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V9
-	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V10
-	Get V9; Get V5; Get V6; F32x4Mul; F32x4Add; Set V9
-	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V5
-	Get V5; Get V10; Get V4; F32x4Mul; F32x4Add; Set V10
-	Get V5; Get V9; Get V6; F32x4Mul; F32x4Add; Set V5
+	Get V9; Get V10; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V11; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V9; Get V12; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V9; Get V4; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V4
+	Get V4; Get V10; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V4; Get V11; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V4; Get V12; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V4; Get V9; Get V3; F32x4Mul; F32x4Add; Set V4
 	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
-	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V10
-	Get V9; Get V5; Get V6; F32x4Mul; F32x4Add; Set V9
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
-	Get V5; Get V10; Get V4; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V9; Get V6; F32x4Mul; F32x4Add; Set V5
-	Get V8; I32Const $23; I32x4Shl; Set V8
+	Get V9; Get V10; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V11; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V9; Get V12; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V9; Get V4; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
+	Get V4; Get V10; Get V0; F32x4Mul; F32x4Add; Set V0
+	Get V4; Get V11; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V4; Get V12; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V4; Get V9; Get V3; F32x4Mul; F32x4Add; Set V4
+	Get V6; I32Const $23; I32x4Shl; Set V6
 	Get V7; I32Const $23; I32x4Shl; Set V7
-	Get V4; Get V8; F32x4Mul; Set V4
-	Get V5; Get V7; F32x4Mul; Set V5
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V6
-	Get V4; Get V6; F32x4Add; Set V4
-	Get V5; Get V6; F32x4Add; Set V5
-	Get V2; Get V4; F32x4Div; Set V2
-	Get V3; Get V5; F32x4Div; Set V3
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get V8; I32Const $23; I32x4Shl; Set V8
+	Get V5; I32Const $23; I32x4Shl; Set V5
+	Get V0; Get V6; F32x4Mul; Set V0
+	Get V1; Get V7; F32x4Mul; Set V1
+	Get V2; Get V8; F32x4Mul; Set V2
+	Get V4; Get V5; F32x4Mul; Set V4
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
+	Get V0; Get V3; F32x4Add; Set V0
+	Get V1; Get V3; F32x4Add; Set V1
+	Get V2; Get V3; F32x4Add; Set V2
+	Get V4; Get V3; F32x4Add; Set V4
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V5
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $32; Set V6
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $48; Set V7
+	Get V3; Get V0; F32x4Div; Set V3
+	Get V5; Get V1; F32x4Div; Set V5
+	Get V6; Get V2; F32x4Div; Set V6
+	Get V7; Get V4; F32x4Div; Set V7
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V1
 	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V3
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $16
-	Get R3; I64Const $32; I64Add; Set R3
-	Get R2; I64Const $-8; I64Add; Set R2
-	Get R2; I64Const $8; I64GeS; BrIf $0; End
+	Get V1; Get V5; Get V0; F32x4Mul; F32x4Add; Set V5
+	Get V1; Get V6; Get V0; F32x4Mul; F32x4Add; Set V6
+	Get V1; Get V7; Get V0; F32x4Mul; F32x4Add; Set V1
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $16
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; V128Store $0, $32
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $48
+	Get R3; I64Const $64; I64Add; Set R3
+	Get R2; I64Const $-16; I64Add; Set R2
+	Get R2; I64Const $16; I64GeS; BrIf $0; End
 	End
 	Get R2; I64Const $4; I64GeS; If
 	Loop
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get V2; Get V2; F32x4Mul; Set V3
-	V128Const $0x3d9222793d922279, $0x3d9222793d922279; Set V4
-	V128Const $0x3fcc422a3fcc422a, $0x3fcc422a3fcc422a; Set V5
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
-	Get V2; Get V5; F32x4Mul; Set V5
-	V128Const $0x8000000080000000, $0x8000000080000000; Set V3
-	Get V5; Get V3; V128Xor; Set V5
-	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V3
-	Get V5; Get V3; F32x4Pmax; Set V3
-	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V4
-	Get V3; Get V4; F32x4Pmin; Set V4
-	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V3
-	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V5
-	Get V3; Get V5; Get V4; F32x4Mul; F32x4Add; Set V5
-	Get V5; Get V3; F32x4Sub; Set V3
-	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V6
-	Get V4; Get V6; Get V3; F32x4Mul; F32x4Sub; Set V4
-	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V6
-	Get V4; Get V6; Get V3; F32x4Mul; F32x4Sub; Set V4
-	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V3
-	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V6
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V3
-	Get V3; Get V6; Get V4; F32x4Mul; F32x4Add; Set V3
-	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V6
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V3
-	Get V3; Get V6; Get V4; F32x4Mul; F32x4Add; Set V3
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V6
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
-	Get V3; Get V6; Get V4; F32x4Mul; F32x4Add; Set V3
-	Get V5; I32Const $23; I32x4Shl; Set V5
-	Get V3; Get V5; F32x4Mul; Set V3
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
-	Get V3; Get V4; F32x4Add; Set V3
-	Get V2; Get V3; F32x4Div; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get V0; Get V0; F32x4Mul; Set V1
+	V128Const $0x3d9222793d922279, $0x3d9222793d922279; Set V2
+	V128Const $0x3fcc422a3fcc422a, $0x3fcc422a3fcc422a; Set V3
+	Get V3; Get V2; Get V1; F32x4Mul; F32x4Add; Set V3
+	Get V0; Get V3; F32x4Mul; Set V0
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V1
+	Get V0; Get V1; V128Xor; Set V0
+	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V1
+	Get V0; Get V1; F32x4Pmax; Set V1
+	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V0
+	Get V1; Get V0; F32x4Pmin; Set V0
+	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V1
+	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V2
 	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V1; F32x4Sub; Set V1
+	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V3
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Sub; Set V0
+	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V3
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Sub; Set V0
+	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V1
+	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V3
+	Get V3; Get V1; Get V0; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V1
+	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V3
+	Get V3; Get V1; Get V0; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V1
+	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
+	Get V3; Get V1; Get V0; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V1
+	Get V2; I32Const $23; I32x4Shl; Set V2
+	Get V1; Get V2; F32x4Mul; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V0
+	Get V1; Get V0; F32x4Add; Set V1
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get V0; Get V1; F32x4Div; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
 	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R2; I64Const $-4; I64Add; Set R2
 	Get R2; I64Const $4; I64GeS; BrIf $0; End
 	End
 	Get R2; I64Const $0; I64GtS; If
-	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R2; I64Const $2; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R2; I64Const $3; I64LeS; BrIf $0; Get V2; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	Get V2; Get V2; F32x4Mul; Set V3
-	V128Const $0x3d9222793d922279, $0x3d9222793d922279; Set V4
-	V128Const $0x3fcc422a3fcc422a, $0x3fcc422a3fcc422a; Set V5
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
-	Get V2; Get V5; F32x4Mul; Set V5
-	V128Const $0x8000000080000000, $0x8000000080000000; Set V3
-	Get V5; Get V3; V128Xor; Set V5
-	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V3
-	Get V5; Get V3; F32x4Pmax; Set V3
-	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V4
-	Get V3; Get V4; F32x4Pmin; Set V4
-	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V3
-	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V5
-	Get V3; Get V5; Get V4; F32x4Mul; F32x4Add; Set V5
-	Get V5; Get V3; F32x4Sub; Set V3
-	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V6
-	Get V4; Get V6; Get V3; F32x4Mul; F32x4Sub; Set V4
-	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V6
-	Get V4; Get V6; Get V3; F32x4Mul; F32x4Sub; Set V4
-	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V3
-	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V6
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V3
-	Get V3; Get V6; Get V4; F32x4Mul; F32x4Add; Set V3
-	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V6
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Add; Set V6
-	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V3
-	Get V3; Get V6; Get V4; F32x4Mul; F32x4Add; Set V3
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V6
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R2; I64Const $2; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R2; I64Const $3; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	Get V0; Get V0; F32x4Mul; Set V1
+	V128Const $0x3d9222793d922279, $0x3d9222793d922279; Set V2
+	V128Const $0x3fcc422a3fcc422a, $0x3fcc422a3fcc422a; Set V3
+	Get V3; Get V2; Get V1; F32x4Mul; F32x4Add; Set V3
+	Get V0; Get V3; F32x4Mul; Set V0
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V1
+	Get V0; Get V1; V128Xor; Set V0
+	V128Const $0xc2b00000c2b00000, $0xc2b00000c2b00000; Set V1
+	Get V0; Get V1; F32x4Pmax; Set V1
+	V128Const $0x42b2000042b20000, $0x42b2000042b20000; Set V0
+	Get V1; Get V0; F32x4Pmin; Set V0
+	V128Const $0x4b40007f4b40007f, $0x4b40007f4b40007f; Set V1
+	V128Const $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b; Set V2
+	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V1; F32x4Sub; Set V1
+	V128Const $0x3f3180003f318000, $0x3f3180003f318000; Set V3
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Sub; Set V0
+	V128Const $0xb95e8083b95e8083, $0xb95e8083b95e8083; Set V3
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Sub; Set V0
+	V128Const $0x3ab512263ab51226, $0x3ab512263ab51226; Set V1
+	V128Const $0x3c091cea3c091cea, $0x3c091cea3c091cea; Set V3
+	Get V3; Get V1; Get V0; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3d2aac793d2aac79, $0x3d2aac793d2aac79; Set V1
+	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3e2aaa493e2aaa49, $0x3e2aaa493e2aaa49; Set V3
+	Get V3; Get V1; Get V0; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3efffffe3efffffe, $0x3efffffe3efffffe; Set V1
+	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V1
 	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
-	Get V3; Get V6; Get V4; F32x4Mul; F32x4Add; Set V3
-	Get V5; I32Const $23; I32x4Shl; Set V5
-	Get V3; Get V5; F32x4Mul; Set V3
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
-	Get V3; Get V4; F32x4Add; Set V3
-	Get V2; Get V3; F32x4Div; Set V2
-	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V1
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get V3; Get V1; Get V0; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V1; Get V3; Get V0; F32x4Mul; F32x4Add; Set V1
+	Get V2; I32Const $23; I32x4Shl; Set V2
+	Get V1; Get V2; F32x4Mul; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V0
+	Get V1; Get V0; F32x4Add; Set V1
+	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R2; I64Const $2; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R2; I64Const $3; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	Get V0; Get V1; F32x4Div; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V1
+	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $2; I32Store $8; End
 	End
 	RET

@@ -2371,6 +2371,43 @@ func widenedRow24AVX512(args *widenedRowArgs)
 //go:noescape
 func widenedRow25AVX512(args *widenedRowArgs)
 
+func (args *leadersArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 3:
+			leaders3AVX2(args)
+		case 4:
+			leaders4AVX2(args)
+		default:
+			panic("kernel: no such variant of leaders")
+		}
+	case AVX512:
+		switch args.variant {
+		case 3:
+			leaders3AVX512(args)
+		case 4:
+			leaders4AVX512(args)
+		default:
+			panic("kernel: no such variant of leaders")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func leaders3AVX2(args *leadersArgs)
+
+//go:noescape
+func leaders4AVX2(args *leadersArgs)
+
+//go:noescape
+func leaders3AVX512(args *leadersArgs)
+
+//go:noescape
+func leaders4AVX512(args *leadersArgs)
+
 func (args *wordsArgs) run(set Set) {
 	switch set {
 	case AVX2:

@@ -1216,6 +1216,28 @@ func widenedRow24NEON(args *widenedRowArgs)
 //go:noescape
 func widenedRow25NEON(args *widenedRowArgs)
 
+func (args *leadersArgs) run(set Set) {
+	switch set {
+	case NEON:
+		switch args.variant {
+		case 3:
+			leaders3NEON(args)
+		case 4:
+			leaders4NEON(args)
+		default:
+			panic("kernel: no such variant of leaders")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func leaders3NEON(args *leadersArgs)
+
+//go:noescape
+func leaders4NEON(args *leadersArgs)
+
 func (args *wordsArgs) run(set Set) {
 	switch set {
 	case NEON:

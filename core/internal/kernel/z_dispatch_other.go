@@ -56,6 +56,8 @@ func (args *widenArgs) run(Set) { args.portable() }
 
 func (args *widenedRowArgs) run(Set) { args.portable() }
 
+func (args *leadersArgs) run(Set) { args.portable() }
+
 func (args *wordsArgs) run(Set) { args.portable() }
 
 func (args *convertArgs) run(Set) { args.portable() }

@@ -1026,6 +1026,28 @@ func widenedRow22V128(args *widenedRowArgs)
 //go:noescape
 func widenedRow23V128(args *widenedRowArgs)
 
+func (args *leadersArgs) run(set Set) {
+	switch set {
+	case V128:
+		switch args.variant {
+		case 3:
+			leaders3V128(args)
+		case 4:
+			leaders4V128(args)
+		default:
+			panic("kernel: no such variant of leaders")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func leaders3V128(args *leadersArgs)
+
+//go:noescape
+func leaders4V128(args *leadersArgs)
+
 func (args *wordsArgs) run(set Set) {
 	switch set {
 	case V128:

@@ -732,10 +732,10 @@ l2:
 	VBROADCASTSS constants<>+116(SB), Y5
 	VFMADD213PS  Y5, Y2, Y8
 	VFMADD231PS  Y3, Y7, Y5
-	VMULPS       Y0, Y6, Y6
-	VMULPS       Y1, Y4, Y4
 	VDIVPS       Y8, Y6, Y6
 	VDIVPS       Y5, Y4, Y4
+	VMULPS       Y0, Y6, Y6
+	VMULPS       Y1, Y4, Y4
 	VBROADCASTSS constants<>+236(SB), Y5
 	VBROADCASTSS constants<>+116(SB), Y7
 	VBROADCASTSS constants<>+0(SB), Y8
@@ -784,8 +784,8 @@ l4:
 	VFMADD231PS  Y1, Y3, Y4
 	VBROADCASTSS constants<>+116(SB), Y3
 	VFMADD231PS  Y1, Y4, Y3
-	VMULPS       Y0, Y2, Y2
 	VDIVPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
 	VBROADCASTSS constants<>+236(SB), Y3
 	VBROADCASTSS constants<>+116(SB), Y4
 	VBROADCASTSS constants<>+0(SB), Y5
@@ -830,8 +830,8 @@ l3:
 	VFMADD231PS  Y1, Y3, Y4
 	VBROADCASTSS constants<>+116(SB), Y3
 	VFMADD231PS  Y1, Y4, Y3
-	VMULPS       Y0, Y2, Y2
 	VDIVPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
 	VBROADCASTSS constants<>+236(SB), Y3
 	VBROADCASTSS constants<>+116(SB), Y4
 	VBROADCASTSS constants<>+0(SB), Y5

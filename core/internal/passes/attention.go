@@ -26,6 +26,7 @@ var fuseAttention = rewrite.Pass{Name: attentionRules.Name, KeepsTypes: true, Ru
 
 var attentionRules = rewrite.Greedy("fuse-attention",
 	rewrite.Rule{Name: "attention", Root: "matmul", Apply: matchAttention},
+	rewrite.Rule{Name: "attention", Root: "bmm", Apply: matchAttention},
 	rewrite.Rule{Name: "attention-output", Root: "transpose", Apply: absorbOutputTranspose},
 	maskSizesRule, triangleRule, addMaskRule, groupHeadsRule, cutKeysRule,
 )
@@ -37,7 +38,9 @@ var swapLastTwo = []int{0, 1, 3, 2}
 
 func matchAttention(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	softmax := absorbable(r, in.Value("x"), in.Op)
-	if !overHeads(in) || in.Bool("transpose_x") || !is(softmax, "pd_op.softmax") || (softmax.Int("axis")+1)%headsRank != 0 {
+	rank := in.Type("x").Rank()
+	if rank != headsRank && rank != headsRank-1 || !isMatmulOfRank(in, rank) || transposes(in, "x") ||
+		!is(softmax, "pd_op.softmax") || (softmax.Int("axis")+1)%rank != 0 {
 		return nil
 	}
 	candidates := [][2]*ir.Value{{softmax.Value("x"), nil}}
@@ -48,30 +51,38 @@ func matchAttention(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 		scaled, mask := candidate[0], candidate[1]
 		matmul, scale := unscaled(r, scaled, in.Op)
 		scores := absorbable(r, matmul, in.Op)
-		if !is(scores, "pd_op.matmul") || !overHeads(scores) || mask != nil && mask.Type.DType != tensor.Float32 {
+		if !isMatmulOfRank(scores, rank) || mask != nil && mask.Type.DType != tensor.Float32 {
 			continue
 		}
 		args := ir.Named{"mask": mask}
-		scale *= headOperand(r, args, "q", scores.Value("x"), scores.Bool("transpose_x"), in.Op)
-		scale *= headOperand(r, args, "k", scores.Value("y"), !scores.Bool("transpose_y"), in.Op)
-		setPermuted(r, args, "v", in.Value("y"), in.Bool("transpose_y"))
+		scale *= headOperand(r, args, "q", scores.Value("x"), transposes(scores, "x"), in.Op)
+		scale *= headOperand(r, args, "k", scores.Value("y"), !transposes(scores, "y"), in.Op)
+		setPermuted(r, args, "v", in.Value("y"), transposes(in, "y"))
 		args["scale"] = scale
-		return by(r.Value(fused.AttentionOp, args))
+		out := r.Value(fused.AttentionOp, args)
+		if rank < headsRank {
+			out = r.Value("squeeze", out, []int{0})
+		}
+		return by(out)
 	}
 	return nil
 }
 
-func overHeads(matmul *op.Args) bool {
-	return !slices.ContainsFunc([]ir.Type{matmul.Type("x"), matmul.Type("y")}, func(t ir.Type) bool {
-		return t.Rank() != headsRank || t.DType != tensor.Float32
+func isMatmulOfRank(in *op.Args, rank int) bool {
+	return is(in, "pd_op.matmul", "pd_op.bmm") && !slices.ContainsFunc([]ir.Type{in.Type("x"), in.Type("y")}, func(t ir.Type) bool {
+		return t.Rank() != rank || t.DType != tensor.Float32
 	})
+}
+
+func transposes(matmul *op.Args, operand string) bool {
+	return is(matmul, "pd_op.matmul") && matmul.Bool("transpose_"+operand)
 }
 
 // unscaled returns what v is a constant multiple of, and the factor: v itself and 1 if it is none.
 func unscaled(r *rewrite.Rewriter, v *ir.Value, reader *ir.Op) (*ir.Value, float64) {
 	if f, ok := formulaOf(absorbable(r, v, reader)); ok {
 		for _, x := range f.inputs {
-			if a, ok := f.affineIn(x, 1); ok && a.bias[0] == 0 && x.Type.Rank() == headsRank {
+			if a, ok := f.affineIn(x, 1); ok && a.bias[0] == 0 && x.Type.Rank() == v.Type.Rank() {
 				return x, a.scale[0]
 			}
 		}
@@ -88,6 +99,9 @@ func headOperand(r *rewrite.Rewriter, args ir.Named, name string, v *ir.Value, t
 
 func setPermuted(r *rewrite.Rewriter, args ir.Named, name string, v *ir.Value, transposed bool) {
 	source, perm := untransposed(r, v)
+	if len(perm) < headsRank { // its batch counts as the heads of a batch of one
+		source, perm = r.Value("unsqueeze", source, []int{0}), []int{0, perm[0] + 1, perm[1] + 1, perm[2] + 1}
+	}
 	if transposed {
 		perm = compose(perm, swapLastTwo)
 	}

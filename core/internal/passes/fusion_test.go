@@ -90,6 +90,10 @@ func TestFuseAttention(t *testing.T) {
 			product := g.Value("matmul", heads(g), g.Feed(2, 1, 4, 7))
 			g.Fetch(g.Value("matmul", g.Value("softmax", g.Value("scale", product, 0.3), 3), g.Feed(1, 1, 7, 6)))
 		}},
+		{"with the heads in the batch", "unsqueeze unsqueeze unsqueeze fused.attention squeeze", func(g *graph) {
+			product := g.Value("bmm", g.Value("scale", g.Feed(6, 5, 4), 0.5), g.Value("transpose", g.Feed(6, 7, 4), []int{0, 2, 1}))
+			g.Fetch(g.Value("matmul", g.Value("softmax", g.Value("add", product, g.Feed(6, 1, 7)), 2), g.Feed(1, 3, 7), false, true))
+		}},
 		{"not if the weights are fetched", "transpose scale transpose matmul softmax matmul", func(g *graph) {
 			weights := g.Value("softmax", scores(g), -1)
 			g.Fetch(weights, g.Value("matmul", weights, g.Feed(2, 3, 5, 4)))

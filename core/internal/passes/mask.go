@@ -31,7 +31,7 @@ var addMaskRule = rewrite.Rule{Name: "attention-mask", Root: "softmax", Apply: f
 
 // matmulOf returns the matmul over heads of which v is the result, perhaps scaled, or nil.
 func matmulOf(r *rewrite.Rewriter, v *ir.Value) *op.Args {
-	if matmul := r.Producer(beforeScaling(r, v), "matmul"); matmul != nil && overHeads(matmul) {
+	if matmul := r.Producer(beforeScaling(r, v), "matmul"); matmul != nil && isMatmulOfRank(matmul, headsRank) {
 		return matmul
 	}
 	return nil

@@ -8,6 +8,9 @@ import (
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/nhwc"
+	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -42,7 +45,16 @@ func position(name, legacyType string, reduction driver.Reduction) declare.Op {
 			return err
 		})},
 		Shard: shardOthers,
+		NHWC:  positionNHWC,
 	}
+}
+
+// positionNHWC serves a segmenter's last op. Without the channels, the axes have one order in both layouts.
+func positionNHWC(b *ir.Builder, in *op.Args) []*ir.Value {
+	if !in.Known("axis") || reducesAll(in) || nhwc.Axis(in.Int("axis")) != nhwc.Rank-1 {
+		return nil
+	}
+	return prim.Rebuild(b, in, ir.Named{"x": nhwc.Of(b, in.Value("x")), "axis": b.Value("full", []int{1}, nhwc.Rank-1, tensor.Int64)})
 }
 
 func indexDType(m *op.Meta) (tensor.DType, error) {

@@ -7,9 +7,10 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// activation applies a function to x. It calls alpha and beta only where it needs their values, so that they
-// may be loads and hold no register for long.
-func activation(b *simd.Builder, kind driver.ActivationKind, x simd.Vec, alpha, beta func() simd.Vec) simd.Vec {
+// activation applies a function. It calls load, alpha and beta only where it needs their values, so that they
+// hold no register for long.
+func activation(b *simd.Builder, kind driver.ActivationKind, load, alpha, beta func() simd.Vec) simd.Vec {
+	x := load()
 	switch kind {
 	case driver.Relu:
 		return b.Max(x, b.Const(0))
@@ -21,21 +22,23 @@ func activation(b *simd.Builder, kind driver.ActivationKind, x simd.Vec, alpha, 
 	case driver.HardSigmoid:
 		return clamp(b, b.MulAdd(alpha(), x, beta()), 0, 1)
 	case driver.HardSwish:
-		return b.Mul(x, activation(b, driver.HardSigmoid, x, alpha, beta))
+		return b.Mul(x, clamp(b, b.MulAdd(alpha(), x, beta()), 0, 1))
 	case driver.Sigmoid:
-		return logistic(b, b.Const(1), x)
+		return logistic(b, func() simd.Vec { return b.Const(1) }, x)
 	case driver.Swish:
-		return logistic(b, x, x)
+		return logistic(b, load, x)
 	case driver.Tanh:
 		return tanh(b, x)
 	case driver.Gelu:
-		cumulative := erf(b, b.Mul(x, b.Const(1/math.Sqrt2)))
-		half := b.Const(0.5)
-		return b.Mul(x, b.MulAdd(cumulative, half, half))
+		// Past the point where erf rounds to 1 the ratio stays as it is, so the clamp takes over.
+		halfSquare := b.Min(b.Const(erfSaturated*erfSaturated), b.Mul(b.Mul(x, x), b.Const(0.5)))
+		ratio := erfRatio(b, halfSquare, 0.5/math.Sqrt2)
+		x = load()
+		return b.Mul(x, clamp(b, b.MulAdd(x, ratio, b.Const(0.5)), 0, 1))
 	case driver.GeluTanh:
 		// (1 + tanh(u))/2 is the sigmoid of 2u.
 		const factor = 2 * math.Sqrt2 / math.SqrtPi
-		return logistic(b, x, b.Mul(x, polynomial(b, b.Mul(x, x), 0.044715*factor, factor)))
+		return logistic(b, load, b.Mul(x, polynomial(b, b.Mul(x, x), 0.044715*factor, factor)))
 	default:
 		return x
 	}
@@ -45,10 +48,20 @@ var activateKernel = simd.Kernel{
 	Name:     "activate",
 	Variants: upTo(int(driver.GeluTanh)),
 	Body: func(b *simd.Builder, kind int) {
-		scale, shift := b.Splat(simd.Field("scale")), b.Splat(simd.Field("shift"))
-		pointwise(b, fitting(b, 6), []string{"x"}, func(in []simd.Vec) simd.Vec {
-			y := activation(b, driver.ActivationKind(kind), in[0], splatter(b, "alpha"), splatter(b, "beta"))
-			return b.MulAdd(y, scale, shift)
+		// These are long chains, which only run at the processor's rate beside several others.
+		dst, x, size := b.Arg("dst"), b.Arg("x"), fitting(b, 4)
+		if driver.ActivationKind(kind) == driver.Tanh {
+			size = fitting(b, 6)
+		}
+		sweepGroups(b, b.Len("dst"), size, func(a access, offset simd.Int, vectors int) {
+			results := b.SideBySide(vectors, func(v int) simd.Vec {
+				load := func() simd.Vec { return a.load(x.At(v * b.Lanes).Plus(offset)) }
+				y := activation(b, driver.ActivationKind(kind), load, splatter(b, "alpha"), splatter(b, "beta"))
+				return b.MulAdd(y, b.Splat(simd.Field("scale")), b.Splat(simd.Field("shift")))
+			})
+			for v, result := range results {
+				a.store(dst.At(v*b.Lanes).Plus(offset), result)
+			}
 		})
 	},
 }

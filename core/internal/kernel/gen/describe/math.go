@@ -92,8 +92,9 @@ func log(b *simd.Builder, x simd.Vec) simd.Vec {
 }
 
 // logistic returns numerator / (1 + exp(-x)).
-func logistic(b *simd.Builder, numerator, x simd.Vec) simd.Vec {
-	return b.Div(numerator, b.Add(quickExp(b, neg(b, x)), b.Const(1)))
+func logistic(b *simd.Builder, numerator func() simd.Vec, x simd.Vec) simd.Vec {
+	denominator := b.Add(quickExp(b, neg(b, x)), b.Const(1))
+	return b.Div(numerator(), denominator)
 }
 
 func tanh(b *simd.Builder, x simd.Vec) simd.Vec {
@@ -108,14 +109,23 @@ func tanh(b *simd.Builder, x simd.Vec) simd.Vec {
 	return withSign(b, b.Select(size, simd.Less, b.Const(0.625), near, far), x)
 }
 
-// erf is a rational function up to where the result rounds to 1.
+// erfSaturated is where erf rounds to 1.
+const erfSaturated = 3.8325069
+
+// erfRatio returns factor·erf(x)/x, as a rational function of x², up to erfSaturated.
+func erfRatio(b *simd.Builder, square simd.Vec, factor float64) simd.Vec {
+	var scaled []float32
+	for _, c := range []float64{2.2905065861e-4, 3.4082910107e-3, 5.0955695062e-2, 1.8520832240e-1, 1.1283791435} {
+		scaled = append(scaled, float32(c*factor))
+	}
+	above := polynomial(b, square, scaled...)
+	return b.Div(above, polynomial(b, square, -1.1791602954e-7, 2.3547966471e-5, 1.0179625279e-3, 1.4070470171e-2, 1.1098505178e-1, 4.9746925110e-1, 1))
+}
+
 func erf(b *simd.Builder, x simd.Vec) simd.Vec {
-	const saturated = 3.8325069
 	square := b.Mul(x, x)
-	above := polynomial(b, square, 2.2905065861e-4, 3.4082910107e-3, 5.0955695062e-2, 1.8520832240e-1, 1.1283791435)
-	below := polynomial(b, square, -1.1791602954e-7, 2.3547966471e-5, 1.0179625279e-3, 1.4070470171e-2, 1.1098505178e-1, 4.9746925110e-1, 1)
-	ratio := b.Div(b.Mul(above, x), below)
-	return b.Select(square, simd.GreaterEqual, b.Const(saturated*saturated), withSign(b, b.Const(1), x), ratio)
+	y := b.Mul(erfRatio(b, square, 1), x)
+	return b.Select(square, simd.GreaterEqual, b.Const(erfSaturated*erfSaturated), withSign(b, b.Const(1), x), y)
 }
 
 // round adds a number so large that the sum has no bits left for a fraction.
