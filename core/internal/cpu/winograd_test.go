@@ -38,7 +38,8 @@ func (r *rig) dilatedConvOf(l layer, dilation int) *driver.Conv {
 
 // winogradMagnitude is four times as much for a patch of 8, as its rounding errors are.
 func winogradMagnitude(s *driver.Conv, form kernel.Winograd) float64 {
-	return map[int]float64{4: 4, 6: 4, 8: 16}[form.Patch()] * sumMagnitude(s.InChannels*s.Size.Len())
+	down, across := tilingsOf(s, form)
+	return map[int]float64{4: 4, 6: 4, 8: 16}[form.Patch()] * sumMagnitude(s.InChannels*down.pieces()*across.pieces()*form.Taps*form.Taps)
 }
 
 func TestEachFormOfWinograd(t *testing.T) {

@@ -8,10 +8,7 @@ func (b *builder) chain() error {
 	if !ok || b.executable.Device != nil {
 		return nil
 	}
-	tasks, uses := b.tasks, make([]int, len(b.buffers))
-	for _, t := range tasks {
-		t.eachBuffer(func(id driver.Buffer) { uses[id]++ })
-	}
+	tasks, uses := b.tasks, b.uses()
 	b.tasks = make([]task, 0, len(tasks))
 	for len(tasks) > 0 {
 		convs := b.linkedConvs(tasks, uses)
@@ -26,6 +23,15 @@ func (b *builder) chain() error {
 		tasks = tasks[length:]
 	}
 	return nil
+}
+
+// uses counts, for each buffer, the times that tasks read or write it.
+func (b *builder) uses() []int {
+	uses := make([]int, len(b.buffers))
+	for _, t := range b.tasks {
+		t.eachBuffer(func(id driver.Buffer) { uses[id]++ })
+	}
+	return uses
 }
 
 // linkedConvs returns the first tasks that could form a chain.

@@ -68,6 +68,9 @@ func (p *planner) close(start int) (*plan, error) {
 	if err := p.chain(); err != nil {
 		return nil, err
 	}
+	if err := p.redirect(); err != nil {
+		return nil, err
+	}
 	return p.finish()
 }
 
