@@ -245,7 +245,20 @@ func TestFuseRotary(t *testing.T) {
 			return parts
 		}
 	}
+	interleaved := func(negated int) func(g *graph) {
+		return func(g *graph) {
+			x := g.Value("reshape", g.Feed(2, 3, 24), []int{0, 0, 2, 12})
+			half := func(first int) *ir.Value {
+				return g.Value("strided_slice", x, []int{3}, []int{first}, []int{12}, []int{2})
+			}
+			pairs := g.Value("stack", []*ir.Value{g.Value("scale", half(negated), -1), half(1 - negated)}, -1)
+			rotated := g.Value("reshape", pairs, []int{0, 0, 2, 12})
+			g.Fetch(g.Value("add", g.Value("multiply", x, g.Feed(3, 1, 12)), g.Value("multiply", rotated, g.Feed(3, 1, 12))))
+		}
+	}
 	check(t, []string{"fuse-rotary"}, []rewriting{
+		{"interleaved", "reshape fused.rotary", interleaved(1)},
+		{"not with the even ones negated", "reshape strided_slice scale strided_slice stack reshape multiply multiply add", interleaved(0)},
 		{"slices", "reshape fused.rotary", rotary(sliced(0, 6))},
 		{"a split", "reshape fused.rotary", rotary(func(g *graph, x *ir.Value) []*ir.Value { return g.Split(g.Value("split_with_num", x, 2, -1)) })},
 		{"not the other way round", "reshape slice slice scale concat multiply multiply add", rotary(sliced(6, 0))},

@@ -1,6 +1,7 @@
 package passes
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pir/pir/core/internal/ops/fused"
@@ -9,7 +10,8 @@ import (
 	"github.com/pir/pir/core/rewrite"
 )
 
-// fuseRotary finds the rotary position embedding, x·cos + concat(-second half, first half)·sin along the last axis.
+// fuseRotary finds the rotary position embedding, x·cos + concat(-second half, first half)·sin along the last axis,
+// and the form whose halves are the even and the odd elements.
 var fuseRotary = rewrite.Greedy("fuse-rotary", rewrite.Rule{Name: "rotary", Root: "add", Apply: eitherOrder(matchRotary)})
 
 func matchRotary(r *rewrite.Rewriter, in *op.Args, left, right *ir.Value) []*ir.Value {
@@ -18,7 +20,8 @@ func matchRotary(r *rewrite.Rewriter, in *op.Args, left, right *ir.Value) []*ir.
 		return nil
 	}
 	for _, names := range [][2]string{{"x", "y"}, {"y", "x"}} {
-		x, sin := rotatedFrom(r, crossed.Value(names[0])), crossed.Value(names[1])
+		x, interleaved := rotatedFrom(r, crossed.Value(names[0]))
+		sin := crossed.Value(names[1])
 		if x == nil {
 			continue
 		}
@@ -29,19 +32,31 @@ func matchRotary(r *rewrite.Rewriter, in *op.Args, left, right *ir.Value) []*ir.
 			continue
 		}
 		if dtype := x.Type.DType; fused.WideFloats.Has(dtype) && cos.Type.DType == dtype && sin.Type.DType == dtype {
-			return by(r.Value(fused.RotaryOp, x, cos, sin))
+			return by(r.Value(fused.RotaryOp, x, cos, sin, interleaved))
 		}
 	}
 	return nil
 }
 
 // rotatedFrom returns the tensor whose second half, negated, and first half make up v, or nil.
-func rotatedFrom(r *rewrite.Rewriter, v *ir.Value) *ir.Value {
-	concat := r.Producer(v, "concat")
-	if concat == nil || !concat.Known("axis") || !isLastAxis(concat.Int("axis"), v) {
-		return nil
+func rotatedFrom(r *rewrite.Rewriter, v *ir.Value) (x *ir.Value, interleaved bool) {
+	if concat := r.Producer(v, "concat"); concat != nil && concat.Known("axis") && isLastAxis(concat.Int("axis"), v) {
+		return swappedIn(r, concat.Value("x").Op(), halfOf), false
 	}
-	halves := concat.Value("x").Op()
+	view := cmp.Or(r.Producer(v, "reshape"), r.Producer(v, "flatten"))
+	if view == nil {
+		return nil, false
+	}
+	if stack := r.Producer(view.Value("x"), "stack"); stack != nil && isLastAxis(stack.Int("axis"), view.Value("x")) {
+		if x := swappedIn(r, stack.Value("x").Op(), everyOtherOf); x != nil && r.SameShape(x, v) {
+			return x, true
+		}
+	}
+	return nil, false
+}
+
+// swappedIn returns the tensor whose second half, negated, and first half an op combines, or nil.
+func swappedIn(r *rewrite.Rewriter, halves *ir.Op, wholeOf func(*rewrite.Rewriter, *ir.Value, int) *ir.Value) *ir.Value {
 	if halves == nil || halves.Name != ir.CombineOp || len(halves.Operands()) != 2 || halves.Operand(0).Op() == nil {
 		return nil
 	}
@@ -50,8 +65,8 @@ func rotatedFrom(r *rewrite.Rewriter, v *ir.Value) *ir.Value {
 		return nil
 	}
 	for _, second := range negation.inputs {
-		if l, ok := negation.affineIn(second, 1); ok && l.scale[0] == -1 && l.bias[0] == 0 && halfOf(r, second, 1) == halfOf(r, halves.Operand(1), 0) {
-			return halfOf(r, second, 1)
+		if l, ok := negation.affineIn(second, 1); ok && l.scale[0] == -1 && l.bias[0] == 0 && wholeOf(r, second, 1) == wholeOf(r, halves.Operand(1), 0) {
+			return wholeOf(r, second, 1)
 		}
 	}
 	return nil
@@ -71,8 +86,21 @@ func halfOf(r *rewrite.Rewriter, v *ir.Value, which int) *ir.Value {
 			whole = split.Value("x")
 		}
 	}
-	// That the last axis is halved also shows that it is the one cut.
-	if last := v.Type.Rank() - 1; whole == nil || v.Type.Shape[last] < 1 || whole.Type.Shape[last] != 2*v.Type.Shape[last] {
+	return ifHalved(whole, v)
+}
+
+// everyOtherOf returns the tensor of which v is the even or the odd elements along the last axis, or nil.
+func everyOtherOf(r *rewrite.Rewriter, v *ir.Value, first int) *ir.Value {
+	slice := r.Producer(v, "strided_slice")
+	if slice == nil || !slice.Known("starts", "strides") || !slices.Equal(slice.Ints("starts"), []int{first}) || !slices.Equal(slice.Ints("strides"), []int{2}) {
+		return nil
+	}
+	return ifHalved(slice.Value("x"), v)
+}
+
+// ifHalved returns whole if the last axis of part is half of its own, which also shows that it is the one cut.
+func ifHalved(whole, part *ir.Value) *ir.Value {
+	if last := part.Type.Rank() - 1; whole == nil || part.Type.Shape[last] < 1 || whole.Type.Shape[last] != 2*part.Type.Shape[last] {
 		return nil
 	}
 	return whole
