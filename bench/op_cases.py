@@ -61,7 +61,8 @@ class Case:
         for name, small in self.inputs.items():
             large = np.tile(small, [factor if extent in extents else 1 for extent in small.shape])
             if large.size > small.size and small.dtype.kind == "f":
-                large = random.uniform(np.nanmin(small), np.nanmax(small), large.shape).astype(small.dtype)
+                finite = np.nan_to_num(small, posinf=1, neginf=-1)
+                large = random.uniform(finite.min(), finite.max(), large.shape).astype(small.dtype)
             elif large.size > small.size and small.dtype.kind == "b":
                 large = random.random(large.shape) < 0.5
             inputs[name] = large

@@ -118,11 +118,17 @@ RECIPES: dict[str, Callable[[], Any]] = {
     "index_put": lambda: paddle.index_put(normal(*MATRIX), (ints(1024, 1 << 18), ints(1024, 1 << 18)), normal(1)),
     "segment_pool": lambda: paddle.geometric.segment_sum(normal(8192, 128), feed(np.arange(8192) // 8)),
     "send_u_recv": lambda: paddle.geometric.send_u_recv(normal(8192, 128), ints(8192, 8192), ints(8192, 8192)),
+    "reindex_graph": lambda: paddle.geometric.reindex_graph(
+        feed(np.arange(8192)), ints(1 << 16, ELEMENTS), counts(*[128] * 8192)
+    ),
+    "masked_fill": lambda: paddle.masked_fill(normal(*MATRIX), mask(*MATRIX), 2.0),
+    "unbind": lambda: paddle.unbind(normal(1024, 4, 256), 1),
+    "hsigmoid_loss": lambda: fn.hsigmoid_loss(normal(8192, 128), ints(1000, 8192, 1), 1000, normal(999, 128)),
     "topk": lambda: paddle.topk(normal(64, 16384), 100),
     "argsort": lambda: _C_ops.argsort(normal(*MATRIX), -1, False, False),
     "argsort/stable": lambda: _C_ops.argsort(normal(ELEMENTS), -1, True, True),
     "searchsorted": lambda: paddle.searchsorted(feed(np.linspace(-3, 3, 1024, dtype=np.float32)), normal(*MATRIX)),
-    "unique": lambda: paddle.unique(ints(10000, ELEMENTS), return_inverse=True, return_counts=True),
+    "unique": lambda: paddle.unique(ints(1000, ELEMENTS), return_inverse=True, return_counts=True),
     "unique_consecutive": lambda: paddle.unique_consecutive(ints(3, ELEMENTS), return_counts=True),
     "nonzero": lambda: paddle.nonzero(mask(*MATRIX)),
     "bincount": lambda: paddle.bincount(ints(1000, ELEMENTS)),

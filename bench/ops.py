@@ -9,6 +9,7 @@ import json
 import multiprocessing
 import os
 import re
+import signal
 import statistics
 import subprocess
 import sys
@@ -28,11 +29,14 @@ from op_cases import Array, Case
 
 ROUNDS = 2
 TURN_SECONDS = 0.04
-SECONDS_FOR_AN_OP = 60
+SECONDS_FOR_AN_OP = 20
+TOO_LONG = f"it takes more than {SECONDS_FOR_AN_OP} s"
 CASES_TO_TRY = 3
 # An error counts as a share of the largest value. A few elements may fall on the other side of a threshold or a tie.
 TOLERANCE = 1e-3
 STRAY_SHARE = 1e-4
+# What these work on is a shape or a view, which has no large form.
+SIZELESS = {"is_empty", "numel", "set", "shape", "shape64", "shape_broadcast", "view_slice"}
 # Seeded in Paddle, so two runs there agree.
 SEEDED = {"rrelu", "shuffle_batch", "nce", "dpsgd", "top_p_sampling", "gaussian_inplace", "uniform_inplace"}
 
@@ -145,8 +149,8 @@ def measure_apart(name: str, case: Case | None, options: argparse.Namespace) -> 
         child.start()
         child.join(SECONDS_FOR_AN_OP)
         if child.pid and child.is_alive():
-            os.killpg(child.pid, 9)
-            return f"it takes more than {SECONDS_FOR_AN_OP} s"
+            os.killpg(child.pid, signal.SIGKILL)
+            return TOO_LONG
     outcome: Timing | str = receiver.recv() if receiver.poll() else "Paddle cannot run it on a CPU at that size"
     return outcome
 
@@ -154,9 +158,12 @@ def measure_apart(name: str, case: Case | None, options: argparse.Namespace) -> 
 def measure_any(name: str, cases: list[Case], options: argparse.Namespace) -> Timing | str:
     if name in op_recipes.RECIPES:
         return measure_apart(name, None, options)
+    if name in SIZELESS:
+        return "its work does not grow with a tensor"
     outcome: Timing | str = "no case in Paddle 3's format feeds it directly"
     for case in cases[:CASES_TO_TRY]:
-        if isinstance(outcome := measure_apart(name, case, options), Timing):
+        outcome = measure_apart(name, case, options)
+        if isinstance(outcome, Timing) or outcome == TOO_LONG:
             break
     return outcome
 

@@ -30,22 +30,33 @@ func (s Set) operate(opcode driver.Opcode, dst, x, y, z []float32) {
 	}
 	args.run(s)
 	if opcode == driver.Sin || opcode == driver.Cos {
-		s.finishAngles(unaryFunctions[opcode], dst)
+		s.finishAngles(opcode, dst)
 	}
 }
 
 // The vector forms of Sin and Cos leave an angle past largestAngle as it is, since its remainder needs more bits of π.
 const largestAngle = 1 << 13
 
-// finishAngles applies a function to those angles. One vectorized sum tells whether there are any.
-func (s Set) finishAngles(f func(float64) float64, values []float32) {
+// finishAngles applies Sin or Cos to those angles. One vectorized sum tells whether there are any.
+func (s Set) finishAngles(opcode driver.Opcode, values []float32) {
 	var sum [1]float32
 	if s.reduceRows(driver.SumAbs, sum[:], values, 1, len(values), 1, len(values)); sum[0] < largestAngle {
 		return
 	}
+	// The products of the first two parts of π with so many half turns are exact.
+	const manyTurns, high, middle, rounder = 1 << 26, 0x1.921fb5p1, 0x1.110b46p-25, 0x1.8p52
+	phase := pick(opcode == driver.Cos, 0.5, 0)
 	for i, v := range values {
-		if v > largestAngle || v < -largestAngle {
-			values[i] = float32(f(float64(v)))
+		switch size := math.Abs(float64(v)); {
+		case size > manyTurns:
+			values[i] = float32(unaryFunctions[opcode](float64(v)))
+		case size > largestAngle:
+			rounded := float64(v)*(1/math.Pi) + phase + rounder
+			turns := rounded - rounder - phase
+			r := float64(v) - turns*high - turns*middle - turns*(math.Pi-high-middle)
+			r2 := r * r
+			series := 1 - r2*(1.0/6) + r2*r2*(1.0/120-r2*(1.0/5040)+r2*r2*(1.0/362880-r2*(1.0/39916800)+r2*r2*(1.0/6227020800)))
+			values[i] = float32(math.Float64frombits(math.Float64bits(r*series) ^ math.Float64bits(rounded)<<63))
 		}
 	}
 }

@@ -25,7 +25,7 @@ func pickAs[T any](dst, x []T, starts []int) {
 }
 
 // Place is the inverse of [Pick], for runs of size bytes: it copies each in turn from x to its numbered place in dst.
-func Place(dst, x []byte, places []int, size int) {
+func Place[I int | int32](dst, x []byte, places []I, size int) {
 	switch size {
 	case 4:
 		place(Elements[[4]byte](dst), Elements[[4]byte](x), places)
@@ -33,12 +33,12 @@ func Place(dst, x []byte, places []int, size int) {
 		place(Elements[[8]byte](dst), Elements[[8]byte](x), places)
 	default:
 		for i, at := range places {
-			copy(dst[at*size:][:size], x[i*size:])
+			copy(dst[int(at)*size:][:size], x[i*size:])
 		}
 	}
 }
 
-func place[T any](dst, x []T, places []int) {
+func place[T any, I int | int32](dst, x []T, places []I) {
 	for i, at := range places {
 		dst[at] = x[i]
 	}

@@ -67,6 +67,25 @@ func (b box[T]) overlap(other box[T], pixel T) T {
 	return shared / (b.area(pixel) + other.area(pixel) - shared)
 }
 
+// firstMet returns the first of some boxes, from a position on, that does not lie apart from b, or else their number.
+// One branch on all four tests is mispredicted less than four would be.
+func (b box[T]) firstMet(others []box[T], from int) int {
+	for i := from; i < len(others); i++ {
+		other := &others[i]
+		if bit(other.x1 > b.x2)|bit(other.x2 < b.x1)|bit(other.y1 > b.y2)|bit(other.y2 < b.y1) == 0 {
+			return i
+		}
+	}
+	return len(others)
+}
+
+func bit(holds bool) uint8 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
 // sharedAndUnion returns the two areas as nms and iou_similarity take them: with no regard for inverted boxes.
 func (b box[T]) sharedAndUnion(other box[T], pixel T) (shared, union T) {
 	width, height := b.intersection(other).sides(pixel)

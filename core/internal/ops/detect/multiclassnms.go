@@ -70,7 +70,9 @@ func suppressByClass[T float](c *op.Call) error {
 	threshold, eta, limit := T(c.Float("nms_threshold")), T(c.Float("nms_eta")), c.Int("keep_top_k")
 	pixel := pixelIf[T](!c.Bool("normalized"))
 	overlap := func(a, b int) T { return boxAt(s.boxes, a).overlap(boxAt(s.boxes, b), pixel) }
+	corners := s.boxes
 	if s.width > 4 {
+		corners = nil
 		overlap = func(a, b int) T { return T(polygonOf(s.coordinates(a)).overlap(polygonOf(s.coordinates(b)))) }
 	}
 	// The results are ordered by class; within one by score, but by position if each class has its own boxes.
@@ -79,7 +81,7 @@ func suppressByClass[T float](c *op.Call) error {
 		order = func(a, b candidate[T]) int { return cmp.Or(a.class-b.class, a.row-b.row) }
 	}
 	thin := func(candidates []candidate[T]) []candidate[T] {
-		return suppress(c, candidates, threshold, eta, limit, overlap)
+		return suppress(c, candidates, threshold, eta, limit, corners, overlap)
 	}
 	found, offsets := s.detect(c, thin, func(survivors []candidate[T]) []candidate[T] {
 		survivors = best(c, survivors, limit)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/kernel/order"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/internal/symbolic"
@@ -32,7 +33,7 @@ func suppressInOrder[T float](c *op.Call) error {
 	for i := range candidates {
 		candidates[i].row = i
 	}
-	kept := suppress(c, candidates, T(c.Float("threshold")), 1, -1, func(a, b int) T {
+	kept := suppress(c, candidates, T(c.Float("threshold")), 1, -1, boxes, func(a, b int) T {
 		if shared, union := boxAt(boxes, a).sharedAndUnion(boxAt(boxes, b), 0); union != 0 {
 			return shared / union
 		}
@@ -64,40 +65,38 @@ func best[T float](c *op.Call, candidates []candidate[T], limit int) []candidate
 	return candidates
 }
 
-// quickToSort is the most numbers that are sorted with no checkpoint, which is faster.
-const quickToSort = 1 << 17
-
-// nthHighest counts from 1. Bare numbers sort several times faster than candidates do.
+// nthHighest counts from 1. NaN is the lowest.
 func nthHighest[T float](c *op.Call, candidates []candidate[T], n int) T {
-	scores := make([]T, len(candidates))
+	entries := make([]order.Entry, len(candidates))
 	for i := range candidates {
-		scores[i] = candidates[i].score
+		entries[i] = order.Entry{Key: order.Key(-float64(candidates[i].score)), Position: i}
 	}
-	if len(scores) <= quickToSort {
-		slices.Sort(scores)
-	} else {
-		slices.SortFunc(scores, pace.Comparing(c, cmp.Compare[T]))
-	}
-	return scores[len(scores)-n]
+	return candidates[order.Smallest(pace.Of(c), entries, n, false)[n-1].Position].score
 }
 
 // suppress keeps, in place, each candidate that overlaps no earlier survivor by more than threshold, until it has
 // limit of them. With each survivor a threshold above one half shrinks by the factor eta.
-func suppress[T float](c *op.Call, candidates []candidate[T], threshold, eta T, limit int, overlap func(a, b int) T) []candidate[T] {
+// Boxes, unless it is nil, holds their corners: those that lie apart need no overlap.
+func suppress[T float](c *op.Call, candidates []candidate[T], threshold, eta T, limit int, boxes []T, overlap func(a, b int) T) []candidate[T] {
 	kept, meter := candidates[:0], pace.Of(c)
+	var bounds []box[T]
+candidates:
 	for _, next := range candidates {
 		if len(kept) == limit {
 			break
 		}
 		meter.Spend(1 + len(kept))
-		hides := func(earlier candidate[T]) bool {
-			share := overlap(next.row, earlier.row)
-			return share > threshold || math.IsNaN(float64(share)) // two empty boxes give NaN
+		infinity := T(math.Inf(1))
+		own := box[T]{-infinity, -infinity, infinity, infinity}
+		if boxes != nil && threshold >= 0 {
+			own = boxAt(boxes, next.row)
 		}
-		if slices.ContainsFunc(kept, hides) {
-			continue
+		for i := own.firstMet(bounds, 0); i < len(bounds); i = own.firstMet(bounds, i+1) {
+			if share := overlap(next.row, kept[i].row); share > threshold || math.IsNaN(float64(share)) { // two empty boxes give NaN
+				continue candidates
+			}
 		}
-		kept = append(kept, next)
+		kept, bounds = append(kept, next), append(bounds, own)
 		if eta < 1 && threshold > 0.5 {
 			threshold *= eta
 		}

@@ -118,7 +118,7 @@ func (p *proposer[T]) proposals(image int, imageShape []T) (boxes []T, kept []ca
 	}
 	if threshold := T(p.Float("nms_thresh")); threshold > 0 {
 		overlap := func(a, b int) T { return boxAt(boxes, a).overlap(boxAt(boxes, b), p.pixel) }
-		kept = suppress(p.Call, kept, threshold, T(p.Float("eta")), cmp.Or(p.Int("post_nms_top_n"), -1), overlap)
+		kept = suppress(p.Call, kept, threshold, T(p.Float("eta")), cmp.Or(p.Int("post_nms_top_n"), -1), boxes, overlap)
 	}
 	return boxes, kept
 }

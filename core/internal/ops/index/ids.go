@@ -28,8 +28,8 @@ var shardIndex = declare.Op{
 		out, size := op.Out[int64](c, "out"), (total-1)/shards+1
 		for i, id := range ids {
 			out[i] = int64(ignored)
-			if id/size == shard {
-				out[i] = int64(id % size)
+			if place := id - shard*size; place >= 0 && place < size {
+				out[i] = int64(place)
 			}
 		}
 		return err

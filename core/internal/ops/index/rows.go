@@ -52,6 +52,9 @@ func rowsAlong(axis driver.Axis, picked []int) []int {
 	if axis.Inner == 0 || len(picked) == 0 {
 		return nil
 	}
+	if axis.Outer == 1 {
+		return picked
+	}
 	rows := make([]int, 0, axis.Outer*len(picked))
 	for outer := range axis.Outer {
 		for _, position := range picked {

@@ -1,17 +1,16 @@
 package index
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/kernel/order"
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/pace"
-	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -68,7 +67,7 @@ var uniqueConsecutive = declare.Op{
 	InferMeta: func(m *op.Meta) error { return inferUnique(m, "index") },
 	Kernels: onHost(sortable, func(c *op.Call) error {
 		s := slabsOf(c)
-		s.setResults(c, s.runs(s.inOrder()), "index")
+		s.setResults(c, s.group(nil), "index")
 		return nil
 	}),
 }
@@ -95,14 +94,12 @@ func inferUnique(m *op.Meta, inverse string) error {
 
 func runUnique(c *op.Call) error {
 	s := slabsOf(c)
-	order := s.inOrder()
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(s.compare(a, b), a-b) })
-	groups := s.runs(order)
+	g := s.group(s.sorted())
 	if !c.Bool("is_sorted") {
-		slices.SortFunc(groups, pace.Comparing(c, func(a, b []int) int { return a[0] - b[0] }))
+		g = g.byFirstSlab()
 	}
-	if firsts := s.setResults(c, groups, "inverse"); c.Bool("return_index") {
-		c.Set("indices", tensorOf(firsts))
+	if s.setResults(c, g, "inverse"); c.Bool("return_index") {
+		c.Set("indices", tensorOf(g.firsts))
 	}
 	return nil
 }
@@ -126,42 +123,80 @@ func slabsOf(c *op.Call) slabs {
 	return s
 }
 
-func (s slabs) inOrder() []int { return prim.Span(0, s.Extent) }
+// sorted lists the slabs in rising order.
+func (s *slabs) sorted() []order.Entry {
+	entries := memory.Make[order.Entry](s.Extent)
+	if len(s.keys) == s.Extent {
+		order.Load(s.meter, entries, s.keys, 1, false)
+		order.Sort(s.meter, entries)
+		return entries
+	}
+	for i := range entries {
+		entries[i].Position = i
+	}
+	slices.SortFunc(entries, func(a, b order.Entry) int { return s.compare(a.Position, b.Position) })
+	return entries
+}
 
-func (s slabs) compare(a, b int) int {
+func (s *slabs) compare(a, b int) int {
 	for first := 0; first < len(s.keys); first += s.Extent * s.Inner {
 		s.meter.Spend(s.Inner)
-		if order := slices.Compare(s.keys[first+a*s.Inner:][:s.Inner], s.keys[first+b*s.Inner:][:s.Inner]); order != 0 {
-			return order
+		if sign := slices.Compare(s.keys[first+a*s.Inner:][:s.Inner], s.keys[first+b*s.Inner:][:s.Inner]); sign != 0 {
+			return sign
 		}
 	}
 	return 0
 }
 
-// runs cuts a list of slabs wherever one differs from the one before.
-func (s slabs) runs(order []int) [][]int {
-	groups := memory.Make[[]int](len(order))[:0] // growing it would take long, with no checkpoint
-	start := 0
-	for i := range order {
-		if i+1 == len(order) || s.compare(order[i], order[i+1]) != 0 {
-			groups, start = append(groups, order[start:i+1]), i+1
-		}
-	}
-	return groups
+// groups are sets of equal slabs.
+type groups struct {
+	// firsts and counts have the lowest slab and the size of each group, and of has the group of each slab.
+	firsts     []int
+	counts, of []int64
 }
 
-// setResults gives the first slab of each group, each slab's group and the groups' sizes. It returns those first slabs.
-func (s slabs) setResults(c *op.Call, groups [][]int, inverse string) []int {
-	firsts, counts, groupOf := make([]int, len(groups)), make([]int, len(groups)), make([]int, s.Extent)
-	for i, group := range groups {
-		firsts[i], counts[i] = group[0], len(group)
-		for _, slab := range group {
-			s.meter.Spend(1)
-			groupOf[slab] = i
+// group cuts a list of slabs, or if that is nil all of them in order, wherever one differs from the one before.
+func (s *slabs) group(list []order.Entry) groups {
+	slabAt := func(i int) int {
+		if list == nil {
+			return i
 		}
+		return list[i].Position
 	}
-	takeRows(c, c.Allocate("out", infermeta.With(s.shape, s.axis, len(groups))...), c.Tensor("x"), rowsAlong(s.Axis, firsts), s.Inner)
-	c.Set(inverse, tensorOf(groupOf))
-	c.Set("counts", tensorOf(counts))
-	return firsts
+	g, count, single := groups{of: memory.Make[int64](s.Extent)}, 0, len(s.keys) == s.Extent
+	for i := range s.Extent {
+		s.meter.Spend(1)
+		slab, before := slabAt(i), slabAt(max(i-1, 0))
+		if i == 0 || single && s.keys[slab] != s.keys[before] || !single && s.compare(slab, before) != 0 {
+			count++
+		}
+		g.of[slab] = int64(count - 1)
+	}
+	g.firsts, g.counts = memory.Make[int](count), memory.Make[int64](count)
+	for slab, group := range slices.Backward(g.of) {
+		g.firsts[group] = slab
+		g.counts[group]++
+	}
+	return g
+}
+
+// byFirstSlab numbers the groups again, in the order in which they appear.
+func (g groups) byFirstSlab() groups {
+	met := groups{of: g.of}
+	for slab, group := range g.of {
+		if first := g.firsts[group]; first < slab {
+			met.of[slab] = met.of[first]
+			continue
+		}
+		met.of[slab] = int64(len(met.firsts))
+		met.firsts, met.counts = append(met.firsts, slab), append(met.counts, g.counts[group])
+	}
+	return met
+}
+
+// setResults gives the first slab of each group, each slab's group and the groups' sizes.
+func (s *slabs) setResults(c *op.Call, g groups, inverse string) {
+	takeRows(c, c.Allocate("out", infermeta.With(s.shape, s.axis, len(g.firsts))...), c.Tensor("x"), rowsAlong(s.Axis, g.firsts), s.Inner)
+	c.Set(inverse, tensor.Vector(g.of...))
+	c.Set("counts", tensor.Vector(g.counts...))
 }

@@ -166,21 +166,18 @@ func findMaximaOf[T float32 | float64](c *op.Call, im images, spans [3][]driver.
 	})
 }
 
-// raiseMaxima meets each box with its part of the row that starts at a pixel. Neither the maximum nor its place
-// takes a branch, which would be mispredicted.
+// raiseMaxima meets each box with its part of the row that starts at a pixel. It keeps the maximum as an integer,
+// which the compiler can replace without a branch.
 func raiseMaxima[T float32 | float64](maxima []T, places []int32, plane []T, start int, boxes []driver.Span) {
 	for i, box := range boxes {
-		best, place := maxima[i], places[i]
-		for pixel := start + box.Start; pixel < start+box.End; pixel++ {
-			value := plane[pixel]
-			if value > best {
-				place = int32(pixel)
-			}
-			if !math.IsNaN(float64(value)) {
-				best = -min(-best, -value)
+		best, place := math.Float64bits(float64(maxima[i])), places[i]
+		for j, value := range plane[start+box.Start : start+box.End] {
+			bits, pixel := math.Float64bits(float64(value)), int32(start+box.Start+j)
+			if float64(value) > math.Float64frombits(best) {
+				best, place = bits, pixel
 			}
 		}
-		maxima[i], places[i] = best, place
+		maxima[i], places[i] = T(math.Float64frombits(best)), place
 	}
 }
 

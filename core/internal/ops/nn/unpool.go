@@ -76,9 +76,9 @@ func unpooledSize(in *op.Args, input tensor.Shape, padding string) (tensor.Shape
 func runUnpool(c *op.Call) error {
 	x, out := c.Tensor("x"), c.Result("out")
 	from, to, size := x.Shape()[2:].Len(), out.Shape()[2:].Len(), x.DType().Size()
-	pixels := c.Ints("indices")
+	pixels := op.In[int32](c, "indices")
 	for _, pixel := range pixels {
-		if pixel < 0 || pixel >= to {
+		if pixel < 0 || int(pixel) >= to {
 			return fmt.Errorf("indices holds %d, want 0 to %d", pixel, to-1)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/parallel"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/internal/rules/prim"
@@ -181,7 +182,7 @@ func runningExtreme(name string, better int) declare.Op {
 }
 
 // runExtremes lets the last of equals win, and NaN beat every number.
-func runExtremes[T int64 | float32 | float64](c *op.Call, better int) error {
+func runExtremes[T realNumber](c *op.Call, better int) error {
 	axis, err := lineOf(c.Args, "axis")
 	if err != nil {
 		return err
@@ -190,11 +191,15 @@ func runExtremes[T int64 | float32 | float64](c *op.Call, better int) error {
 	eachBand(c, axis, func(m *pace.Meter, first, width int) {
 		x, out, indices, step := x[first:], out[first:], indices[first:], axis.Inner
 		copy(out, x[:width])
+		if step == 1 {
+			extremesOfLine(m, out[:axis.Extent], indices, x, better)
+			return
+		}
 		for i := 1; i < axis.Extent; i++ {
 			m.Spend(width)
 			for at := i * step; at < i*step+width; at++ {
 				value, best := x[at], out[at-step]
-				if better > 0 && value >= best || better < 0 && value <= best || math.IsNaN(float64(value)) {
+				if beats(value, best, better) {
 					out[at], indices[at] = value, int64(i)
 				} else {
 					out[at], indices[at] = best, indices[at-step]
@@ -203,6 +208,24 @@ func runExtremes[T int64 | float32 | float64](c *op.Call, better int) error {
 		}
 	})
 	return nil
+}
+
+func extremesOfLine[T realNumber](m *pace.Meter, out []T, indices []int64, x []T, better int) {
+	best, index := x[0], 0
+	for first := 0; first < len(out); first += parallel.Interval {
+		end := min(first+parallel.Interval, len(out))
+		m.Spend(end - first)
+		for i := first; i < end; i++ {
+			if beats(x[i], best, better) {
+				best, index = x[i], i
+			}
+			out[i], indices[i] = best, int64(index)
+		}
+	}
+}
+
+func beats[T realNumber](value, best T, better int) bool {
+	return better > 0 && value >= best || better < 0 && value <= best || math.IsNaN(float64(value))
 }
 
 var gradRunningExtreme = adjoint.Of(func(r adjoint.Rule) {
