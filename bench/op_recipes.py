@@ -100,6 +100,7 @@ RECIPES: dict[str, Callable[[], Any]] = {
     "uniform": lambda: paddle.uniform(counts(*MATRIX)),
     "gaussian": lambda: paddle.randn(counts(*MATRIX)),
     "randint": lambda: paddle.randint(0, 1000, counts(*MATRIX)),
+    "randperm": lambda: paddle.randperm(ELEMENTS) + ints(1, 1),
     "one_hot": lambda: fn.one_hot(ints(1024, 1024), 1024),
     "sequence_mask": lambda: fn.sequence_mask(ints(1024, 1024), 1024),
     # Picking, writing and ordering.

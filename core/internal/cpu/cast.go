@@ -65,7 +65,15 @@ func (d *Backend) conversion(from, to tensor.DType) func(out, x []byte) {
 	case pair{tensor.Bool, tensor.Int64}:
 		return overBytes(kernel.Cast[int64, uint8])
 	case pair{tensor.Float32, tensor.Bool}:
-		return d.testFloats
+		return notZero[float32](d.set)
+	case pair{tensor.Int32, tensor.Bool}:
+		return notZero[int32](d.set)
+	case pair{tensor.Int64, tensor.Bool}:
+		return notZero[int64](d.set)
+	case pair{tensor.Float32, tensor.Float64}:
+		return overBytes(kernel.Cast[float64, float32])
+	case pair{tensor.Float64, tensor.Float32}:
+		return overBytes(kernel.Cast[float32, float64])
 	}
 	return halfConversions[pair{from, to}]
 }
@@ -74,13 +82,14 @@ func overBytes[D, S any](convert func([]D, []S)) func(out, x []byte) {
 	return func(out, x []byte) { convert(elements[D](out), elements[S](x)) }
 }
 
-var zeroFloats = make([]byte, castLength*floatSize)
+var zeroBytes = make([]byte, castLength*sizeOf[int64]())
 
-// testFloats finds which are not zero.
-func (d *Backend) testFloats(out, x []byte) {
-	for truths := range slices.Chunk(elements[bool](out), castLength) {
-		kernel.Compare[float32](d.set, [3]bool{true, false, true}, truths, x, zeroFloats)
-		x = x[len(truths)*floatSize:]
+func notZero[T float32 | int32 | int64](set kernel.Set) func(out, x []byte) {
+	return func(out, x []byte) {
+		for truths := range slices.Chunk(elements[bool](out), castLength) {
+			kernel.Compare[T](set, [3]bool{true, false, true}, truths, x, zeroBytes)
+			x = x[len(truths)*sizeOf[T]():]
+		}
 	}
 }
 

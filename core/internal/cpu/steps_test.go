@@ -133,7 +133,7 @@ func (r *rig) onEachSet(t *testing.T, step driver.Step, want *tensor.Tensor) {
 var edgeValues = []float64{0, kernel.NegativeZero, 1, -1.5, 200, -128, 1<<31 - 1, -1 << 31, 1<<24 + 1, 1 << 24, 1e19, math.Inf(-1), math.NaN()}
 
 func TestCommonCasts(t *testing.T) {
-	dtypes := []tensor.DType{tensor.Bool, tensor.Uint8, tensor.Int8, tensor.Int32, tensor.Int64, tensor.Float32}
+	dtypes := []tensor.DType{tensor.Bool, tensor.Uint8, tensor.Int8, tensor.Int32, tensor.Int64, tensor.Float32, tensor.Float64}
 	for _, from := range dtypes {
 		for _, to := range dtypes {
 			r, x := newRig(to, 1), tensor.Vector(slices.Repeat(edgeValues, 90)...).As(from)

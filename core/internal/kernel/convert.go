@@ -47,8 +47,8 @@ func (args *convertArgs) portable() {
 	}
 }
 
-// Cast converts integers.
-func Cast[D, S int8 | uint8 | int32 | int64 | float32](dst []D, x []S) {
+// Cast converts anything but floats to integers.
+func Cast[D, S int8 | uint8 | int32 | int64 | Float](dst []D, x []S) {
 	for ; len(dst) >= 4 && len(x) >= 4; dst, x = dst[4:], x[4:] {
 		dst[0], dst[1], dst[2], dst[3] = D(x[0]), D(x[1]), D(x[2]), D(x[3])
 	}

@@ -114,10 +114,12 @@ var linspace = declare.Op{
 	Takes:     declare.Takes{"number": declare.Int32},
 	InferMeta: inferPoints("number"),
 	Symbolic:  symbolic.Shaped("number"),
-	Kernels: []op.Kernel{op.OnHost(tensor.Reals, func(c *op.Call) error {
-		spaceEvenly(c)
-		return nil
-	})},
+	Kernels:   []op.Kernel{op.OnHost(tensor.Only(tensor.Float32), runLinspace[float32]), op.OnHost(tensor.Reals, runLinspace[float64])},
+}
+
+func runLinspace[T float32 | float64](c *op.Call) error {
+	spaceEvenly[T](c)
+	return nil
 }
 
 var logspace = declare.Op{
@@ -129,13 +131,18 @@ var logspace = declare.Op{
 	InferMeta: inferPoints("num"),
 	Symbolic:  symbolic.Shaped("num"),
 	Kernels: []op.Kernel{op.OnHost(tensor.Reals, func(c *op.Call) error {
-		out, base := spaceEvenly(c), bound[float64](c.Args, "base")
-		for i, exponent := range out {
-			out[i] = math.Pow(base, exponent)
-		}
+		out, base := spaceEvenly[float64](c), bound[float64](c.Args, "base")
+		c.For(len(out), powerCost, func(start, end int) {
+			for i := start; i < end; i++ {
+				out[i] = math.Pow(base, out[i])
+			}
+		})
 		return nil
 	})},
 }
+
+// powerCost is about how many elements can be touched in the time of a power.
+const powerCost = 64
 
 func inferPoints(count string) func(*op.Meta) error {
 	return func(m *op.Meta) error {
@@ -146,14 +153,14 @@ func inferPoints(count string) func(*op.Meta) error {
 }
 
 // spaceEvenly fills the result from both ends, so that each end is exact, and returns it.
-func spaceEvenly(c *op.Call) []float64 {
-	out, start, stop := op.Out[float64](c, "out"), bound[float64](c.Args, "start"), bound[float64](c.Args, "stop")
+func spaceEvenly[T float32 | float64](c *op.Call) []T {
+	out, start, stop := op.Out[T](c, "out"), bound[float64](c.Args, "start"), bound[float64](c.Args, "stop")
 	step := (stop - start) / float64(max(len(out)-1, 1))
 	for i := range out {
 		if i < max(len(out)/2, 1) {
-			out[i] = start + float64(step*float64(i))
+			out[i] = T(start + float64(step*float64(i)))
 		} else {
-			out[i] = stop - float64(step*float64(len(out)-1-i))
+			out[i] = T(stop - float64(step*float64(len(out)-1-i)))
 		}
 	}
 	return out

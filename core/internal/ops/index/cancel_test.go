@@ -36,11 +36,12 @@ func TestOneLongLaneCanBeCancelled(t *testing.T) {
 	for checkpoint, calls := range map[int][][]any{
 		inSort: {
 			{"unique", x}, {"median", x}, {"nanmedian", x}, {"argsort", x}, {"argsort", x, -1, false, true}, {"mode", x},
-			{"topk", x, length / 2}, {"multinomial", x, 2}, {"bipartite_match", matrix},
+			{"topk", x, length / 2}, {"multinomial", x, length / 2}, {"bipartite_match", matrix},
 		},
 		inSweep: {
 			{"unique_consecutive", ids}, {"index_add", x, ids, x}, {"scatter", x, ids, x}, {"bincount", ids},
 			{"kthvalue", x, length / 2}, {"logcumsumexp", x}, {"cummax", x}, {"randperm", length}, {"bernoulli", x},
+			{"multinomial", x, 2}, {"cumsum", x}, {"histogram", x},
 		},
 	} {
 		for _, call := range calls {

@@ -1,7 +1,7 @@
 // Package math declares the element-wise ops: arithmetic, activations, comparisons, logic and casts.
 //
 // Most are rows of a table. What an op does to floats is a formula wherever a device can evaluate one;
-// the rest runs on the host, in the widest type of each family of dtypes.
+// integers and truth values have steps of their own; the rest runs on the host, in the widest type of its family of dtypes.
 package math
 
 import (
