@@ -174,6 +174,12 @@ bench-allreduce: build/paddle3/ready
 	go test -c -o build/mpi.test ./native/mpi
 	build/paddle3/bin/python bench/allreduce.py build/mpi.test
 
+# Each op beside Paddle, at a million elements. OPS is a regular expression for the names.
+OPS ?= .*
+.PHONY: bench-ops
+bench-ops: pir turn build/paddle3/ready
+	build/paddle3/bin/python bench/ops.py --pir bin/pir --turn bin/turn '$(OPS)'
+
 bench-reductions: build/peers/ready
 	build/peers/bin/python bench/reductions.py
 

@@ -87,7 +87,7 @@ def run_pir(pir: Path, folder: Path) -> list[Array]:
     command = [pir, "run", folder / "model.json", "--inputs", folder / "inputs.npz", "--output", folder / "out.npz"]
     if subprocess.run([str(word) for word in command], capture_output=True, check=False).returncode != 0:
         return []
-    return list(np.load(folder / "out.npz").values())
+    return [array for key, array in np.load(folder / "out.npz").items() if not key.endswith(".lod")]
 
 
 def agree(ours: list[Array], theirs: list[Array]) -> bool:
