@@ -12,7 +12,7 @@ import (
 // markFurniture finds running headers, footers and page numbers. Markdown leaves them out, so it takes more than looks
 // or a layout model's word, and what is in doubt stays in the text. A block must be small, stand apart from the body in the
 // top or bottom margin, and then say what it is, keep step with the pages, or repeat from an earlier one.
-func (s *sheet) markFurniture(drafts []draft, page int, before *history) {
+func (s *sheet) markFurniture(drafts []draft, page int, before *History) {
 	var marginals []marginal
 	for i := range drafts {
 		if m, ok := s.marginal(&drafts[i], drafts); ok {
@@ -24,7 +24,7 @@ func (s *sheet) markFurniture(drafts []draft, page int, before *history) {
 	for _, m := range marginals {
 		if number, ok := parsePageNumber(m.Text); ok {
 			step := fmt.Sprint(m.role, number.value-page)
-			if number.explicit || m.isPageNumber(number.value == page, before.margins[step]) {
+			if number.explicit || m.isPageNumber(number.value == page, before.Margins[step]) {
 				m.Role, m.Level, paged = RolePageNumber, 0, paged || number.total != 1
 			}
 			seen = append(seen, step)
@@ -35,16 +35,16 @@ func (s *sheet) markFurniture(drafts []draft, page int, before *history) {
 			continue
 		}
 		keys := m.keys(page)
-		if slices.ContainsFunc(keys, func(key string) bool { return before.margins[key] }) || paged && m.labelled() && m.isRunningTitle(page) {
+		if slices.ContainsFunc(keys, func(key string) bool { return before.Margins[key] }) || paged && m.labelled() && m.isRunningTitle(page) {
 			m.Role, m.Level = m.role, 0
 		}
 		seen = append(seen, keys...)
 	}
-	if before.margins == nil {
-		before.margins = map[string]bool{}
+	if before.Margins == nil {
+		before.Margins = map[string]bool{}
 	}
 	for _, key := range seen {
-		before.margins[key] = true
+		before.Margins[key] = true
 	}
 }
 

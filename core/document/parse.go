@@ -44,14 +44,15 @@ func (p Parser) Parse(ctx context.Context, source Source) (*ParsedPage, error) {
 // its file, which shows running headers and paragraphs that go on.
 func (p Parser) ParseAll(ctx context.Context, sources iter.Seq[Source]) iter.Seq2[*ParsedPage, error] {
 	return func(yield func(*ParsedPage, error) bool) {
-		var before history
+		var file string
+		var before History
 		for page, err := range p.Reader.ReadAll(ctx, sources) {
 			parsed := &ParsedPage{Page: page}
-			if page.Source.File != before.file || page.Source.Number <= before.number {
-				before = history{file: page.Source.File}
+			if page.Source.File != file || page.Source.Number <= before.Number {
+				file, before = page.Source.File, History{}
 			}
 			if err == nil {
-				parsed, err = p.analyze(ctx, page, &before)
+				parsed, err = p.AnalyzeAfter(ctx, page, &before)
 			}
 			if !yield(parsed, err) {
 				return
@@ -62,17 +63,17 @@ func (p Parser) ParseAll(ctx context.Context, sources iter.Seq[Source]) iter.Seq
 
 // Analyze finds the structure of a page that has been read. Its Source must have the image.
 func (p Parser) Analyze(ctx context.Context, page *Page) (*ParsedPage, error) {
-	return p.analyze(ctx, page, &history{})
+	return p.AnalyzeAfter(ctx, page, &History{})
 }
 
-// history is what is kept of a file's earlier pages.
-type history struct {
-	file   string
-	number int
-	// margins holds what stood apart at the top and the bottom of each, with any page number as its distance from the page's place.
-	margins map[string]bool
-	// open says that the last page ended within a sentence.
-	open bool
+// History is what is kept of a file's earlier pages. It is plain data, so each page may be analysed in another process.
+type History struct {
+	// Number is that of the last page.
+	Number int
+	// Margins holds what stood apart at the top and the bottom of each, with any page number as its distance from the page's place.
+	Margins map[string]bool
+	// Open says that the last page ended within a sentence.
+	Open bool
 }
 
 // A draft is a block while its page is being analysed.
@@ -86,7 +87,8 @@ type draft struct {
 
 const unranked = -1
 
-func (p Parser) analyze(ctx context.Context, page *Page, before *history) (*ParsedPage, error) {
+// AnalyzeAfter is [Parser.Analyze] for the next page of a file. It adds the page to the history, which starts as the zero value.
+func (p Parser) AnalyzeAfter(ctx context.Context, page *Page, before *History) (*ParsedPage, error) {
 	parsed := &ParsedPage{Page: page}
 	if err := p.Check(); err != nil {
 		return parsed, err
@@ -104,8 +106,8 @@ func (p Parser) analyze(ctx context.Context, page *Page, before *history) (*Pars
 	floats := slices.Concat(tables, figures)
 	drafts := s.inReadingOrder(slices.Concat(s.textBlocks(pieces, floats), floats))
 	s.markFurniture(drafts, max(page.Source.Number, 1), before)
-	markContinuations(drafts, before.open && page.Source.Number == before.number+1, &before.open)
-	before.number, parsed.EndsOpen = page.Source.Number, before.open
+	markContinuations(drafts, before.Open && page.Source.Number == before.Number+1, &before.Open)
+	before.Number, parsed.EndsOpen = page.Source.Number, before.Open
 	parsed.Blocks = make([]Block, len(drafts))
 	for i, d := range drafts {
 		d.Box, d.Label = s.toPage(d.rect), cmp.Or(d.Label, s.regionAt(d.rect).Label)

@@ -83,15 +83,20 @@ func (r Reader) detect(ctx context.Context, source Source) *job {
 		}
 		source = j.source
 	}
-	options := r.Options
-	options.PixelAspect = r.pixelAspect(source)
-	if j.scan, j.err = r.OCR.Scan(source.Image, options, source.Regions...); j.err != nil {
+	if j.scan, j.err = r.Scan(source); j.err != nil {
 		return j
 	}
 	if j.found, j.err = j.scan.DetectAll(ctx); j.err == nil {
 		j.own.dropCovered(j.found)
 	}
 	return j
+}
+
+// Scan begins the OCR of a source's image, for a program that shares the work out. It does not use the Unwarper.
+func (r Reader) Scan(source Source) (*vision.Scan, error) {
+	options := r.Options
+	options.PixelAspect = r.pixelAspect(source)
+	return r.OCR.Scan(source.Image, options, source.Regions...)
 }
 
 func (r Reader) unwarp(ctx context.Context, source *Source) error {

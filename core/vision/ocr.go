@@ -37,6 +37,9 @@ type OCROptions struct {
 	PixelAspect float64 `json:"pixelAspect"`
 	// Dictionary takes the place of the recognizer's own.
 	Dictionary []string `json:"dictionary"`
+	// TwoTiles cuts a page that would fit in one tile in two, for a [Scan] whose runners have one thread each.
+	// The detector's scores depend a little on all that it sees, so a box may move by a pixel.
+	TwoTiles bool `json:"-"`
 	// Workers (GOMAXPROCS) is the most lines that are read at once.
 	Workers int `json:"workers"`
 	// Progress, if it is set, is told when the lines have been found and as each has been read, one call at a time.

@@ -54,7 +54,7 @@ func (o *OCR) Scan(img image.Image, options OCROptions, regions ...image.Rectang
 	size := searchedSize(width, height, cmp.Or(options.MinSide, defaultMinSide), options.MaxSide)
 	s.searched = sync.OnceValues(func() (*raster.Image, []tile) {
 		scaled := s.pixels.Resize(size.X, size.Y, raster.Linear)
-		return scaled, cutTiles(scaled, scaleRegions(regions, s.given, size))
+		return scaled, cutTiles(scaled, scaleRegions(regions, s.given, size), options.TwoTiles)
 	})
 	return s, nil
 }
@@ -65,7 +65,15 @@ func (s *Scan) Tiles() int {
 	return len(tiles)
 }
 
-// Detect runs the detector on a tile, counted from 0, and returns its map of scores. The turn is the page's, or 0 while that is unknown.
+// FirstTurn returns the turn with which to search the page first: the orientation classifier's, or 0 without one.
+func (s *Scan) FirstTurn(ctx context.Context) (int, error) {
+	if s.ocr.pageClassifier == nil {
+		return 0, nil
+	}
+	return s.classifyTurn(ctx)
+}
+
+// Detect runs the detector on a tile, counted from 0, and returns its map of scores. The turn is the page's, or [Scan.FirstTurn] while that is unknown.
 func (s *Scan) Detect(ctx context.Context, index, turn int) ([]byte, error) {
 	scaled, tiles := s.searched()
 	if index < 0 || index >= len(tiles) {
@@ -104,11 +112,9 @@ func (s *Scan) Find(ctx context.Context, maps [][]byte) (*Page, error) {
 // DetectAll runs [Scan.Detect] on one tile after another, which bounds the memory, and then [Scan.Find].
 // It searches a page that proves to be turned again, since the detector misses short text that is not upright.
 func (s *Scan) DetectAll(ctx context.Context) (page *Page, err error) {
-	turn := 0
-	if s.ocr.pageClassifier != nil {
-		if turn, err = s.classifyTurn(ctx); err != nil {
-			return nil, err
-		}
+	turn, err := s.FirstTurn(ctx)
+	if err != nil {
+		return nil, err
 	}
 	if page, err = s.detectAs(ctx, turn); err != nil || page.Turn == turn {
 		return page, err

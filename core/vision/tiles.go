@@ -15,6 +15,8 @@ const (
 	tilePixels = 2_400_000
 	// partPixels is the bound for an image that needs several, and takes more memory itself.
 	partPixels = 2_000_000
+	// smallPixels is the size up to which a region is neither trimmed nor halved.
+	smallPixels = 500_000
 	// tileMargin is how far the detector sees past the part of a tile whose scores are kept.
 	tileMargin = 2 * textStride
 	// blankContrast is the range of levels within which a part of an image is blank.
@@ -58,10 +60,14 @@ func scaleRegions(regions []image.Rectangle, from, to image.Point) (scaled []ima
 }
 
 // cutTiles covers the regions of an image but for their blank margins, on which the detector would spend as long as on text.
-func cutTiles(pixels *raster.Image, regions []image.Rectangle) (tiles []tile) {
+func cutTiles(pixels *raster.Image, regions []image.Rectangle, halved bool) (tiles []tile) {
 	for _, region := range joinRegions(regions, pixels.Bounds()) {
 		region = trimBlank(pixels, region)
-		for _, kept := range divide(region) {
+		cells := divide(region)
+		if halved && len(cells) == 1 {
+			cells = halve(region)
+		}
+		for _, kept := range cells {
 			seen := trimBlank(pixels, kept.Inset(-tileMargin).Intersect(region))
 			if kept = kept.Intersect(seen); !kept.Empty() {
 				tiles = append(tiles, tile{seen, kept})
@@ -90,7 +96,6 @@ func toStride(r image.Rectangle) image.Rectangle {
 
 // trimBlank leaves a small region as it is: there is little to save, and the detector's scores depend a little on all that it sees.
 func trimBlank(pixels *raster.Image, region image.Rectangle) image.Rectangle {
-	const smallPixels = 500_000
 	if region.Dx()*region.Dy() <= smallPixels {
 		return region
 	}
@@ -129,6 +134,22 @@ func divide(region image.Rectangle) (cells []image.Rectangle) {
 		}
 	}
 	return cells
+}
+
+// halve cuts a region across its longer side, unless it is small.
+func halve(region image.Rectangle) []image.Rectangle {
+	first, second := region, region
+	switch {
+	case region.Dx()*region.Dy() <= smallPixels:
+		return []image.Rectangle{region}
+	case region.Dx() > region.Dy():
+		first.Max.X = region.Min.X + roundUp(region.Dx()/2, textStride)
+		second.Min.X = first.Max.X
+	default:
+		first.Max.Y = region.Min.Y + roundUp(region.Dy()/2, textStride)
+		second.Min.Y = first.Max.Y
+	}
+	return []image.Rectangle{first, second}
 }
 
 // keep returns a score for each pixel of the kept part. The map covers what was seen, at any resolution.

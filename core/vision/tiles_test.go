@@ -36,10 +36,28 @@ func TestTilesCoverAnImageWithinTheirBound(t *testing.T) {
 
 func TestTilesLeaveOutOnlyWhatIsBlank(t *testing.T) {
 	sheet := raster.New(1024, 1024)
-	assert.Empty(t, cutTiles(sheet, []image.Rectangle{sheet.Bounds()}))
+	assert.Empty(t, cutTiles(sheet, []image.Rectangle{sheet.Bounds()}, false))
 	sheet.Pixel(300, 500)[2] = blankContrast + 1
-	tiles := cutTiles(sheet, []image.Rectangle{sheet.Bounds()})
+	tiles := cutTiles(sheet, []image.Rectangle{sheet.Bounds()}, false)
 	assert.Equal(t, []tile{{image.Rect(256, 448, 352, 544), image.Rect(256, 448, 352, 544)}}, tiles)
+}
+
+func TestTwoTilesHalveAllButASmallImage(t *testing.T) {
+	for size, want := range map[image.Point][]image.Rectangle{
+		{640, 640}:   {image.Rect(0, 0, 640, 640)},
+		{1248, 1760}: {image.Rect(0, 0, 1248, 896), image.Rect(0, 896, 1248, 1760)},
+		{1280, 736}:  {image.Rect(0, 0, 640, 736), image.Rect(640, 0, 1280, 736)},
+	} {
+		sheet := raster.New(size.X, size.Y)
+		for y := range size.Y {
+			sheet.Pixel(0, y)[0], sheet.Pixel(size.X-1, y)[0], sheet.Pixel(size.X/2, y)[0] = 255, 255, 255
+		}
+		var kept []image.Rectangle
+		for _, tile := range cutTiles(sheet, []image.Rectangle{sheet.Bounds()}, true) {
+			kept = append(kept, tile.kept)
+		}
+		assert.Equal(t, want, kept)
+	}
 }
 
 func TestSpliceNeitherLosesNorDoublesAGlyphAtTheSeam(t *testing.T) {

@@ -57,7 +57,12 @@ func rowReader(source image.Image) func(row []uint8, y int) {
 		for i, c := range m.Palette[:min(len(m.Palette), len(colours))] {
 			colours[i] = color.NRGBAModel.Convert(c).(color.NRGBA)
 		}
-		at = func(x, y int) color.NRGBA { return colours[m.Pix[m.PixOffset(x, y)]] }
+		return func(row []uint8, y int) {
+			for x, index := range m.Pix[m.PixOffset(left, y):][:len(row)/4] {
+				c := colours[index]
+				*(*[4]uint8)(row[4*x:]) = [4]uint8{c.R, c.G, c.B, c.A}
+			}
+		}
 	}
 	return func(row []uint8, y int) {
 		for x := range len(row) / 4 {
