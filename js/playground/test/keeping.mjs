@@ -22,6 +22,7 @@ scenario("a line that is typed slowly, through its errors, leaves the next line 
 scenario("edits, weights and inputs outlast a reload, and a link does not bring an older text back", async () => {
   await user.example("The sample recognizer", "recognizer");
   await user.button("Copy a link").click();
+  await shows(user.toast, /Link copied/);
   await eventually(() => page.url(), /#program=/);
   await page.reload();
   await user.sees("recognizer");
@@ -131,9 +132,11 @@ scenario("a link whose size is refused has a field to mend it in", async () => {
   await user.example("Decomposition", "decomposition");
   await page.getByLabel("Size of x").fill("3,2,2,2,2");
   await user.button("Copy a link").click();
+  await shows(user.toast, /Link copied/);
   await eventually(() => page.url(), /#program=/);
   const link = page.url();
   await user.closeAll();
+  await eventually(() => page.url(), server.url);
   await page.goto(`${server.url}#`);
   await page.goto(link);
   await shows(user.problem, /^With the typed size/);

@@ -12,7 +12,7 @@ import { indexOf, type Project } from "./project.ts";
 import { isReady, usesOCR } from "./run.ts";
 import { saveSession } from "./session.ts";
 import { addFiles } from "./weights.ts";
-import { attempt, current, notice, open, showTab } from "./workspace.ts";
+import { attempt, current, notice, open, projects, showTab } from "./workspace.ts";
 
 /** Replaces each TIFF, which browsers do not read, by its pages. */
 async function withPages(images: File[]): Promise<File[]> {
@@ -79,12 +79,13 @@ export function openExample(example: Example): Promise<void> {
   });
 }
 
-/** Takes a link out of the address bar as soon as it no longer holds the project's program. */
+/** Takes a link out of the address bar as soon as it no longer holds the project's program, or the project is closed. */
 export function dropLinkOnChange(project: Project): void {
   const [link, { text, shapes, passes }, typed] = [location.hash, project.recipe.peek(), project.run.typed.peek()];
   const stop = effect(() => {
     const now = project.recipe.value;
-    if (now.text !== text || now.shapes !== shapes || now.passes !== passes || project.run.typed.value !== typed) {
+    const hasChanged = now.text !== text || now.shapes !== shapes || now.passes !== passes;
+    if (hasChanged || project.run.typed.value !== typed || !projects.value.includes(project)) {
       stop();
       if (location.hash === link && isLink(link)) {
         history.replaceState(null, "", location.pathname);
@@ -129,6 +130,9 @@ export function share(project: Project): Promise<void> {
     const { name, text, run } = project;
     const { shapes, passes } = project.recipe.peek();
     const link = await linkTo({ name, text, shapes, passes, typed: run.typedRecords });
+    if (!projects.peek().includes(project)) {
+      return; // It was closed meanwhile.
+    }
     history.replaceState(null, "", link);
     saveSession();
     dropLinkOnChange(project);
