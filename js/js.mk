@@ -1,6 +1,6 @@
 # The npm package: its guests, its tests and its lint. See docs/npm.md.
 
-.PHONY: js-guest npm test-npm lint-js
+.PHONY: js-guest npm test-npm lint-js bench-browser bench-pool
 
 # Inlining is a tenth of the download, so it is off outside the packages in which a run spends its time.
 # The last pattern that fits a package counts.
@@ -14,6 +14,7 @@ js-guest:
 	node js/postlink/main.mjs js/dist build/js/pir.wasm build/js/ocr.wasm
 
 npm: js-guest js/node_modules/.package-lock.json
+	rm -rf js/dist/*.js js/dist/*.ts js/dist/pool
 	cd js && npx tsc
 	{ echo 'export function defineGo(globalThis, fs) {'; cat $(WASM_LIB)/wasm_exec.js; echo '}'; } >js/dist/go.js
 	cp $(WASM_LIB)/../../LICENSE js/dist/LICENSE-Go
@@ -22,10 +23,27 @@ npm: js-guest js/node_modules/.package-lock.json
 js/node_modules/.package-lock.json: js/package-lock.json
 	cd js && npm ci
 
-# Needs Debian's chromium, or PIR_CHROMIUM.
-test-npm: npm
-	cd js && node --test test/node.test.mjs test/chromium.test.mjs
+js/test/bundlers/node_modules/.package-lock.json: js/test/bundlers/package-lock.json
+	cd js/test/bundlers && npm ci --ignore-scripts
+
+# Needs Debian's chromium and firefox-esr, or PIR_CHROMIUM and PIR_FIREFOX.
+test-npm: npm js/test/bundlers/node_modules/.package-lock.json
+	cd js && node --test --test-concurrency=2 test/browsers.test.mjs test/node.test.mjs test/pool.test.mjs test/bundlers/bundlers.test.mjs
 
 lint-js: js/node_modules/.package-lock.json
 	cd js && npx biome ci && npx tsc --noEmit
 	GOOS=js GOARCH=wasm $(WASM_GO) vet -trimpath -tags ocr ./wasm/bridge
+
+# Everything that is timed in a browser.
+bench-browser: bench-pool bench-playground
+
+POOL_MODELS ?= PP-OCRv6_tiny_det PP-OCRv6_tiny_rec
+POOL_PAGES ?= $(addprefix $(PIR_MODELS)/../documents/,clean-article.png skewed-article.jpg clean-invoice.png)
+
+bench-pool: npm $(ORT_WEB) $(POOL_MODELS:%=build/bench/%.onnx)
+	node js/bench-pool.mjs $(ORT_WEB) build/bench $(POOL_MODELS:%=$(PIR_MODELS)/../trained/%) $(POOL_PAGES)
+
+build/bench/%.onnx: | build/peers/ready
+	mkdir -p $(@D)
+	build/peers/bin/paddle2onnx --model_dir $(PIR_MODELS)/../trained/$* --model_filename inference.json --params_filename inference.pdiparams \
+		--opset_version 17 --optimize_tool None --save_file $@

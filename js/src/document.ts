@@ -1,10 +1,27 @@
 import { Resident } from "./guest.js";
-import type { Line, Picture } from "./vision.js";
+import { type Line, type Picture, pixelsOf } from "./vision.js";
 
 /** A decoded page of an image file. */
 export interface ImagePage extends Picture {
   /** The pixels in an inch, across and down, or zeros if the file does not say. A fax's two differ. */
   dpi: [x: number, y: number];
+}
+
+/** Returns what Go takes for a page. It keeps the resolution of an {@link ImagePage}. */
+export function pagePixelsOf(image: Picture | ImagePage): Picture & Partial<ImagePage> {
+  return { ...pixelsOf(image), dpi: "dpi" in image ? image.dpi : undefined };
+}
+
+/** The text of an image. Its boxes are in pixels of the image as it was given, however that is turned. */
+export interface Page {
+  width: number;
+  height: number;
+  /** How far the text is turned clockwise from upright, in degrees. */
+  turn: 0 | 90 | 180 | 270;
+  /** How many degrees more it is turned, from -45 to 45. */
+  skew: number;
+  /** In reading order. */
+  lines: Line[];
 }
 
 /** An image file. Only a TIFF has several pages. */

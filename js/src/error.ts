@@ -10,7 +10,7 @@ export type ErrorCode =
   | "no-task" // see VisionOptions
   | "closed" // the object was disposed
   | "internal" // a fault of pir itself; the message holds the stack
-  | "crashed"; // the instance has stopped for good
+  | "crashed"; // the instance has stopped for good, or a worker has
 
 /** A failure inside pir, with Go's message. */
 export class PirError extends Error {
@@ -31,4 +31,30 @@ export class PirError extends Error {
 /** Returns the error for an argument that does not fit, worded as Go's are. */
 export function badInput(problem: string): PirError {
   return new PirError(`bad input: ${problem}`, { code: "input" });
+}
+
+/** A {@link PirError} as plain data. */
+export type Failure = Pick<PirError, "message" | "code" | "line" | "column">;
+
+/** Says which of some options is not among the known ones, if any. */
+export function unknownOption(options: object, known: readonly string[]): string | undefined {
+  const name = Object.keys(options).find((name) => !known.includes(name));
+  const meant = known.find((other) => other.toLowerCase() === name?.toLowerCase().replace(/[-_]/g, ""));
+  return name && `unknown option "${name}", want ${meant ?? `one of ${known.join(", ")}`}`;
+}
+
+/** Refuses an option that is not known, since a misspelt one must not pass for its default. */
+export function checkOptions<Options extends object>(
+  options: Options,
+  known: readonly (keyof Options & string)[],
+): void {
+  const problem = typeof options === "object" && options ? unknownOption(options, known) : "options must be an object";
+  if (problem) {
+    throw badInput(problem);
+  }
+}
+
+/** Puts a place, such as a file's name, in front of a PirError's message. */
+export function within(place: string | undefined, error: unknown): unknown {
+  return place && error instanceof PirError ? new PirError(`${place}: ${error.message}`, error) : error;
 }

@@ -1,17 +1,14 @@
-import { badInput, PirError } from "./error.js";
+import { badInput, type Failure, PirError, unknownOption } from "./error.js";
 import { defineGo, type Go } from "./go.js";
-import { type FileSource, readBytes } from "./source.js";
+import type { ModelFiles } from "./model-files.js";
 import { fromTensor, toTensor } from "./tensor.js";
-
-/** One of the package's .wasm files, for those who serve it from elsewhere or share it among workers. */
-export type WasmSource = FileSource | WebAssembly.Module;
 
 /** The number by which JavaScript knows an object that stays in Go. */
 export type Handle = number;
 
 interface Reply {
   value?: unknown;
-  error?: Pick<PirError, "message" | "code" | "line" | "column">;
+  error?: Failure;
 }
 
 /** What the Go side, wasm/bridge, adds to its global object. */
@@ -31,7 +28,7 @@ const helpers = {
   fromTensor,
   toTensor,
   revive,
-  kindOf: (value: unknown) => (Array.isArray(value) ? "array" : typeof value),
+  unknownOption: (options: object, known: string) => unknownOption(options, known.split(" ")),
   show: (value: unknown) => (value instanceof Error ? value.message : String(value)),
 };
 
@@ -66,9 +63,7 @@ export class Guest {
     this.#go.exit = () => this.#go._scheduledTimeouts.forEach(clearTimeout);
   }
 
-  static async start(wasm: WasmSource): Promise<Guest> {
-    const module =
-      wasm instanceof WebAssembly.Module ? wasm : await WebAssembly.compile((await readBytes(wasm)) as BufferSource);
+  static async start(module: WebAssembly.Module): Promise<Guest> {
     const guest = new Guest();
     void guest.#go.run(await WebAssembly.instantiate(module, guest.#go.importObject));
     return guest;
@@ -82,6 +77,11 @@ export class Guest {
       throw new PirError(reply.error.message, reply.error);
     }
     return reply.value as Result;
+  }
+
+  load(files: ModelFiles): Handle {
+    const names = Object.keys(files);
+    return this.call("load", files, names.length === 1 ? names[0] : ".");
   }
 
   dispose(handle: Handle): void {

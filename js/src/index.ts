@@ -1,13 +1,27 @@
-export type { Cluster, ClusterOptions, Table } from "./cluster.js";
-export type { Attribute, CustomOp } from "./custom.js";
-export type { Block, Cell, ImageFile, ImagePage, ParsedPage, Role } from "./document.js";
-export { type ErrorCode, PirError } from "./error.js";
-export type { WasmSource } from "./guest.js";
-export type { Constraint, GradientOptions, Model, ModelInfo, Shapes } from "./model.js";
-export type { OCR, OCRModels, OCROptions, ParseOptions } from "./ocr.js";
-export { Pir, type PirOptions } from "./pir.js";
-export type { Op, Program, Region, Signature, Value } from "./program.js";
-export type { Feeds, RunOptions, Session, SessionOptions, Timing } from "./session.js";
-export type { FileSource, ModelSource } from "./source.js";
-export type { DType, Port, Tensor, TensorData, TensorLike, TensorType } from "./tensor.js";
-export type { Answer, Class, DetectedObject, Line, Picture, Predictor, Task, VisionOptions } from "./vision.js";
+// "paddle-pir" chooses its .wasm file as it runs, so a bundler ships both. The other entry points have one each.
+import { checkOptions } from "./error.js";
+import { Guest } from "./guest.js";
+import { Instance, type InstanceOptions } from "./instance.js";
+import { ocrWasm } from "./ocr-wasm.js";
+import { pirWasm } from "./pir-wasm.js";
+import { compile } from "./wasm.js";
+
+export * from "./common.js";
+export * from "./pool/index.js";
+
+/** What {@link Pir.create} takes. */
+export interface PirOptions extends InstanceOptions {
+  /** Loads ocr.wasm in place of pir.wasm. It is larger, and adds {@link Model.predictor} and {@link Instance.ocr}. */
+  vision?: boolean;
+}
+
+/** An instance of pir, with or without images. */
+export class Pir extends Instance {
+  /** Starts an instance. */
+  static async create(options: PirOptions = {}): Promise<Pir> {
+    checkOptions(options, ["vision", "wasm"]);
+    const { vision = false } = options;
+    const wasm = options.wasm ?? (await (vision ? ocrWasm() : pirWasm()));
+    return new Pir(await Guest.start(await compile(wasm)), vision);
+  }
+}

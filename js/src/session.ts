@@ -1,12 +1,14 @@
 import { Resident } from "./guest.js";
 import type { Port, Tensor, TensorLike } from "./tensor.js";
 
+/** The arithmetic of matmuls and dense convolutions. `"int8"` changes results a little. */
+export type Precision = "float32" | "int8";
+
 /** What {@link Model.compile} takes. */
 export interface SessionOptions {
   /** Values to return in place of the outputs: a variable's name, or a {@link Value.label}. */
   fetch?: string[];
-  /** The arithmetic of matmuls and dense convolutions. `"int8"` is faster, and changes results a little. */
-  precision?: "float32" | "int8";
+  precision?: Precision;
   /** Runs the ops as they stand, with no folding, fusion or change of layout. */
   unoptimized?: boolean;
   /** Fails a run at the first op that gives a NaN or an infinity. */

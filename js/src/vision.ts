@@ -1,6 +1,6 @@
 import { badInput } from "./error.js";
 import { Resident } from "./guest.js";
-import type { RunOptions } from "./session.js";
+import type { Precision, RunOptions } from "./session.js";
 import { bytesOf, type Tensor } from "./tensor.js";
 
 /** The kind of answer that a model gives. */
@@ -22,6 +22,7 @@ export interface VisionOptions {
   topK?: number;
   /** The least score of a box. */
   threshold?: number;
+  precision?: Precision;
 }
 
 /** RGBA bytes, as in an ImageData. */
@@ -43,12 +44,20 @@ export interface DetectedObject extends Class {
   box: [left: number, top: number, right: number, bottom: number];
 }
 
-/** A line of text. */
-export interface Line {
+/** The text between spaces or, in Chinese and Japanese, one character. */
+export interface Word {
   text: string;
   score: number;
-  /** Four corners, clockwise from the top left. */
+  /** Four corners, clockwise from the one that is at the top left when the characters stand upright. */
   box: [x: number, y: number][];
+}
+
+/** A line of text, or as much of one as stands apart, such as a table's cell. */
+export interface Line extends Word {
+  /** OCR gives them, in the order of `text`. */
+  words?: Word[];
+  /** Upright characters run downwards. */
+  vertical?: boolean;
 }
 
 /** Places are in pixels of the image. */

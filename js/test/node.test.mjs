@@ -5,3 +5,4 @@ import "./node/programs.mjs";
 import "./node/custom.mjs";
 import "./node/cluster.mjs";
 import "./node/vision.mjs";
+import "./node/sources.mjs";

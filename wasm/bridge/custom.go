@@ -97,7 +97,7 @@ func (s scriptOp) run(c *custom.Call) error {
 			if !strings.Contains(output, vectorMark) {
 				result = js.ValueOf([]any{result})
 			}
-			if err := decode(result, reflect.ValueOf(&tensors).Elem()); err != nil {
+			if err := fromCallback.decode(result, reflect.ValueOf(&tensors).Elem()); err != nil {
 				return within("its kernel's "+name, err)
 			}
 		} else if len(c.Outputs[output]) > 0 {

@@ -8,13 +8,20 @@ import (
 	"math"
 	"reflect"
 	"strconv"
+	"strings"
 	"syscall/js"
 
 	"github.com/pir/pir/core/tensor"
 )
 
-// decode is the inverse of encode. It leaves the target as it is for undefined and null, unless it wants a tensor.
-func decode(source js.Value, target reflect.Value) (err error) {
+// A decoder is the inverse of encode. One that is strict refuses a property that its struct lacks.
+type decoder struct{ strict bool }
+
+// A misspelt option must not pass for its default. What a callback returns may have more than is needed.
+var fromCaller, fromCallback = decoder{strict: true}, decoder{}
+
+// decode leaves the target as it is for undefined and null, unless it wants a tensor.
+func (d decoder) decode(source js.Value, target reflect.Value) (err error) {
 	switch known := target.Addr().Interface().(type) {
 	case *js.Value:
 		*known = source
@@ -27,18 +34,21 @@ func decode(source js.Value, target reflect.Value) (err error) {
 		js.CopyBytesToGo(*known, source)
 	default:
 		if !source.IsUndefined() && !source.IsNull() {
-			err = decodeKind(source, target)
+			err = d.decodeKind(source, target)
 		}
 	}
 	return err
 }
 
-func decodeKind(source js.Value, target reflect.Value) error {
+func (d decoder) decodeKind(source js.Value, target reflect.Value) error {
 	kind := target.Kind()
-	if kind == reflect.Pointer {
+	if kind == reflect.Pointer && target.Type().Implements(residentType) {
 		return find(source.Int(), target)
 	}
-	switch found := js.Global().Call("kindOf", source).String(); {
+	switch found := kindOf(source); {
+	case kind == reflect.Pointer:
+		target.Set(reflect.New(target.Type().Elem()))
+		return d.decode(source, target.Elem())
 	case kind == reflect.Bool && found == "boolean":
 		target.SetBool(source.Bool())
 	case kind == reflect.String && found == "string":
@@ -48,26 +58,48 @@ func decodeKind(source js.Value, target reflect.Value) error {
 	case target.CanInt() && found == "number" && math.Mod(source.Float(), 1) == 0 && math.Abs(source.Float()) < 1<<53:
 		target.SetInt(int64(source.Float()))
 	case kind == reflect.Slice && found == "array":
-		return decodeSlice(source, target)
+		target.Grow(source.Length()) // an empty one stays nil
+		target.SetLen(source.Length())
+		return d.decodeItems(source, target)
+	case kind == reflect.Array && found == "array":
+		return d.decodeItems(source, target)
 	case kind == reflect.Map && found == "object":
-		return decodeMap(source, target)
+		return d.decodeMap(source, target)
 	case kind == reflect.Struct && found == "object":
-		return decodeStruct(source, target)
+		return d.decodeStruct(source, target)
 	default:
 		return fmt.Errorf("found %s %.40q, want %s", found, show(source), wanted[kind])
 	}
 	return nil
 }
 
-var wanted = map[reflect.Kind]string{
-	reflect.Bool: "a boolean", reflect.String: "a string", reflect.Float64: "a number", reflect.Int: "a whole number",
-	reflect.Int64: "a whole number", reflect.Slice: "an array", reflect.Map: "an object", reflect.Struct: "an object",
+var isArray = js.Global().Get("Array").Get("isArray")
+
+// kindOf is JavaScript's typeof, but tells an array from an object.
+func kindOf(source js.Value) (kind string) {
+	defer func() {
+		if recover() != nil { // Go has no type for a BigInt
+			kind = "bigint"
+		}
+	}()
+	if known := source.Type(); known != js.TypeObject {
+		return known.String()
+	}
+	if isArray.Invoke(source).Bool() {
+		return "array"
+	}
+	return "object"
 }
 
-func decodeSlice(source js.Value, target reflect.Value) error {
-	for i := range source.Length() {
-		target.Set(reflect.Append(target, reflect.Zero(target.Type().Elem())))
-		if err := decode(source.Index(i), target.Index(i)); err != nil {
+var wanted = map[reflect.Kind]string{
+	reflect.Bool: "a boolean", reflect.String: "a string", reflect.Float64: "a number", reflect.Int: "a whole number",
+	reflect.Int64: "a whole number", reflect.Slice: "an array", reflect.Array: "an array",
+	reflect.Map: "an object", reflect.Struct: "an object",
+}
+
+func (d decoder) decodeItems(source js.Value, target reflect.Value) error {
+	for i := range target.Len() {
+		if err := d.decode(source.Index(i), target.Index(i)); err != nil {
 			return within("item "+strconv.Itoa(i), err)
 		}
 	}
@@ -75,7 +107,7 @@ func decodeSlice(source js.Value, target reflect.Value) error {
 }
 
 // decodeMap takes maps whose keys are strings or ints.
-func decodeMap(source js.Value, target reflect.Value) error {
+func (d decoder) decodeMap(source js.Value, target reflect.Value) error {
 	target.Set(reflect.MakeMap(target.Type()))
 	names := js.Global().Get("Object").Call("keys", source)
 	for i := range names.Length() {
@@ -88,7 +120,7 @@ func decodeMap(source js.Value, target reflect.Value) error {
 			}
 			key = reflect.ValueOf(n)
 		}
-		if err := decode(source.Get(name), item); err != nil {
+		if err := d.decode(source.Get(name), item); err != nil {
 			return within(name, err)
 		}
 		target.SetMapIndex(key, item)
@@ -96,11 +128,28 @@ func decodeMap(source js.Value, target reflect.Value) error {
 	return nil
 }
 
-func decodeStruct(source js.Value, target reflect.Value) error {
-	for _, p := range propertiesOf(target.Type()) {
-		if err := decode(source.Get(p.name), target.FieldByIndex(p.index)); err != nil {
+func (d decoder) decodeStruct(source js.Value, target reflect.Value) error {
+	properties := propertiesOf(target.Type())
+	if d.strict {
+		if err := checkNames(source, properties); err != nil {
+			return err
+		}
+	}
+	for _, p := range properties {
+		if err := d.decode(source.Get(p.name), target.FieldByIndex(p.index)); err != nil {
 			return within(p.name, err)
 		}
+	}
+	return nil
+}
+
+func checkNames(source js.Value, properties []property) error {
+	known := make([]string, len(properties))
+	for i, p := range properties {
+		known[i] = p.name
+	}
+	if problem := js.Global().Call("unknownOption", source, strings.Join(known, " ")); problem.Truthy() {
+		return errors.New(problem.String())
 	}
 	return nil
 }
@@ -130,7 +179,7 @@ func invoke(function js.Value, result any, args ...any) (err error) {
 			panic(cause)
 		}
 	}()
-	return decode(function.Invoke(args...), reflect.ValueOf(result).Elem())
+	return fromCallback.decode(function.Invoke(args...), reflect.ValueOf(result).Elem())
 }
 
 // show returns an Error's message, and any other value as text.

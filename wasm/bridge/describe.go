@@ -4,8 +4,6 @@ package main
 
 import (
 	"fmt"
-	"io/fs"
-	"path"
 	"strings"
 
 	"github.com/pir/pir/core"
@@ -83,11 +81,10 @@ const maxConstant = 16
 func (m *model) program() *programInfo { return describe(m.Program, m.text) }
 
 func (m *model) legacy() (*programInfo, error) {
-	graph := path.Base(m.GraphFile)
-	if _, err := fs.Stat(m.sideFiles, graph); err != nil || !m.isLegacy() {
+	if m.graph == "." || !m.isLegacy() {
 		return nil, nil
 	}
-	saved, err := core.Untranslated(m.sideFiles, graph)
+	saved, err := core.Untranslated(m.sideFiles, m.graph)
 	if err != nil {
 		return nil, err
 	}

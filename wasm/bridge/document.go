@@ -3,14 +3,13 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"image"
 	"image/draw"
 	"maps"
+	"syscall/js"
 
 	"github.com/pir/pir/core/document"
-	"github.com/pir/pir/core/vision"
 )
 
 // The types of this file are documented in js/src/document.ts.
@@ -26,17 +25,23 @@ type imageFile struct {
 	document.File
 }
 
-func openImage(contents []byte) (*imageFile, error) {
-	file, err := document.OpenImage(bytes.NewReader(contents), int64(len(contents)))
+// openImage reads the array as pages are asked for.
+func openImage(contents js.Value) (*imageFile, error) {
+	file, err := document.OpenImage(hostArray(contents), int64(contents.Length()))
 	return &imageFile{File: file}, err
 }
 
-type decodedPage struct {
+type pagePixels struct {
 	bitmap
 	DPI [2]float64
 }
 
-func (f *imageFile) page(number int) (*decodedPage, error) {
+func (p pagePixels) source() document.Source {
+	pixels, err := p.image()
+	return document.Source{Number: 1, Image: pixels, DPI: p.DPI, Err: err}
+}
+
+func (f *imageFile) page(number int) (*pagePixels, error) {
 	source := f.Page(context.Background(), number)
 	if source.Err != nil {
 		return nil, source.Err
@@ -44,36 +49,43 @@ func (f *imageFile) page(number int) (*decodedPage, error) {
 	bounds := source.Image.Bounds()
 	pixels := image.NewNRGBA(bounds.Sub(bounds.Min))
 	draw.Draw(pixels, pixels.Rect, source.Image, bounds.Min, draw.Src)
-	return &decodedPage{bitmap{bounds.Dx(), bounds.Dy(), pixels.Pix}, source.DPI}, nil
+	return &pagePixels{bitmap{bounds.Dx(), bounds.Dy(), pixels.Pix}, source.DPI}, nil
 }
 
 type structureModels struct{ Layout, Table *predictor }
 
-// unwrapped returns nil if there is no model.
-func (p *predictor) unwrapped() *vision.Predictor {
-	if p == nil {
-		return nil
+func (m structureModels) parser() (parser document.Parser, err error) {
+	if m.Table != nil {
+		parser.Table = m.Table.Predictor
 	}
-	return p.Predictor
+	if m.Layout != nil {
+		if parser.Layout, err = m.Layout.with(document.LayoutThreshold); err != nil {
+			return parser, err
+		}
+	}
+	return parser, parser.Check()
 }
 
-type parsedPage struct {
+type structure struct {
 	Blocks   []document.Block
 	Markdown string
 }
 
-func (o *ocr) parse(source bitmap, models structureModels, options readOptions) (*parsedPage, error) {
-	pixels, err := source.image()
+// analyze takes a page that has been read, and adds it to the history.
+func analyze(ctx context.Context, parser document.Parser, page *document.Page, before *document.History) (*structure, error) {
+	parsed, err := parser.AnalyzeAfter(ctx, page, before)
 	if err != nil {
 		return nil, err
 	}
-	return reporting(options, func(ctx context.Context, options vision.OCROptions) (*parsedPage, error) {
-		reader := document.Reader{OCR: o.OCR, Options: options}
-		parser := document.Parser{Reader: reader, Layout: models.Layout.unwrapped(), Table: models.Table.unwrapped()}
-		page, err := parser.Parse(ctx, document.Source{Number: 1, Image: pixels})
-		if err != nil {
-			return nil, err
-		}
-		return &parsedPage{page.Blocks, document.Markdown(page)}, nil
+	return &structure{parsed.Blocks, document.Markdown(parsed)}, nil
+}
+
+func (o *ocr) parse(pixels pagePixels, models structureModels, options readOptions) (*structure, error) {
+	parser, err := models.parser()
+	if err != nil {
+		return nil, err
+	}
+	return reading(o, pixels, options, func(ctx context.Context, page *document.Page) (*structure, error) {
+		return analyze(ctx, parser, page, &document.History{})
 	})
 }

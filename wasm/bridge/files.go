@@ -35,7 +35,7 @@ func (h hostFS) Open(name string) (fs.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return hostFile{info, io.NewSectionReader(hostArray{array}, 0, int64(array.Length()))}, nil
+	return hostFile{info, hostArray(array)}, nil
 }
 
 // hostFile is its own [fs.FileInfo].
@@ -50,9 +50,14 @@ func (f hostFile) Stat() (fs.FileInfo, error) { return f, nil }
 
 func (hostFile) Close() error { return nil }
 
-// hostArray leaves it to a SectionReader to stay within its length.
-type hostArray struct{ js.Value }
+// hostArray reads a Uint8Array.
+func hostArray(array js.Value) *io.SectionReader {
+	return io.NewSectionReader(unbounded{array}, 0, int64(array.Length()))
+}
 
-func (a hostArray) ReadAt(into []byte, offset int64) (int, error) {
-	return js.CopyBytesToGo(into, a.Call("subarray", offset)), nil
+// unbounded leaves it to a SectionReader to stay within its length.
+type unbounded struct{ js.Value }
+
+func (u unbounded) ReadAt(into []byte, offset int64) (int, error) {
+	return js.CopyBytesToGo(into, u.Call("subarray", offset)), nil
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/pir/pir/internal/wire"
 )
 
-// calls holds functions that return a value, an error, both or nothing. See decode and encode for the types that cross.
+// calls holds functions that return a value, an error, both or nothing. See decoder and encode for the types that cross.
 var calls = map[string]any{
 	"dispose": dispose, "define": define, "registry": registry, "passes": passNames,
 	"load": load, "parse": parse, "readNPY": readNPY, "readNPZ": readNPZ, "writeNPZ": writeNPZ,
@@ -50,13 +50,13 @@ func call(name string, args []js.Value) (value js.Value, err error) {
 		}
 	}()
 	if calls[name] == nil {
-		return value, errors.New("images need the larger ocr.wasm: use Pir.create({ vision: true })")
+		return value, errors.New(`images need the larger ocr.wasm: import Pir from "paddle-pir/vision", or use Pir.create({ vision: true })`)
 	}
 	function := reflect.ValueOf(calls[name])
 	in := make([]reflect.Value, len(args))
 	for i, arg := range args {
 		in[i] = reflect.New(function.Type().In(i)).Elem()
-		if err := decode(arg, in[i]); errors.Is(err, core.ErrClosed) {
+		if err := fromCaller.decode(arg, in[i]); errors.Is(err, core.ErrClosed) {
 			return value, err
 		} else if err != nil {
 			return value, fmt.Errorf("%w: %w", core.ErrInput, err)

@@ -24,7 +24,10 @@ type model struct {
 	*core.Model
 	text string
 	// sideFiles are the files of its folder that are read after loading: .yml files, and a legacy graph.
+	// Any other graph is there as an empty file, since its name may choose the .yml file.
 	sideFiles fs.FS
+	// graph is the name of that file, or "." without one.
+	graph string
 }
 
 func load(given map[string]js.Value, name string) (*model, error) {
@@ -34,7 +37,7 @@ func load(given map[string]js.Value, name string) (*model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &model{Model: loaded}
+	m := &model{Model: loaded, graph: path.Base(loaded.GraphFile)}
 	m.changed()
 	m.sideFiles, err = m.readSideFiles(fsys)
 	return m, err
@@ -46,7 +49,7 @@ func (m *model) readSideFiles(fsys fs.FS) (fs.FS, error) {
 		return nil, err
 	}
 	entries, err := fs.ReadDir(fsys, path.Dir(m.GraphFile))
-	contents := map[string][]byte{}
+	contents := map[string][]byte{m.graph: nil}
 	for _, entry := range entries {
 		name := path.Join(path.Dir(m.GraphFile), entry.Name())
 		wanted := slices.Contains([]string{".yml", ".yaml"}, path.Ext(name)) || m.isLegacy() && name == m.GraphFile
@@ -60,7 +63,7 @@ func (m *model) readSideFiles(fsys fs.FS) (fs.FS, error) {
 func (m *model) isLegacy() bool { return strings.HasPrefix(m.Format, "ProgramDesc") }
 
 func parse(text string) (*model, error) {
-	empty := &model{Model: &core.Model{Program: ir.NewProgram()}, sideFiles: memfs.New(nil)}
+	empty := &model{Model: &core.Model{Program: ir.NewProgram()}, sideFiles: memfs.New(nil), graph: "."}
 	return empty.edit(text)
 }
 
@@ -78,7 +81,7 @@ func (m *model) edit(text string) (*model, error) {
 		edited.Params = maps.Clone(m.Params)
 		err = edited.Infer(edited.Registry)
 	}
-	return &model{Model: edited, text: text, sideFiles: m.sideFiles}, err
+	return &model{Model: edited, text: text, sideFiles: m.sideFiles, graph: m.graph}, err
 }
 
 // changed makes the printed program the model's text.
@@ -143,7 +146,7 @@ func (m *model) gradient(options core.GradientOptions) (*model, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &model{Model: backward, sideFiles: memfs.New(nil)}
+	result := &model{Model: backward, sideFiles: memfs.New(nil), graph: "."}
 	result.changed()
 	return result, nil
 }

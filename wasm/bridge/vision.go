@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"image"
 	"maps"
-	"syscall/js"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
@@ -19,10 +18,7 @@ import (
 
 // Package vision is a tenth of the download, so only the guest ocr.wasm has it.
 func init() {
-	maps.Copy(calls, map[string]any{
-		"predictor": (*model).predictor, "predict": (*predictor).predict, "prepare": (*predictor).prepare,
-		"ocr": newOCR, "read": (*ocr).read,
-	})
+	maps.Copy(calls, map[string]any{"predictor": (*model).predictor, "predict": (*predictor).predict, "prepare": (*predictor).prepare})
 }
 
 // bitmap holds RGBA bytes.
@@ -42,6 +38,13 @@ type predictor struct {
 	resident
 	*vision.Predictor
 	runner *interceptor
+	// with returns a predictor on the same session, with a threshold for when the options have none.
+	with func(threshold float64) (*vision.Predictor, error)
+}
+
+type predictorOptions struct {
+	vision.Options
+	Precision core.Precision
 }
 
 // interceptor is a session that can be told to keep its feeds in place of running.
@@ -60,13 +63,19 @@ func (i *interceptor) Run(ctx context.Context, inputs feeds) ([]*tensor.Tensor, 
 	return nil, errIntercepted
 }
 
-func (m *model) predictor(options vision.Options) (*predictor, error) {
-	compiled, err := core.NewSession(m.Model, sessionOptions{}.core())
+func (m *model) predictor(options predictorOptions) (*predictor, error) {
+	compiled, err := core.NewSession(m.Model, sessionOptions{Precision: options.Precision}.core())
 	if err != nil {
 		return nil, err
 	}
 	p := &predictor{runner: &interceptor{Session: compiled}}
-	if p.Predictor, err = vision.New(p.runner, m.sideFiles, ".", options); errors.Is(err, vision.ErrNoTask) {
+	sideFiles, graph := m.sideFiles, m.graph // which outlive the model's weights
+	p.with = func(threshold float64) (*vision.Predictor, error) {
+		options := options.Options
+		options.Threshold = cmp.Or(options.Threshold, threshold)
+		return vision.New(p.runner, sideFiles, graph, options)
+	}
+	if p.Predictor, err = p.with(0); errors.Is(err, vision.ErrNoTask) {
 		return nil, &wire.Error{Message: err.Error(), Code: "no-task"}
 	}
 	return p, err
@@ -103,70 +112,4 @@ func (p *predictor) prepare(source bitmap) (inputs feeds, err error) {
 		return nil, err
 	}
 	return inputs, nil
-}
-
-type ocr struct {
-	resident
-	*vision.OCR
-}
-
-type ocrModels struct {
-	Det, Rec, Cls *model
-	Dictionary    []string
-}
-
-func newOCR(models ocrModels) (*ocr, error) {
-	detector, errDetector := part(models.Det, vision.Options{Task: vision.FindText})
-	recognizer, errRecognizer := part(models.Rec, vision.Options{Task: vision.ReadText, Labels: models.Dictionary})
-	classifier, errClassifier := part(models.Cls, vision.Options{Task: vision.Classify})
-	if err := errors.Join(errDetector, errRecognizer, errClassifier); err != nil {
-		return nil, err
-	}
-	pipeline, err := vision.NewOCR(detector, recognizer, classifier)
-	return &ocr{OCR: pipeline}, err
-}
-
-// part returns nil if there is no model.
-func part(m *model, options vision.Options) (*vision.Predictor, error) {
-	if m == nil {
-		return nil, nil
-	}
-	p, err := m.predictor(options)
-	if err != nil {
-		return nil, err
-	}
-	return p.Predictor, nil
-}
-
-type readOptions struct {
-	vision.OCROptions
-	runOptions
-	OnProgress js.Value
-}
-
-func (o *ocr) read(source bitmap, options readOptions) ([]vision.Line, error) {
-	pixels, err := source.image()
-	if err != nil {
-		return nil, err
-	}
-	return reporting(options, func(ctx context.Context, options vision.OCROptions) ([]vision.Line, error) {
-		return o.Read(ctx, pixels, options)
-	})
-}
-
-// reporting does some OCR within its time limit, and tells JavaScript of its progress.
-func reporting[T any](options readOptions, work func(context.Context, vision.OCROptions) (T, error)) (T, error) {
-	ctx, cancel := options.context()
-	defer cancel()
-	var thrown error
-	if options.OnProgress.Truthy() {
-		options.Progress = func(done, total int) {
-			if err := invoke(options.OnProgress, new(js.Value), done, total); err != nil {
-				thrown = err
-				cancel()
-			}
-		}
-	}
-	result, err := work(ctx, options.OCROptions)
-	return result, cmp.Or(thrown, err)
 }

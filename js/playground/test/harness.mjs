@@ -3,7 +3,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { chromium } from "playwright-core";
+
+export { launchChromium as launch } from "../../test/chromium.mjs";
 
 export const root = join(import.meta.dirname, "../../..");
 export const pir = join(root, "bin/pir");
@@ -21,14 +22,6 @@ export async function serve(stream, program, ...args) {
 
 export function view(...args) {
   return serve("stdout", pir, "view", "--no-browser", ...args);
-}
-
-/** Starts a browser that can reach nothing but 127.0.0.1. Netron would report its use. */
-export function launch() {
-  return chromium.launch({
-    executablePath: process.env.PIR_CHROMIUM ?? "/usr/bin/chromium",
-    args: ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
-  });
 }
 
 /** Returns the text of a program of residual blocks, with at least that many ops. */

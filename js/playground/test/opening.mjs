@@ -31,6 +31,15 @@ scenario("files, a folder and a .tar open, by a drop or a dialog, each under a n
   }
 });
 
+scenario("a graph's own .yml comes before its folder's", async () => {
+  const own = write("own/inference.json.yml", readFileSync(join(reader, "inference.yml")));
+  const other = write("own/inference.yml", "Global:\n  model_name: another\n");
+  await user.drop(graph, weights, other, own, join(sample, "hello.png"));
+  await user.sees("sample_reader");
+  await user.run();
+  await shows(page.locator(".findings"), /Hello from Paddle/);
+});
+
 scenario("a cut-off model shows its error, and the page goes on working", async () => {
   await user.example("Reductions", "reductions");
   await user.drop(write("cut.json", readFileSync(graph).subarray(0, 9000)));

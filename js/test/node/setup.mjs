@@ -3,7 +3,7 @@ import { pathToFileURL } from "node:url";
 import { install, root } from "../project.mjs";
 
 export const project = install();
-export const { Pir, PirError } = await import(pathToFileURL(join(project, "main.mjs")));
+export const { OCRPool, Pir, PirError } = await import(pathToFileURL(join(project, "main.mjs")));
 export const [pir, vision] = await Promise.all([Pir.create(), Pir.create({ vision: true })]);
 
 export const recognizer = join(root, "examples/sample/reader");

@@ -53,7 +53,9 @@ async function nameOf({ path, file }: Entry, parts: Entry[]): Promise<string> {
   if (!isGeneric(stem)) {
     return stem;
   }
-  const [settings] = filesOf(parts, /\.ya?ml$/i);
+  // As for pir itself, the .yml that is named after the graph comes before the folder's.
+  const names = [`${file.name}.yml`, "inference.yml", "infer_cfg.yml", "deploy.yaml"];
+  const settings = names.map((name) => parts.find((part) => part.file.name === name)?.file).find(Boolean);
   const declared = async () => settings && /^\s*model_name:\s*["']?([^\s"']+)/m.exec(await readText(settings))?.[1];
   return path.split("/").at(-2) ?? (await declared()) ?? stem;
 }

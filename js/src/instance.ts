@@ -1,43 +1,34 @@
 import type { CustomOp } from "./custom.js";
 import { ImageFile } from "./document.js";
-import { Guest, Resident, type WasmSource } from "./guest.js";
+import { type Guest, Resident } from "./guest.js";
 import { Model } from "./model.js";
+import { type ModelSource, readModel } from "./model-files.js";
 import { OCR, type OCRModels } from "./ocr.js";
 import type { Signature } from "./program.js";
-import { type FileSource, type ModelSource, readBytes, readModel } from "./source.js";
+import { type FileSource, readBytes } from "./source.js";
 import type { Tensor, TensorLike } from "./tensor.js";
+import type { WasmSource } from "./wasm.js";
 
-/** What {@link Pir.create} takes. */
-export interface PirOptions {
-  /** Loads ocr.wasm in place of pir.wasm. It is larger, and adds {@link Model.predictor} and {@link Pir.ocr}. */
-  vision?: boolean;
-  /** That file, if it is not beside the package's code. */
+/** What `Pir.create` takes. */
+export interface InstanceOptions {
+  /** The .wasm file, if it is not beside the package's code. */
   wasm?: WasmSource;
 }
 
-/** An instance of pir, with a memory of its own. */
-export class Pir {
+/** An instance of pir, with a memory of its own. The `Pir` of each of the package's entry points starts one. */
+export abstract class Instance {
   readonly #guest: Guest;
-  /** The extensions of the files that are looked for beside a graph file. */
-  readonly #beside: string[];
+  readonly #hasVision: boolean;
 
-  private constructor(guest: Guest, beside: string[]) {
+  /** @internal */
+  protected constructor(guest: Guest, hasVision: boolean) {
     this.#guest = guest;
-    this.#beside = beside;
-  }
-
-  /** Starts an instance. */
-  static async create({ vision, wasm }: PirOptions = {}): Promise<Pir> {
-    // Bundlers find the files only if their names are spelled out.
-    wasm ??= vision ? new URL("./ocr.wasm", import.meta.url) : new URL("./pir.wasm", import.meta.url);
-    return new Pir(await Guest.start(wasm), vision ? [".pdiparams", ".yml"] : [".pdiparams"]);
+    this.#hasVision = hasVision;
   }
 
   /** Opens a model. Unknown ops and missing weights do not stop it: {@link Model.compile} reports them. */
   async load(source: ModelSource): Promise<Model> {
-    const files = await readModel(source, this.#beside);
-    const path = files.length === 1 ? files[0]?.[0] : ".";
-    return new Model(this.#guest, this.#guest.call("load", Object.fromEntries(files), path));
+    return new Model(this.#guest, this.#guest.load(await readModel(source, this.#hasVision)));
   }
 
   /** Reads the text form. To give it weights, use {@link Model.edit}. */
@@ -61,15 +52,17 @@ export class Pir {
   }
 
   /** Compiles models into a pipeline that reads text. It needs an instance with `vision`. */
-  ocr({ det, rec, cls, dictionary }: OCRModels): OCR {
+  ocr({ det, rec, cls, orientation, ...options }: OCRModels): OCR {
     const handle = (model: Model) => Resident.handleIn(this.#guest, model);
-    const models = { det: handle(det), rec: handle(rec), cls: cls && handle(cls), dictionary };
+    const optional = { cls: cls && handle(cls), orientation: orientation && handle(orientation) };
+    const models = { det: handle(det), rec: handle(rec), ...optional, ...options };
     return new OCR(this.#guest, this.#guest.call("ocr", models));
   }
 
   /** Opens an image file, such as a TIFF, which browsers cannot decode. It needs an instance with `vision`. */
   async openImage(source: FileSource): Promise<ImageFile> {
-    return new ImageFile(this.#guest, this.#guest.call("openImage", await readBytes(source)));
+    const contents = new Uint8Array(await readBytes(source)); // a copy, since pages are decoded later
+    return new ImageFile(this.#guest, this.#guest.call("openImage", contents));
   }
 
   /** Returns the arrays of a NumPy .npz file, by name. */

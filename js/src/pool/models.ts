@@ -1,0 +1,60 @@
+import { badInput } from "../error.js";
+import { type ModelFiles, type ModelSource, readModel } from "../model-files.js";
+import type { Part, Parts, Settings } from "./service.js";
+import type { Thread } from "./thread.js";
+
+const forOCR = ["det", "rec", "cls", "orientation"] as const;
+const forStructure = ["layout", "table"] as const;
+export const partNames = [...forOCR, ...forStructure];
+
+/** A pool's models. Their files are kept, for a worker that takes the place of one that has ended. */
+export class Models {
+  readonly #wasm: WebAssembly.Module;
+  readonly #files: Map<Part, ModelFiles>;
+  readonly #settings: Settings;
+
+  constructor(wasm: WebAssembly.Module, files: Map<Part, ModelFiles>, settings: Settings) {
+    this.#wasm = wasm;
+    this.#files = files;
+    this.#settings = settings;
+  }
+
+  static async read(sources: Partial<Record<Part, ModelSource>>): Promise<Map<Part, ModelFiles>> {
+    if (!sources.det || !sources.rec) {
+      throw badInput("a pool needs the models det and rec");
+    }
+    const given = partNames.filter((part) => sources[part] !== undefined);
+    const read = async (part: Part) => [part, await readModel(sources[part] as ModelSource, true)] as const;
+    return new Map(await Promise.all(given.map(read)));
+  }
+
+  /** Starts pir in a worker, unless it runs there already. */
+  async start(thread: Thread): Promise<void> {
+    if (!thread.has.models) {
+      await thread.call("start", this.#wasm, await this.#send(thread, forOCR), this.#settings);
+      thread.has.models = true;
+    }
+  }
+
+  /** Adds the models that only parsing needs. */
+  async addStructure(thread: Thread): Promise<void> {
+    if (!thread.has.structure) {
+      await thread.call("loadStructure", await this.#send(thread, forStructure), this.#settings);
+      thread.has.structure = true;
+    }
+  }
+
+  async #send(thread: Thread, wanted: readonly Part[]): Promise<Parts> {
+    const parts: Parts = {};
+    for (const [part, files] of this.#files) {
+      if (wanted.includes(part)) {
+        const parcels = [];
+        for (const [name, bytes] of Object.entries(files)) {
+          parcels.push([name, await thread.send(bytes)]);
+        }
+        parts[part] = Object.fromEntries(parcels);
+      }
+    }
+    return parts;
+  }
+}
