@@ -85,6 +85,7 @@ func (o *ocr) parse(pixels pagePixels, models structureModels, options readOptio
 	if err != nil {
 		return nil, err
 	}
+	parser.Reader.Options = options.OCROptions
 	return reading(o, pixels, options, func(ctx context.Context, page *document.Page) (*structure, error) {
 		return analyze(ctx, parser, page, &document.History{})
 	})

@@ -94,6 +94,7 @@ scenario("rewrite rules are typed or dropped as a step, and an error leads to it
   await rules.locator(".cm-line", { hasText: "where" }).click();
   await page.keyboard.press("End");
   await user.type(" and");
+  await shows(page.locator(".hint"), /Mend the error/);
   await user.tab("Run");
   await user.button("Go to line 5").click();
   await shows(rules.locator(".error-line"), /^where/);

@@ -13,7 +13,7 @@ const tokens: [RegExp, string | null][] = [
   [/^(tensor_array|tensor)<[^<>]*>|^<<NULL \w+>>|^vec\b/, "typeName"],
   [/^\([A-Z]\w+\)/, "meta"],
   [/^\$\w+/, "variableName"],
-  [/^(rule|match|where|replace)\b(?!:)/, "typeName"],
+  [/^(rule|match|where|replace|and|or|not)\b(?!:)/, "typeName"],
   [/^\w+(?=:)/, "propertyName"],
   [/^->/, "punctuation"],
   [/^-?(\d[\d.]*(e[-+]?\d+)?|inf\b|nan\b)|^(true|false)\b/, "number"],

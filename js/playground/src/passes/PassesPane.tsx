@@ -42,6 +42,13 @@ const purposes = new Map(
 /** The steps that are most often wanted come first. */
 const offered = new Set(["optimize", "decompose", differentiate, rulesStep(starter), ...catalog.passes]);
 
+function hintFor({ obstacle, depth, stages }: Project): string {
+  if (obstacle.value && obstacle.value.depth <= depth.value && depth.value > 0) {
+    return "Mend the error to see what this step adds and removes.";
+  }
+  return `${stages.value.length > 1 ? "Choose a later step" : "Add a pass"} to see what it adds and removes.`;
+}
+
 /** Chooses and orders passes, and shows what the one in view did. */
 export function PassesPane({ project }: { project: Project }) {
   const stage = project.stage.value;
@@ -62,9 +69,7 @@ export function PassesPane({ project }: { project: Project }) {
           <Diff key={stage.depth} project={project} stage={stage} />
         </Section>
       ) : (
-        <p class="hint">
-          {project.stages.value.length > 1 ? "Choose a later step" : "Add a pass"} to see what it adds and removes.
-        </p>
+        <p class="hint">{hintFor(project)}</p>
       )}
     </div>
   );
