@@ -14,7 +14,6 @@ import numpy as np
 import paddle
 from paddle import nn, optimizer
 
-STEPS = 20
 LINES = 4
 
 OPTIMIZERS: dict[str, Callable[[], Any]] = {
@@ -30,9 +29,9 @@ OPTIMIZERS: dict[str, Callable[[], Any]] = {
 }
 
 
-def record(folder: Path, program: Any, loss: Any, batch: dict[str, Any]) -> None:
+def record(folder: Path, program: Any, loss: Any, batch: dict[str, Any], steps: int) -> None:
     executor, losses, seconds = paddle.static.Executor(paddle.CPUPlace()), [], []
-    for _ in range(STEPS):
+    for _ in range(steps):
         start = time.perf_counter()
         losses.append(executor.run(program, feed=batch, fetch_list=[loss])[0])
         seconds.append(time.perf_counter() - start)
@@ -41,7 +40,7 @@ def record(folder: Path, program: Any, loss: Any, batch: dict[str, Any]) -> None
     np.savez(folder / "losses.npz", losses=np.array(losses), seconds=np.array(seconds))
 
 
-def save_programs(out: Path) -> None:
+def save_programs(out: Path, steps: int) -> None:
     """Save a small classifier's training program for each optimizer, as it is before the first step."""
     random = np.random.default_rng(1)
     batch = {"x": random.normal(size=(6, 2, 6, 6)).astype("float32"), "y": random.integers(0, 3, (6, 1))}
@@ -55,18 +54,33 @@ def save_programs(out: Path) -> None:
             make().minimize(loss)
         paddle.static.Executor(paddle.CPUPlace()).run(startup)
         paddle.static.save(program, str(out / name / "model"))
-        record(out / name, program, loss, batch)
+        record(out / name, program, loss, batch, steps)
         means = [value for value in program.list_vars() if value.persistable and value.name.endswith(".w_1")]
         scope = paddle.static.global_scope()
         state: dict[str, Any] = {v.name: np.array(scope.find_var(v.name).get_tensor()) for v in means}
         np.savez(out / name / "state.npz", **state)
 
 
-def train_recognizer(model: Path, out: Path) -> None:
+def widen(model: Path, out: Path) -> None:
+    """Save a float64 copy of a model."""
+    executor, scope = paddle.static.Executor(paddle.CPUPlace()), paddle.static.global_scope()
+    program, _, _ = paddle.static.load_inference_model(str(model / "inference"), executor)
+    names = sorted(op.result(0).name for op in program.global_block().ops if op.name() == "builtin.parameter")
+    for name in names:
+        weight = scope.find_var(name).get_tensor()
+        weight.set(np.array(weight, "float64"), paddle.CPUPlace())
+    out.mkdir(parents=True)
+    graph = (model / "inference.json").read_text()
+    (out / "inference.json").write_text(graph.replace("t_f32", "t_f64").replace('"float32"', '"float64"'))
+    weights = [scope.find_var(name).get_tensor() for name in names]
+    paddle.base.core.save_combine_func(weights, names, str(out / "inference.pdiparams"), True, False, False)
+
+
+def train_recognizer(model: Path, out: Path, dtype: str, steps: int) -> None:
     """Train a recognizer with Adam and CTC on made-up lines."""
     random = np.random.default_rng(1)
     batch = {
-        "x": random.uniform(-1, 1, (LINES, 3, 12, 80)).repeat(4, 2).repeat(4, 3).astype("float32"),
+        "x": random.uniform(-1, 1, (LINES, 3, 12, 80)).repeat(4, 2).repeat(4, 3).astype("float32").astype(dtype),
         "labels": random.integers(1, 100, (LINES, 12)).astype("int32"),
         "label_lengths": random.integers(1, 13, LINES),
     }
@@ -84,23 +98,28 @@ def train_recognizer(model: Path, out: Path) -> None:
             paddle.static.data("labels", [LINES, 12], "int32"),
             paddle.static.data("label_lengths", [LINES], "int64"),
         )
-        steps = paddle.full([LINES], 40, "int64")
-        loss = nn.functional.ctc_loss(logits.transpose([1, 0, 2]), labels, steps, lengths, reduction="none").mean()
-        optimizer.Adam(1e-5).minimize(loss, parameters=parameters)
+        frames = paddle.full([LINES], 40, "int64")
+        loss = nn.functional.ctc_loss(logits.transpose([1, 0, 2]), labels, frames, lengths, reduction="none").mean()
+        optimizer.Adam(1e-4).minimize(loss, parameters=parameters)
     executor.run(startup)
-    record(out, program, loss, batch)
+    record(out, program, loss, batch, steps)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     parser.add_argument("--recognizer", type=Path, help="train this model, in place of saving small training programs")
+    parser.add_argument("--float64", action="store_true", help="train a copy of it in float64, saved as OUT/model")
+    parser.add_argument("--steps", type=int, default=20)
     options = parser.parse_args()
     paddle.enable_static()
-    if options.recognizer:
-        train_recognizer(options.recognizer, options.out)
+    if options.float64:
+        widen(options.recognizer, options.out / "model")
+        train_recognizer(options.out / "model", options.out, "float64", options.steps)
+    elif options.recognizer:
+        train_recognizer(options.recognizer, options.out, "float32", options.steps)
     else:
-        save_programs(options.out)
+        save_programs(options.out, options.steps)
 
 
 if __name__ == "__main__":

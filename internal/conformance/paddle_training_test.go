@@ -66,26 +66,43 @@ func followProgram(t *testing.T, dir string) {
 }
 
 // recognizerTrainer returns a trainer, the batch that Paddle has trained the same model on, and Paddle's record.
-func recognizerTrainer(t testing.TB) (trainer *train.Trainer, batch, record arrays) {
+func recognizerTrainer(t testing.TB, flags ...string) (trainer *train.Trainer, batch, record arrays) {
 	folder := modeltest.Shared(t, "../trained/PP-OCRv6_tiny_rec")
-	dir := trainInPaddle(t, os.Getenv("PIR_PADDLE3"), "--recognizer", folder)
+	dir := trainInPaddle(t, os.Getenv("PIR_PADDLE3"), append(flags, "--recognizer", folder)...)
+	if slices.Contains(flags, "--float64") {
+		folder = filepath.Join(dir, "model")
+	}
 	model, err := core.Load(folder)
 	require.NoError(t, err)
 	model, err = train.WithCTCLoss(model)
 	require.NoError(t, err)
-	trainer, err = train.New(model, train.Options{Rate: train.Constant(1e-5)})
+	trainer, err = train.New(model, train.Options{Rate: train.Constant(1e-4)})
 	require.NoError(t, err)
 	return trainer, readArrays(t, dir, "inputs.npz"), readArrays(t, dir, "losses.npz")
 }
 
-func TestPaddlesLossesAreFollowedOnARecognizer(t *testing.T) {
-	trainer, batch, record := recognizerTrainer(t)
+// TestPaddlesLossesAreFollowedOnARecognizerInFloat64 leaves out the rounding of float32, which decides the sign of a few
+// gradients. Adam's first step moves each weight by the whole rate in that direction: see docs/training.md.
+// A step takes seconds in float64, so this follows two, or twenty if PIR_PADDLE_ALL is set.
+func TestPaddlesLossesAreFollowedOnARecognizerInFloat64(t *testing.T) {
+	steps := "2"
+	if os.Getenv("PIR_PADDLE_ALL") != "" {
+		steps = "20"
+	}
+	trainer, batch, record := recognizerTrainer(t, "--float64", "--steps", steps)
 	for step, want := range tensor.Values[float64](record["losses"]) {
 		got, err := trainer.Step(t.Context(), batch)
 		require.NoError(t, err)
-		t.Logf("step %d: %.5f, and in Paddle %.5f", step, got, want)
-		assert.InEpsilon(t, want, got, 1e-3, "step %d", step)
+		assert.InDelta(t, want, got, 1e-6, "step %d", step)
 	}
+}
+
+// TestPaddlesFirstLossOnARecognizer fails if the classes' probabilities are summed more exactly than Paddle sums them.
+func TestPaddlesFirstLossOnARecognizer(t *testing.T) {
+	trainer, batch, record := recognizerTrainer(t, "--steps", "1")
+	got, err := trainer.Step(t.Context(), batch)
+	require.NoError(t, err)
+	require.InDelta(t, tensor.Values[float64](record["losses"])[0], got, 3e-4)
 }
 
 // BenchmarkTrainingStep compares the fastest step of each.

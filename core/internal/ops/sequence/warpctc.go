@@ -156,15 +156,17 @@ func runCTC[T float32 | float64](c *op.Call) error {
 		return fmt.Errorf("label has %d sequences, want the %d of logits", len(labels), batch)
 	}
 	// The gradient is the probabilities less the share of the alignments that pass through each class.
-	probabilities := c.Eval("softmax", logits.As(tensor.DTypeOf[T]()), -1)
-	x, slopes, losses := tensor.Values[T](logits), tensor.Values[T](probabilities), op.Into[T](c, c.Allocate("loss", batch, 1))
+	logits = logits.As(tensor.DTypeOf[T]())
+	shifted := c.Eval("subtract", logits, c.Eval("max", logits, []int{-1}, true))
+	x, slopes, losses := tensor.Values[T](shifted), tensor.Values[T](c.Eval("exp", shifted)), op.Into[T](c, c.Allocate("loss", batch, 1))
 	c.For(batch, steps*classes, func(start, end int) {
 		for i := start; i < end; i++ {
 			row := func(all []T, step int) []T { return all[(step*batch+i)*classes:][:classes] }
 			lattice := newCTCLattice(labels[i], int64(c.Int("blank")), lengths[i])
 			for step := range lattice.steps {
+				logSum := math.Log(float64(normalizeInOrder(row(slopes, step))))
 				for state, class := range lattice.classes {
-					lattice.row(lattice.emitted, step)[state] = logProbability(row(x, step), row(slopes, step), class)
+					lattice.row(lattice.emitted, step)[state] = float64(row(x, step)[class]) - logSum
 				}
 			}
 			losses[i] = T(lattice.align(pace.Of(c), func(step int, class int64, share float64) { row(slopes, step)[class] -= T(share) }))
@@ -177,13 +179,16 @@ func runCTC[T float32 | float64](c *op.Call) error {
 	return nil
 }
 
-// logProbability goes back to the logits for a probability that softmax may have clamped.
-func logProbability[T float32 | float64](logits, probabilities []T, class int64) float64 {
-	const trusted = 1e-20
-	if p := probabilities[class]; p > trusted {
-		return math.Log(float64(p))
+// normalizeInOrder divides by the sum, and returns it. The sum is taken class by class, as in Paddle, where that rounds
+// away the least likely classes. Among thousands they are 3e-5 of the whole, which is enough to send Adam another way.
+func normalizeInOrder[T float32 | float64](row []T) (sum T) {
+	for _, p := range row {
+		sum += p
 	}
-	return float64(logits[class]-slices.Max(logits)) + math.Log(float64(slices.Max(probabilities)))
+	for i := range row {
+		row[i] /= sum
+	}
+	return sum
 }
 
 // A ctcLattice has a state for each label and for the blanks around them, at each step.
