@@ -67,6 +67,8 @@ func (c *correlator[T]) addRow(sums, x, y []T, top, channels int) {
 		for tap := firstTap; tap < endTap && first < end; tap += pairs.Rows {
 			pairs.Rows, pairs.Pixels = min(endTap-tap, kernel.MostPairedRows), end-first
 			pixel := (top+tap*c.Dilation[1])*c.Input[2] + left + first*c.Stride[2]
+			// The forward pass wrote x long ago. Between them, the columns fetch the rows that the next row of y adds.
+			pairs.Ahead = (pairs.Rows-1)*pairs.XRow + (1+column/c.Stride[2]%c.Stride[1])*c.Input[2]*c.Channels
 			c.loops.Correlate(sums[tap*pairs.DstRow+column*c.Channels:], x[pixel*c.Channels:], y[first*c.Channels:], pairs)
 		}
 	}

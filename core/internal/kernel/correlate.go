@@ -8,6 +8,8 @@ type Pairs struct {
 	Rows, Pixels, Channels int
 	// These count the elements from one row, or one pixel, to the next.
 	DstRow, XRow, XPixel, YPixel int
+	// Ahead is how many elements past each pixel in the first row of x lies one that is worth prefetching.
+	Ahead int
 }
 
 func correlate[T Float](dst, x, y []T, p Pairs) {
@@ -25,17 +27,17 @@ func correlate[T Float](dst, x, y []T, p Pairs) {
 type correlateArgs struct {
 	// variant is the number of rows.
 	variant, pixels, channels    int
-	dstRow, xRow, xPixel, yPixel int
+	dstRow, xRow, xPixel, yPixel, ahead int
 	dst, x, y                    []float32
 }
 
 func (args *correlateArgs) portable() {
-	correlate(args.dst, args.x, args.y, Pairs{args.variant, args.pixels, args.channels, args.dstRow, args.xRow, args.xPixel, args.yPixel})
+	correlate(args.dst, args.x, args.y, Pairs{args.variant, args.pixels, args.channels, args.dstRow, args.xRow, args.xPixel, args.yPixel, 0})
 }
 
 func (s Set) correlate(dst, x, y []float32, p Pairs) {
 	dst, y = dst[:(p.Rows-1)*p.DstRow+p.Channels], y[:(p.Pixels-1)*p.YPixel+p.Channels]
 	x = x[:(p.Rows-1)*p.XRow+(p.Pixels-1)*p.XPixel+p.Channels]
-	args := &correlateArgs{p.Rows, p.Pixels, p.Channels, p.DstRow, p.XRow, p.XPixel, p.YPixel, dst, x, y}
+	args := &correlateArgs{p.Rows, p.Pixels, p.Channels, p.DstRow, p.XRow, p.XPixel, p.YPixel, p.Ahead, dst, x, y}
 	args.run(s)
 }

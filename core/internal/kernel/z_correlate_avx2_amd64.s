@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func correlate1AVX2(args)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·correlate1AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    correlateArgs_channels+0(R15), AX
@@ -29,23 +29,26 @@ l2:
 	IMUL3Q  $+4, SI, SI
 	MOVQ    correlateArgs_yPixel+0(R15), DI
 	IMUL3Q  $+4, DI, DI
-	MOVQ    correlateArgs_pixels+0(R15), R8
-	CMPQ    R8, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    correlateArgs_pixels+0(R15), R9
+	CMPQ    R9, $+1
 	JLT     l3
 	PCALIGN $+32
 
 l4:
+	PREFETCHT1  (CX)(R8*1)
 	VMOVUPS     (DX), Y2
 	VMOVUPS     32(DX), Y3
-	MOVQ        CX, R9
-	VMOVUPS     (R9), Y4
+	MOVQ        CX, R10
+	VMOVUPS     (R10), Y4
 	VFMADD231PS Y2, Y4, Y0
-	VMOVUPS     32(R9), Y2
+	VMOVUPS     32(R10), Y2
 	VFMADD231PS Y3, Y2, Y1
 	ADDQ        SI, CX
 	ADDQ        DI, DX
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
+	ADDQ        $-1, R9
+	CMPQ        R9, $+1
 	JGE         l4
 
 l3:
@@ -83,20 +86,23 @@ l6:
 	IMUL3Q  $+4, SI, SI
 	MOVQ    correlateArgs_yPixel+0(R15), DI
 	IMUL3Q  $+4, DI, DI
-	MOVQ    correlateArgs_pixels+0(R15), R8
-	CMPQ    R8, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    correlateArgs_pixels+0(R15), R9
+	CMPQ    R9, $+1
 	JLT     l7
 	PCALIGN $+32
 
 l8:
+	PREFETCHT1  (CX)(R8*1)
 	VMOVUPS     (DX), Y1
-	MOVQ        CX, R9
-	VMOVUPS     (R9), Y2
+	MOVQ        CX, R10
+	VMOVUPS     (R10), Y2
 	VFMADD231PS Y1, Y2, Y0
 	ADDQ        SI, CX
 	ADDQ        DI, DX
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
+	ADDQ        $-1, R9
+	CMPQ        R9, $+1
 	JGE         l8
 
 l7:
@@ -128,28 +134,31 @@ l5:
 	IMUL3Q  $+4, SI, SI
 	MOVQ    correlateArgs_yPixel+0(R15), DI
 	IMUL3Q  $+4, DI, DI
-	MOVQ    correlateArgs_pixels+0(R15), R8
-	CMPQ    R8, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    correlateArgs_pixels+0(R15), R9
+	CMPQ    R9, $+1
 	JLT     l10
 	PCALIGN $+32
 
 l11:
+	PREFETCHT1  (CX)(R8*1)
 	LEAQ        constants<>+32(SB), R15
 	NEGQ        AX
 	VMOVUPS     (R15)(AX*4), Y1
 	NEGQ        AX
 	VMASKMOVPS  (DX), Y1, Y1
-	MOVQ        CX, R9
+	MOVQ        CX, R10
 	LEAQ        constants<>+32(SB), R15
 	NEGQ        AX
 	VMOVUPS     (R15)(AX*4), Y2
 	NEGQ        AX
-	VMASKMOVPS  (R9), Y2, Y2
+	VMASKMOVPS  (R10), Y2, Y2
 	VFMADD231PS Y1, Y2, Y0
 	ADDQ        SI, CX
 	ADDQ        DI, DX
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
+	ADDQ        $-1, R9
+	CMPQ        R9, $+1
 	JGE         l11
 
 l10:
@@ -190,7 +199,7 @@ l9:
 	RET
 
 // func correlate2AVX2(args)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·correlate2AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    correlateArgs_channels+0(R15), AX
@@ -215,28 +224,31 @@ l2:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l3
 	PCALIGN $+32
 
 l4:
+	PREFETCHT1  (CX)(R9*1)
 	VMOVUPS     (DX), Y4
 	VMOVUPS     32(DX), Y5
-	MOVQ        CX, R10
-	VMOVUPS     (R10), Y6
+	MOVQ        CX, R11
+	VMOVUPS     (R11), Y6
 	VFMADD231PS Y4, Y6, Y0
-	VMOVUPS     32(R10), Y6
+	VMOVUPS     32(R11), Y6
 	VFMADD231PS Y5, Y6, Y1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y6
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Y6
 	VFMADD231PS Y4, Y6, Y2
-	VMOVUPS     32(R10), Y4
+	VMOVUPS     32(R11), Y4
 	VFMADD231PS Y5, Y4, Y3
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l4
 
 l3:
@@ -282,23 +294,26 @@ l6:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l7
 	PCALIGN $+32
 
 l8:
+	PREFETCHT1  (CX)(R9*1)
 	VMOVUPS     (DX), Y2
-	MOVQ        CX, R10
-	VMOVUPS     (R10), Y3
+	MOVQ        CX, R11
+	VMOVUPS     (R11), Y3
 	VFMADD231PS Y2, Y3, Y0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y3
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Y3
 	VFMADD231PS Y2, Y3, Y1
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l8
 
 l7:
@@ -335,35 +350,38 @@ l5:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l10
 	PCALIGN $+32
 
 l11:
+	PREFETCHT1  (CX)(R9*1)
 	LEAQ        constants<>+32(SB), R15
 	NEGQ        AX
 	VMOVUPS     (R15)(AX*4), Y2
 	NEGQ        AX
 	VMASKMOVPS  (DX), Y2, Y2
-	MOVQ        CX, R10
+	MOVQ        CX, R11
 	LEAQ        constants<>+32(SB), R15
 	NEGQ        AX
 	VMOVUPS     (R15)(AX*4), Y3
 	NEGQ        AX
-	VMASKMOVPS  (R10), Y3, Y3
+	VMASKMOVPS  (R11), Y3, Y3
 	VFMADD231PS Y2, Y3, Y0
-	ADDQ        SI, R10
+	ADDQ        SI, R11
 	LEAQ        constants<>+32(SB), R15
 	NEGQ        AX
 	VMOVUPS     (R15)(AX*4), Y3
 	NEGQ        AX
-	VMASKMOVPS  (R10), Y3, Y3
+	VMASKMOVPS  (R11), Y3, Y3
 	VFMADD231PS Y2, Y3, Y1
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l11
 
 l10:
@@ -432,7 +450,7 @@ l9:
 	RET
 
 // func correlate3AVX2(args)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·correlate3AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    correlateArgs_channels+0(R15), AX
@@ -459,33 +477,36 @@ l2:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l3
 	PCALIGN $+32
 
 l4:
+	PREFETCHT1  (CX)(R9*1)
 	VMOVUPS     (DX), Y6
 	VMOVUPS     32(DX), Y7
-	MOVQ        CX, R10
-	VMOVUPS     (R10), Y8
+	MOVQ        CX, R11
+	VMOVUPS     (R11), Y8
 	VFMADD231PS Y6, Y8, Y0
-	VMOVUPS     32(R10), Y8
+	VMOVUPS     32(R11), Y8
 	VFMADD231PS Y7, Y8, Y1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y8
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Y8
 	VFMADD231PS Y6, Y8, Y2
-	VMOVUPS     32(R10), Y8
+	VMOVUPS     32(R11), Y8
 	VFMADD231PS Y7, Y8, Y3
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y8
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Y8
 	VFMADD231PS Y6, Y8, Y4
-	VMOVUPS     32(R10), Y6
+	VMOVUPS     32(R11), Y6
 	VFMADD231PS Y7, Y6, Y5
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l4
 
 l3:
@@ -539,26 +560,29 @@ l6:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l7
 	PCALIGN $+32
 
 l8:
+	PREFETCHT1  (CX)(R9*1)
 	VMOVUPS     (DX), Y3
-	MOVQ        CX, R10
-	VMOVUPS     (R10), Y4
+	MOVQ        CX, R11
+	VMOVUPS     (R11), Y4
 	VFMADD231PS Y3, Y4, Y0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y4
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Y4
 	VFMADD231PS Y3, Y4, Y1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y4
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Y4
 	VFMADD231PS Y3, Y4, Y2
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l8
 
 l7:
@@ -600,42 +624,45 @@ l5:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l10
 	PCALIGN $+32
 
 l11:
+	PREFETCHT1  (CX)(R9*1)
 	LEAQ        constants<>+32(SB), R15
 	NEGQ        AX
 	VMOVUPS     (R15)(AX*4), Y3
 	NEGQ        AX
 	VMASKMOVPS  (DX), Y3, Y3
-	MOVQ        CX, R10
+	MOVQ        CX, R11
 	LEAQ        constants<>+32(SB), R15
 	NEGQ        AX
 	VMOVUPS     (R15)(AX*4), Y4
 	NEGQ        AX
-	VMASKMOVPS  (R10), Y4, Y4
+	VMASKMOVPS  (R11), Y4, Y4
 	VFMADD231PS Y3, Y4, Y0
-	ADDQ        SI, R10
+	ADDQ        SI, R11
 	LEAQ        constants<>+32(SB), R15
 	NEGQ        AX
 	VMOVUPS     (R15)(AX*4), Y4
 	NEGQ        AX
-	VMASKMOVPS  (R10), Y4, Y4
+	VMASKMOVPS  (R11), Y4, Y4
 	VFMADD231PS Y3, Y4, Y1
-	ADDQ        SI, R10
+	ADDQ        SI, R11
 	LEAQ        constants<>+32(SB), R15
 	NEGQ        AX
 	VMOVUPS     (R15)(AX*4), Y4
 	NEGQ        AX
-	VMASKMOVPS  (R10), Y4, Y4
+	VMASKMOVPS  (R11), Y4, Y4
 	VFMADD231PS Y3, Y4, Y2
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l11
 
 l10:
@@ -732,7 +759,7 @@ l9:
 	RET
 
 // func correlate4AVX2(args)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·correlate4AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    correlateArgs_channels+0(R15), AX
@@ -761,38 +788,41 @@ l2:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l3
 	PCALIGN $+32
 
 l4:
+	PREFETCHT1  (CX)(R9*1)
 	VMOVUPS     (DX), Y8
 	VMOVUPS     32(DX), Y9
-	MOVQ        CX, R10
-	VMOVUPS     (R10), Y10
+	MOVQ        CX, R11
+	VMOVUPS     (R11), Y10
 	VFMADD231PS Y8, Y10, Y0
-	VMOVUPS     32(R10), Y10
+	VMOVUPS     32(R11), Y10
 	VFMADD231PS Y9, Y10, Y1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y10
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Y10
 	VFMADD231PS Y8, Y10, Y2
-	VMOVUPS     32(R10), Y10
+	VMOVUPS     32(R11), Y10
 	VFMADD231PS Y9, Y10, Y3
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y10
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Y10
 	VFMADD231PS Y8, Y10, Y4
-	VMOVUPS     32(R10), Y10
+	VMOVUPS     32(R11), Y10
 	VFMADD231PS Y9, Y10, Y5
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y10
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Y10
 	VFMADD231PS Y8, Y10, Y6
-	VMOVUPS     32(R10), Y8
+	VMOVUPS     32(R11), Y8
 	VFMADD231PS Y9, Y8, Y7
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l4
 
 l3:
@@ -854,29 +884,32 @@ l6:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l7
 	PCALIGN $+32
 
 l8:
+	PREFETCHT1  (CX)(R9*1)
 	VMOVUPS     (DX), Y4
-	MOVQ        CX, R10
-	VMOVUPS     (R10), Y5
+	MOVQ        CX, R11
+	VMOVUPS     (R11), Y5
 	VFMADD231PS Y4, Y5, Y0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y5
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Y5
 	VFMADD231PS Y4, Y5, Y1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y5
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Y5
 	VFMADD231PS Y4, Y5, Y2
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y5
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Y5
 	VFMADD231PS Y4, Y5, Y3
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l8
 
 l7:
@@ -923,49 +956,52 @@ l5:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l10
 	PCALIGN $+32
 
 l11:
+	PREFETCHT1  (CX)(R9*1)
 	LEAQ        constants<>+32(SB), R15
 	NEGQ        AX
 	VMOVUPS     (R15)(AX*4), Y4
 	NEGQ        AX
 	VMASKMOVPS  (DX), Y4, Y4
-	MOVQ        CX, R10
+	MOVQ        CX, R11
 	LEAQ        constants<>+32(SB), R15
 	NEGQ        AX
 	VMOVUPS     (R15)(AX*4), Y5
 	NEGQ        AX
-	VMASKMOVPS  (R10), Y5, Y5
+	VMASKMOVPS  (R11), Y5, Y5
 	VFMADD231PS Y4, Y5, Y0
-	ADDQ        SI, R10
+	ADDQ        SI, R11
 	LEAQ        constants<>+32(SB), R15
 	NEGQ        AX
 	VMOVUPS     (R15)(AX*4), Y5
 	NEGQ        AX
-	VMASKMOVPS  (R10), Y5, Y5
+	VMASKMOVPS  (R11), Y5, Y5
 	VFMADD231PS Y4, Y5, Y1
-	ADDQ        SI, R10
+	ADDQ        SI, R11
 	LEAQ        constants<>+32(SB), R15
 	NEGQ        AX
 	VMOVUPS     (R15)(AX*4), Y5
 	NEGQ        AX
-	VMASKMOVPS  (R10), Y5, Y5
+	VMASKMOVPS  (R11), Y5, Y5
 	VFMADD231PS Y4, Y5, Y2
-	ADDQ        SI, R10
+	ADDQ        SI, R11
 	LEAQ        constants<>+32(SB), R15
 	NEGQ        AX
 	VMOVUPS     (R15)(AX*4), Y5
 	NEGQ        AX
-	VMASKMOVPS  (R10), Y5, Y5
+	VMASKMOVPS  (R11), Y5, Y5
 	VFMADD231PS Y4, Y5, Y3
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l11
 
 l10:
@@ -1090,7 +1126,7 @@ l9:
 	RET
 
 // func correlate5AVX2(args)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·correlate5AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    correlateArgs_channels+0(R15), AX
@@ -1121,43 +1157,46 @@ l2:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l3
 	PCALIGN $+32
 
 l4:
+	PREFETCHT1  (CX)(R9*1)
 	VMOVUPS     (DX), Y10
 	VMOVUPS     32(DX), Y11
-	MOVQ        CX, R10
-	VMOVUPS     (R10), Y12
+	MOVQ        CX, R11
+	VMOVUPS     (R11), Y12
 	VFMADD231PS Y10, Y12, Y0
-	VMOVUPS     32(R10), Y12
+	VMOVUPS     32(R11), Y12
 	VFMADD231PS Y11, Y12, Y1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y12
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Y12
 	VFMADD231PS Y10, Y12, Y2
-	VMOVUPS     32(R10), Y12
+	VMOVUPS     32(R11), Y12
 	VFMADD231PS Y11, Y12, Y3
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y12
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Y12
 	VFMADD231PS Y10, Y12, Y4
-	VMOVUPS     32(R10), Y12
+	VMOVUPS     32(R11), Y12
 	VFMADD231PS Y11, Y12, Y5
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y12
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Y12
 	VFMADD231PS Y10, Y12, Y6
-	VMOVUPS     32(R10), Y12
+	VMOVUPS     32(R11), Y12
 	VFMADD231PS Y11, Y12, Y7
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y12
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Y12
 	VFMADD231PS Y10, Y12, Y8
-	VMOVUPS     32(R10), Y10
+	VMOVUPS     32(R11), Y10
 	VFMADD231PS Y11, Y10, Y9
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l4
 
 l3:
@@ -1227,32 +1266,35 @@ l6:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l7
 	PCALIGN $+32
 
 l8:
+	PREFETCHT1  (CX)(R9*1)
 	VMOVUPS     (DX), Y5
-	MOVQ        CX, R10
-	VMOVUPS     (R10), Y6
+	MOVQ        CX, R11
+	VMOVUPS     (R11), Y6
 	VFMADD231PS Y5, Y6, Y0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y6
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Y6
 	VFMADD231PS Y5, Y6, Y1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y6
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Y6
 	VFMADD231PS Y5, Y6, Y2
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y6
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Y6
 	VFMADD231PS Y5, Y6, Y3
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y6
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Y6
 	VFMADD231PS Y5, Y6, Y4
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l8
 
 l7:
@@ -1304,56 +1346,59 @@ l5:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l10
 	PCALIGN $+32
 
 l11:
+	PREFETCHT1  (CX)(R9*1)
 	LEAQ        constants<>+32(SB), R15
 	NEGQ        AX
 	VMOVUPS     (R15)(AX*4), Y5
 	NEGQ        AX
 	VMASKMOVPS  (DX), Y5, Y5
-	MOVQ        CX, R10
+	MOVQ        CX, R11
 	LEAQ        constants<>+32(SB), R15
 	NEGQ        AX
 	VMOVUPS     (R15)(AX*4), Y6
 	NEGQ        AX
-	VMASKMOVPS  (R10), Y6, Y6
+	VMASKMOVPS  (R11), Y6, Y6
 	VFMADD231PS Y5, Y6, Y0
-	ADDQ        SI, R10
+	ADDQ        SI, R11
 	LEAQ        constants<>+32(SB), R15
 	NEGQ        AX
 	VMOVUPS     (R15)(AX*4), Y6
 	NEGQ        AX
-	VMASKMOVPS  (R10), Y6, Y6
+	VMASKMOVPS  (R11), Y6, Y6
 	VFMADD231PS Y5, Y6, Y1
-	ADDQ        SI, R10
+	ADDQ        SI, R11
 	LEAQ        constants<>+32(SB), R15
 	NEGQ        AX
 	VMOVUPS     (R15)(AX*4), Y6
 	NEGQ        AX
-	VMASKMOVPS  (R10), Y6, Y6
+	VMASKMOVPS  (R11), Y6, Y6
 	VFMADD231PS Y5, Y6, Y2
-	ADDQ        SI, R10
+	ADDQ        SI, R11
 	LEAQ        constants<>+32(SB), R15
 	NEGQ        AX
 	VMOVUPS     (R15)(AX*4), Y6
 	NEGQ        AX
-	VMASKMOVPS  (R10), Y6, Y6
+	VMASKMOVPS  (R11), Y6, Y6
 	VFMADD231PS Y5, Y6, Y3
-	ADDQ        SI, R10
+	ADDQ        SI, R11
 	LEAQ        constants<>+32(SB), R15
 	NEGQ        AX
 	VMOVUPS     (R15)(AX*4), Y6
 	NEGQ        AX
-	VMASKMOVPS  (R10), Y6, Y6
+	VMASKMOVPS  (R11), Y6, Y6
 	VFMADD231PS Y5, Y6, Y4
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l11
 
 l10:

@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func correlate1AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·correlate1AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    correlateArgs_channels+0(R15), AX
@@ -29,23 +29,26 @@ l2:
 	IMUL3Q  $+4, SI, SI
 	MOVQ    correlateArgs_yPixel+0(R15), DI
 	IMUL3Q  $+4, DI, DI
-	MOVQ    correlateArgs_pixels+0(R15), R8
-	CMPQ    R8, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    correlateArgs_pixels+0(R15), R9
+	CMPQ    R9, $+1
 	JLT     l3
 	PCALIGN $+32
 
 l4:
+	PREFETCHT1  (CX)(R8*1)
 	VMOVUPS     (DX), Z2
 	VMOVUPS     64(DX), Z3
-	MOVQ        CX, R9
-	VMOVUPS     (R9), Z4
+	MOVQ        CX, R10
+	VMOVUPS     (R10), Z4
 	VFMADD231PS Z2, Z4, Z0
-	VMOVUPS     64(R9), Z2
+	VMOVUPS     64(R10), Z2
 	VFMADD231PS Z3, Z2, Z1
 	ADDQ        SI, CX
 	ADDQ        DI, DX
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
+	ADDQ        $-1, R9
+	CMPQ        R9, $+1
 	JGE         l4
 
 l3:
@@ -83,20 +86,23 @@ l6:
 	IMUL3Q  $+4, SI, SI
 	MOVQ    correlateArgs_yPixel+0(R15), DI
 	IMUL3Q  $+4, DI, DI
-	MOVQ    correlateArgs_pixels+0(R15), R8
-	CMPQ    R8, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    correlateArgs_pixels+0(R15), R9
+	CMPQ    R9, $+1
 	JLT     l7
 	PCALIGN $+32
 
 l8:
+	PREFETCHT1  (CX)(R8*1)
 	VMOVUPS     (DX), Z1
-	MOVQ        CX, R9
-	VMOVUPS     (R9), Z2
+	MOVQ        CX, R10
+	VMOVUPS     (R10), Z2
 	VFMADD231PS Z1, Z2, Z0
 	ADDQ        SI, CX
 	ADDQ        DI, DX
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
+	ADDQ        $-1, R9
+	CMPQ        R9, $+1
 	JGE         l8
 
 l7:
@@ -128,24 +134,27 @@ l5:
 	IMUL3Q  $+4, SI, SI
 	MOVQ    correlateArgs_yPixel+0(R15), DI
 	IMUL3Q  $+4, DI, DI
-	MOVQ    correlateArgs_pixels+0(R15), R8
-	CMPQ    R8, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    correlateArgs_pixels+0(R15), R9
+	CMPQ    R9, $+1
 	JLT     l10
 	PCALIGN $+32
 
 l11:
+	PREFETCHT1  (CX)(R8*1)
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(AX*4), K1
 	VMOVUPS.Z   (DX), K1, Z1
-	MOVQ        CX, R9
+	MOVQ        CX, R10
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(AX*4), K1
-	VMOVUPS.Z   (R9), K1, Z2
+	VMOVUPS.Z   (R10), K1, Z2
 	VFMADD231PS Z1, Z2, Z0
 	ADDQ        SI, CX
 	ADDQ        DI, DX
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
+	ADDQ        $-1, R9
+	CMPQ        R9, $+1
 	JGE         l11
 
 l10:
@@ -167,7 +176,7 @@ l9:
 	RET
 
 // func correlate2AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·correlate2AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    correlateArgs_channels+0(R15), AX
@@ -192,28 +201,31 @@ l2:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l3
 	PCALIGN $+32
 
 l4:
+	PREFETCHT1  (CX)(R9*1)
 	VMOVUPS     (DX), Z4
 	VMOVUPS     64(DX), Z5
-	MOVQ        CX, R10
-	VMOVUPS     (R10), Z6
+	MOVQ        CX, R11
+	VMOVUPS     (R11), Z6
 	VFMADD231PS Z4, Z6, Z0
-	VMOVUPS     64(R10), Z6
+	VMOVUPS     64(R11), Z6
 	VFMADD231PS Z5, Z6, Z1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z6
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Z6
 	VFMADD231PS Z4, Z6, Z2
-	VMOVUPS     64(R10), Z4
+	VMOVUPS     64(R11), Z4
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l4
 
 l3:
@@ -259,23 +271,26 @@ l6:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l7
 	PCALIGN $+32
 
 l8:
+	PREFETCHT1  (CX)(R9*1)
 	VMOVUPS     (DX), Z2
-	MOVQ        CX, R10
-	VMOVUPS     (R10), Z3
+	MOVQ        CX, R11
+	VMOVUPS     (R11), Z3
 	VFMADD231PS Z2, Z3, Z0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z3
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Z3
 	VFMADD231PS Z2, Z3, Z1
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l8
 
 l7:
@@ -312,29 +327,32 @@ l5:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l10
 	PCALIGN $+32
 
 l11:
+	PREFETCHT1  (CX)(R9*1)
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(AX*4), K1
 	VMOVUPS.Z   (DX), K1, Z2
-	MOVQ        CX, R10
+	MOVQ        CX, R11
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(AX*4), K1
-	VMOVUPS.Z   (R10), K1, Z3
+	VMOVUPS.Z   (R11), K1, Z3
 	VFMADD231PS Z2, Z3, Z0
-	ADDQ        SI, R10
+	ADDQ        SI, R11
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(AX*4), K1
-	VMOVUPS.Z   (R10), K1, Z3
+	VMOVUPS.Z   (R11), K1, Z3
 	VFMADD231PS Z2, Z3, Z1
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l11
 
 l10:
@@ -364,7 +382,7 @@ l9:
 	RET
 
 // func correlate3AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·correlate3AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    correlateArgs_channels+0(R15), AX
@@ -391,33 +409,36 @@ l2:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l3
 	PCALIGN $+32
 
 l4:
+	PREFETCHT1  (CX)(R9*1)
 	VMOVUPS     (DX), Z6
 	VMOVUPS     64(DX), Z7
-	MOVQ        CX, R10
-	VMOVUPS     (R10), Z8
+	MOVQ        CX, R11
+	VMOVUPS     (R11), Z8
 	VFMADD231PS Z6, Z8, Z0
-	VMOVUPS     64(R10), Z8
+	VMOVUPS     64(R11), Z8
 	VFMADD231PS Z7, Z8, Z1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z8
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Z8
 	VFMADD231PS Z6, Z8, Z2
-	VMOVUPS     64(R10), Z8
+	VMOVUPS     64(R11), Z8
 	VFMADD231PS Z7, Z8, Z3
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z8
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Z8
 	VFMADD231PS Z6, Z8, Z4
-	VMOVUPS     64(R10), Z6
+	VMOVUPS     64(R11), Z6
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l4
 
 l3:
@@ -471,26 +492,29 @@ l6:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l7
 	PCALIGN $+32
 
 l8:
+	PREFETCHT1  (CX)(R9*1)
 	VMOVUPS     (DX), Z3
-	MOVQ        CX, R10
-	VMOVUPS     (R10), Z4
+	MOVQ        CX, R11
+	VMOVUPS     (R11), Z4
 	VFMADD231PS Z3, Z4, Z0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z4
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Z4
 	VFMADD231PS Z3, Z4, Z1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z4
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Z4
 	VFMADD231PS Z3, Z4, Z2
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l8
 
 l7:
@@ -532,34 +556,37 @@ l5:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l10
 	PCALIGN $+32
 
 l11:
+	PREFETCHT1  (CX)(R9*1)
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(AX*4), K1
 	VMOVUPS.Z   (DX), K1, Z3
-	MOVQ        CX, R10
+	MOVQ        CX, R11
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(AX*4), K1
-	VMOVUPS.Z   (R10), K1, Z4
+	VMOVUPS.Z   (R11), K1, Z4
 	VFMADD231PS Z3, Z4, Z0
-	ADDQ        SI, R10
+	ADDQ        SI, R11
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(AX*4), K1
-	VMOVUPS.Z   (R10), K1, Z4
+	VMOVUPS.Z   (R11), K1, Z4
 	VFMADD231PS Z3, Z4, Z1
-	ADDQ        SI, R10
+	ADDQ        SI, R11
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(AX*4), K1
-	VMOVUPS.Z   (R10), K1, Z4
+	VMOVUPS.Z   (R11), K1, Z4
 	VFMADD231PS Z3, Z4, Z2
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l11
 
 l10:
@@ -597,7 +624,7 @@ l9:
 	RET
 
 // func correlate4AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·correlate4AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    correlateArgs_channels+0(R15), AX
@@ -626,38 +653,41 @@ l2:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l3
 	PCALIGN $+32
 
 l4:
+	PREFETCHT1  (CX)(R9*1)
 	VMOVUPS     (DX), Z8
 	VMOVUPS     64(DX), Z9
-	MOVQ        CX, R10
-	VMOVUPS     (R10), Z10
+	MOVQ        CX, R11
+	VMOVUPS     (R11), Z10
 	VFMADD231PS Z8, Z10, Z0
-	VMOVUPS     64(R10), Z10
+	VMOVUPS     64(R11), Z10
 	VFMADD231PS Z9, Z10, Z1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z10
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Z10
 	VFMADD231PS Z8, Z10, Z2
-	VMOVUPS     64(R10), Z10
+	VMOVUPS     64(R11), Z10
 	VFMADD231PS Z9, Z10, Z3
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z10
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Z10
 	VFMADD231PS Z8, Z10, Z4
-	VMOVUPS     64(R10), Z10
+	VMOVUPS     64(R11), Z10
 	VFMADD231PS Z9, Z10, Z5
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z10
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Z10
 	VFMADD231PS Z8, Z10, Z6
-	VMOVUPS     64(R10), Z8
+	VMOVUPS     64(R11), Z8
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l4
 
 l3:
@@ -719,29 +749,32 @@ l6:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l7
 	PCALIGN $+32
 
 l8:
+	PREFETCHT1  (CX)(R9*1)
 	VMOVUPS     (DX), Z4
-	MOVQ        CX, R10
-	VMOVUPS     (R10), Z5
+	MOVQ        CX, R11
+	VMOVUPS     (R11), Z5
 	VFMADD231PS Z4, Z5, Z0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z5
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Z5
 	VFMADD231PS Z4, Z5, Z1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z5
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Z5
 	VFMADD231PS Z4, Z5, Z2
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z5
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Z5
 	VFMADD231PS Z4, Z5, Z3
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l8
 
 l7:
@@ -788,39 +821,42 @@ l5:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l10
 	PCALIGN $+32
 
 l11:
+	PREFETCHT1  (CX)(R9*1)
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(AX*4), K1
 	VMOVUPS.Z   (DX), K1, Z4
-	MOVQ        CX, R10
+	MOVQ        CX, R11
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(AX*4), K1
-	VMOVUPS.Z   (R10), K1, Z5
+	VMOVUPS.Z   (R11), K1, Z5
 	VFMADD231PS Z4, Z5, Z0
-	ADDQ        SI, R10
+	ADDQ        SI, R11
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(AX*4), K1
-	VMOVUPS.Z   (R10), K1, Z5
+	VMOVUPS.Z   (R11), K1, Z5
 	VFMADD231PS Z4, Z5, Z1
-	ADDQ        SI, R10
+	ADDQ        SI, R11
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(AX*4), K1
-	VMOVUPS.Z   (R10), K1, Z5
+	VMOVUPS.Z   (R11), K1, Z5
 	VFMADD231PS Z4, Z5, Z2
-	ADDQ        SI, R10
+	ADDQ        SI, R11
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(AX*4), K1
-	VMOVUPS.Z   (R10), K1, Z5
+	VMOVUPS.Z   (R11), K1, Z5
 	VFMADD231PS Z4, Z5, Z3
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l11
 
 l10:
@@ -866,7 +902,7 @@ l9:
 	RET
 
 // func correlate5AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·correlate5AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    correlateArgs_channels+0(R15), AX
@@ -897,43 +933,46 @@ l2:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l3
 	PCALIGN $+32
 
 l4:
+	PREFETCHT1  (CX)(R9*1)
 	VMOVUPS     (DX), Z10
 	VMOVUPS     64(DX), Z11
-	MOVQ        CX, R10
-	VMOVUPS     (R10), Z12
+	MOVQ        CX, R11
+	VMOVUPS     (R11), Z12
 	VFMADD231PS Z10, Z12, Z0
-	VMOVUPS     64(R10), Z12
+	VMOVUPS     64(R11), Z12
 	VFMADD231PS Z11, Z12, Z1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z12
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Z12
 	VFMADD231PS Z10, Z12, Z2
-	VMOVUPS     64(R10), Z12
+	VMOVUPS     64(R11), Z12
 	VFMADD231PS Z11, Z12, Z3
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z12
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Z12
 	VFMADD231PS Z10, Z12, Z4
-	VMOVUPS     64(R10), Z12
+	VMOVUPS     64(R11), Z12
 	VFMADD231PS Z11, Z12, Z5
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z12
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Z12
 	VFMADD231PS Z10, Z12, Z6
-	VMOVUPS     64(R10), Z12
+	VMOVUPS     64(R11), Z12
 	VFMADD231PS Z11, Z12, Z7
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z12
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Z12
 	VFMADD231PS Z10, Z12, Z8
-	VMOVUPS     64(R10), Z10
+	VMOVUPS     64(R11), Z10
 	VFMADD231PS Z11, Z10, Z9
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l4
 
 l3:
@@ -1003,32 +1042,35 @@ l6:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l7
 	PCALIGN $+32
 
 l8:
+	PREFETCHT1  (CX)(R9*1)
 	VMOVUPS     (DX), Z5
-	MOVQ        CX, R10
-	VMOVUPS     (R10), Z6
+	MOVQ        CX, R11
+	VMOVUPS     (R11), Z6
 	VFMADD231PS Z5, Z6, Z0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z6
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Z6
 	VFMADD231PS Z5, Z6, Z1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z6
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Z6
 	VFMADD231PS Z5, Z6, Z2
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z6
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Z6
 	VFMADD231PS Z5, Z6, Z3
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z6
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Z6
 	VFMADD231PS Z5, Z6, Z4
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l8
 
 l7:
@@ -1080,44 +1122,47 @@ l5:
 	IMUL3Q  $+4, DI, DI
 	MOVQ    correlateArgs_yPixel+0(R15), R8
 	IMUL3Q  $+4, R8, R8
-	MOVQ    correlateArgs_pixels+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    correlateArgs_ahead+0(R15), R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    correlateArgs_pixels+0(R15), R10
+	CMPQ    R10, $+1
 	JLT     l10
 	PCALIGN $+32
 
 l11:
+	PREFETCHT1  (CX)(R9*1)
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(AX*4), K1
 	VMOVUPS.Z   (DX), K1, Z5
-	MOVQ        CX, R10
+	MOVQ        CX, R11
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(AX*4), K1
-	VMOVUPS.Z   (R10), K1, Z6
+	VMOVUPS.Z   (R11), K1, Z6
 	VFMADD231PS Z5, Z6, Z0
-	ADDQ        SI, R10
+	ADDQ        SI, R11
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(AX*4), K1
-	VMOVUPS.Z   (R10), K1, Z6
+	VMOVUPS.Z   (R11), K1, Z6
 	VFMADD231PS Z5, Z6, Z1
-	ADDQ        SI, R10
+	ADDQ        SI, R11
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(AX*4), K1
-	VMOVUPS.Z   (R10), K1, Z6
+	VMOVUPS.Z   (R11), K1, Z6
 	VFMADD231PS Z5, Z6, Z2
-	ADDQ        SI, R10
+	ADDQ        SI, R11
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(AX*4), K1
-	VMOVUPS.Z   (R10), K1, Z6
+	VMOVUPS.Z   (R11), K1, Z6
 	VFMADD231PS Z5, Z6, Z3
-	ADDQ        SI, R10
+	ADDQ        SI, R11
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(AX*4), K1
-	VMOVUPS.Z   (R10), K1, Z6
+	VMOVUPS.Z   (R11), K1, Z6
 	VFMADD231PS Z5, Z6, Z4
 	ADDQ        DI, CX
 	ADDQ        R8, DX
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l11
 
 l10:

@@ -28,22 +28,27 @@ l2:
 	MOVD (correlateArgs_yPixel+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
-	MOVD (correlateArgs_pixels+0)(R26), R6
-	CMP $1, R6
+	MOVD (correlateArgs_ahead+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	MOVD (correlateArgs_pixels+0)(R26), R7
+	CMP $1, R7
 	BLT l3
 
 l4:
+	ADD R6, R2, R17
+	PRFM (R17), PLDL2KEEP
 	FMOVQ 0(R3), F2
 	FMOVQ 16(R3), F3
-	MOVD R2, R7
-	FMOVQ 0(R7), F4
+	MOVD R2, R8
+	FMOVQ 0(R8), F4
 	VFMLA V4.S4, V2.S4, V0.S4
-	FMOVQ 16(R7), F2
+	FMOVQ 16(R8), F2
 	VFMLA V2.S4, V3.S4, V1.S4
 	ADD R4, R2, R2
 	ADD R5, R3, R3
-	ADD $-1, R6, R6
-	CMP $1, R6
+	ADD $-1, R7, R7
+	CMP $1, R7
 	BGE l4
 
 l3:
@@ -82,19 +87,24 @@ l6:
 	MOVD (correlateArgs_yPixel+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
-	MOVD (correlateArgs_pixels+0)(R26), R6
-	CMP $1, R6
+	MOVD (correlateArgs_ahead+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	MOVD (correlateArgs_pixels+0)(R26), R7
+	CMP $1, R7
 	BLT l7
 
 l8:
+	ADD R6, R2, R17
+	PRFM (R17), PLDL2KEEP
 	FMOVQ 0(R3), F1
-	MOVD R2, R7
-	FMOVQ 0(R7), F2
+	MOVD R2, R8
+	FMOVQ 0(R8), F2
 	VFMLA V2.S4, V1.S4, V0.S4
 	ADD R4, R2, R2
 	ADD R5, R3, R3
-	ADD $-1, R6, R6
-	CMP $1, R6
+	ADD $-1, R7, R7
+	CMP $1, R7
 	BGE l8
 
 l7:
@@ -128,11 +138,16 @@ l5:
 	MOVD (correlateArgs_yPixel+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
-	MOVD (correlateArgs_pixels+0)(R26), R6
-	CMP $1, R6
+	MOVD (correlateArgs_ahead+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	MOVD (correlateArgs_pixels+0)(R26), R7
+	CMP $1, R7
 	BLT l10
 
 l11:
+	ADD R6, R2, R17
+	PRFM (R17), PLDL2KEEP
 	MOVD R3, R17
 	FMOVS.P 4(R17), F1
 	CMP $1, R0
@@ -146,8 +161,8 @@ l11:
 	VLD1.P 4(R17), V1.S[3]
 
 l12:
-	MOVD R2, R7
-	MOVD R7, R17
+	MOVD R2, R8
+	MOVD R8, R17
 	FMOVS.P 4(R17), F2
 	CMP $1, R0
 	BLE l13
@@ -163,8 +178,8 @@ l13:
 	VFMLA V2.S4, V1.S4, V0.S4
 	ADD R4, R2, R2
 	ADD R5, R3, R3
-	ADD $-1, R6, R6
-	CMP $1, R6
+	ADD $-1, R7, R7
+	CMP $1, R7
 	BGE l11
 
 l10:
@@ -226,27 +241,32 @@ l2:
 	MOVD (correlateArgs_yPixel+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
-	MOVD (correlateArgs_pixels+0)(R26), R7
-	CMP $1, R7
+	MOVD (correlateArgs_ahead+0)(R26), R7
+	MOVD $4, R17
+	MUL R17, R7, R7
+	MOVD (correlateArgs_pixels+0)(R26), R8
+	CMP $1, R8
 	BLT l3
 
 l4:
+	ADD R7, R2, R17
+	PRFM (R17), PLDL2KEEP
 	FMOVQ 0(R3), F4
 	FMOVQ 16(R3), F5
-	MOVD R2, R8
-	FMOVQ 0(R8), F6
+	MOVD R2, R9
+	FMOVQ 0(R9), F6
 	VFMLA V6.S4, V4.S4, V0.S4
-	FMOVQ 16(R8), F6
+	FMOVQ 16(R9), F6
 	VFMLA V6.S4, V5.S4, V1.S4
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F6
+	ADD R4, R9, R9
+	FMOVQ 0(R9), F6
 	VFMLA V6.S4, V4.S4, V2.S4
-	FMOVQ 16(R8), F4
+	FMOVQ 16(R9), F4
 	VFMLA V4.S4, V5.S4, V3.S4
 	ADD R5, R2, R2
 	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $1, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGE l4
 
 l3:
@@ -293,22 +313,27 @@ l6:
 	MOVD (correlateArgs_yPixel+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
-	MOVD (correlateArgs_pixels+0)(R26), R7
-	CMP $1, R7
+	MOVD (correlateArgs_ahead+0)(R26), R7
+	MOVD $4, R17
+	MUL R17, R7, R7
+	MOVD (correlateArgs_pixels+0)(R26), R8
+	CMP $1, R8
 	BLT l7
 
 l8:
+	ADD R7, R2, R17
+	PRFM (R17), PLDL2KEEP
 	FMOVQ 0(R3), F2
-	MOVD R2, R8
-	FMOVQ 0(R8), F3
+	MOVD R2, R9
+	FMOVQ 0(R9), F3
 	VFMLA V3.S4, V2.S4, V0.S4
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F3
+	ADD R4, R9, R9
+	FMOVQ 0(R9), F3
 	VFMLA V3.S4, V2.S4, V1.S4
 	ADD R5, R2, R2
 	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $1, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGE l8
 
 l7:
@@ -347,11 +372,16 @@ l5:
 	MOVD (correlateArgs_yPixel+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
-	MOVD (correlateArgs_pixels+0)(R26), R7
-	CMP $1, R7
+	MOVD (correlateArgs_ahead+0)(R26), R7
+	MOVD $4, R17
+	MUL R17, R7, R7
+	MOVD (correlateArgs_pixels+0)(R26), R8
+	CMP $1, R8
 	BLT l10
 
 l11:
+	ADD R7, R2, R17
+	PRFM (R17), PLDL2KEEP
 	MOVD R3, R17
 	FMOVS.P 4(R17), F2
 	CMP $1, R0
@@ -365,8 +395,8 @@ l11:
 	VLD1.P 4(R17), V2.S[3]
 
 l12:
-	MOVD R2, R8
-	MOVD R8, R17
+	MOVD R2, R9
+	MOVD R9, R17
 	FMOVS.P 4(R17), F3
 	CMP $1, R0
 	BLE l13
@@ -380,8 +410,8 @@ l12:
 
 l13:
 	VFMLA V3.S4, V2.S4, V0.S4
-	ADD R4, R8, R8
-	MOVD R8, R17
+	ADD R4, R9, R9
+	MOVD R9, R17
 	FMOVS.P 4(R17), F3
 	CMP $1, R0
 	BLE l14
@@ -397,8 +427,8 @@ l14:
 	VFMLA V3.S4, V2.S4, V1.S4
 	ADD R5, R2, R2
 	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $1, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGE l11
 
 l10:
@@ -487,32 +517,37 @@ l2:
 	MOVD (correlateArgs_yPixel+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
-	MOVD (correlateArgs_pixels+0)(R26), R7
-	CMP $1, R7
+	MOVD (correlateArgs_ahead+0)(R26), R7
+	MOVD $4, R17
+	MUL R17, R7, R7
+	MOVD (correlateArgs_pixels+0)(R26), R8
+	CMP $1, R8
 	BLT l3
 
 l4:
+	ADD R7, R2, R17
+	PRFM (R17), PLDL2KEEP
 	FMOVQ 0(R3), F6
 	FMOVQ 16(R3), F7
-	MOVD R2, R8
-	FMOVQ 0(R8), F8
+	MOVD R2, R9
+	FMOVQ 0(R9), F8
 	VFMLA V8.S4, V6.S4, V0.S4
-	FMOVQ 16(R8), F8
+	FMOVQ 16(R9), F8
 	VFMLA V8.S4, V7.S4, V1.S4
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F8
+	ADD R4, R9, R9
+	FMOVQ 0(R9), F8
 	VFMLA V8.S4, V6.S4, V2.S4
-	FMOVQ 16(R8), F8
+	FMOVQ 16(R9), F8
 	VFMLA V8.S4, V7.S4, V3.S4
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F8
+	ADD R4, R9, R9
+	FMOVQ 0(R9), F8
 	VFMLA V8.S4, V6.S4, V4.S4
-	FMOVQ 16(R8), F6
+	FMOVQ 16(R9), F6
 	VFMLA V6.S4, V7.S4, V5.S4
 	ADD R5, R2, R2
 	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $1, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGE l4
 
 l3:
@@ -567,25 +602,30 @@ l6:
 	MOVD (correlateArgs_yPixel+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
-	MOVD (correlateArgs_pixels+0)(R26), R7
-	CMP $1, R7
+	MOVD (correlateArgs_ahead+0)(R26), R7
+	MOVD $4, R17
+	MUL R17, R7, R7
+	MOVD (correlateArgs_pixels+0)(R26), R8
+	CMP $1, R8
 	BLT l7
 
 l8:
+	ADD R7, R2, R17
+	PRFM (R17), PLDL2KEEP
 	FMOVQ 0(R3), F3
-	MOVD R2, R8
-	FMOVQ 0(R8), F4
+	MOVD R2, R9
+	FMOVQ 0(R9), F4
 	VFMLA V4.S4, V3.S4, V0.S4
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F4
+	ADD R4, R9, R9
+	FMOVQ 0(R9), F4
 	VFMLA V4.S4, V3.S4, V1.S4
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F4
+	ADD R4, R9, R9
+	FMOVQ 0(R9), F4
 	VFMLA V4.S4, V3.S4, V2.S4
 	ADD R5, R2, R2
 	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $1, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGE l8
 
 l7:
@@ -629,11 +669,16 @@ l5:
 	MOVD (correlateArgs_yPixel+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
-	MOVD (correlateArgs_pixels+0)(R26), R7
-	CMP $1, R7
+	MOVD (correlateArgs_ahead+0)(R26), R7
+	MOVD $4, R17
+	MUL R17, R7, R7
+	MOVD (correlateArgs_pixels+0)(R26), R8
+	CMP $1, R8
 	BLT l10
 
 l11:
+	ADD R7, R2, R17
+	PRFM (R17), PLDL2KEEP
 	MOVD R3, R17
 	FMOVS.P 4(R17), F3
 	CMP $1, R0
@@ -647,8 +692,8 @@ l11:
 	VLD1.P 4(R17), V3.S[3]
 
 l12:
-	MOVD R2, R8
-	MOVD R8, R17
+	MOVD R2, R9
+	MOVD R9, R17
 	FMOVS.P 4(R17), F4
 	CMP $1, R0
 	BLE l13
@@ -662,8 +707,8 @@ l12:
 
 l13:
 	VFMLA V4.S4, V3.S4, V0.S4
-	ADD R4, R8, R8
-	MOVD R8, R17
+	ADD R4, R9, R9
+	MOVD R9, R17
 	FMOVS.P 4(R17), F4
 	CMP $1, R0
 	BLE l14
@@ -677,8 +722,8 @@ l13:
 
 l14:
 	VFMLA V4.S4, V3.S4, V1.S4
-	ADD R4, R8, R8
-	MOVD R8, R17
+	ADD R4, R9, R9
+	MOVD R9, R17
 	FMOVS.P 4(R17), F4
 	CMP $1, R0
 	BLE l15
@@ -694,8 +739,8 @@ l15:
 	VFMLA V4.S4, V3.S4, V2.S4
 	ADD R5, R2, R2
 	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $1, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGE l11
 
 l10:
@@ -811,37 +856,42 @@ l2:
 	MOVD (correlateArgs_yPixel+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
-	MOVD (correlateArgs_pixels+0)(R26), R7
-	CMP $1, R7
+	MOVD (correlateArgs_ahead+0)(R26), R7
+	MOVD $4, R17
+	MUL R17, R7, R7
+	MOVD (correlateArgs_pixels+0)(R26), R8
+	CMP $1, R8
 	BLT l3
 
 l4:
+	ADD R7, R2, R17
+	PRFM (R17), PLDL2KEEP
 	FMOVQ 0(R3), F8
 	FMOVQ 16(R3), F9
-	MOVD R2, R8
-	FMOVQ 0(R8), F10
+	MOVD R2, R9
+	FMOVQ 0(R9), F10
 	VFMLA V10.S4, V8.S4, V0.S4
-	FMOVQ 16(R8), F10
+	FMOVQ 16(R9), F10
 	VFMLA V10.S4, V9.S4, V1.S4
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F10
+	ADD R4, R9, R9
+	FMOVQ 0(R9), F10
 	VFMLA V10.S4, V8.S4, V2.S4
-	FMOVQ 16(R8), F10
+	FMOVQ 16(R9), F10
 	VFMLA V10.S4, V9.S4, V3.S4
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F10
+	ADD R4, R9, R9
+	FMOVQ 0(R9), F10
 	VFMLA V10.S4, V8.S4, V4.S4
-	FMOVQ 16(R8), F10
+	FMOVQ 16(R9), F10
 	VFMLA V10.S4, V9.S4, V5.S4
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F10
+	ADD R4, R9, R9
+	FMOVQ 0(R9), F10
 	VFMLA V10.S4, V8.S4, V6.S4
-	FMOVQ 16(R8), F8
+	FMOVQ 16(R9), F8
 	VFMLA V8.S4, V9.S4, V7.S4
 	ADD R5, R2, R2
 	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $1, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGE l4
 
 l3:
@@ -904,28 +954,33 @@ l6:
 	MOVD (correlateArgs_yPixel+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
-	MOVD (correlateArgs_pixels+0)(R26), R7
-	CMP $1, R7
+	MOVD (correlateArgs_ahead+0)(R26), R7
+	MOVD $4, R17
+	MUL R17, R7, R7
+	MOVD (correlateArgs_pixels+0)(R26), R8
+	CMP $1, R8
 	BLT l7
 
 l8:
+	ADD R7, R2, R17
+	PRFM (R17), PLDL2KEEP
 	FMOVQ 0(R3), F4
-	MOVD R2, R8
-	FMOVQ 0(R8), F5
+	MOVD R2, R9
+	FMOVQ 0(R9), F5
 	VFMLA V5.S4, V4.S4, V0.S4
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F5
+	ADD R4, R9, R9
+	FMOVQ 0(R9), F5
 	VFMLA V5.S4, V4.S4, V1.S4
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F5
+	ADD R4, R9, R9
+	FMOVQ 0(R9), F5
 	VFMLA V5.S4, V4.S4, V2.S4
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F5
+	ADD R4, R9, R9
+	FMOVQ 0(R9), F5
 	VFMLA V5.S4, V4.S4, V3.S4
 	ADD R5, R2, R2
 	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $1, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGE l8
 
 l7:
@@ -974,11 +1029,16 @@ l5:
 	MOVD (correlateArgs_yPixel+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
-	MOVD (correlateArgs_pixels+0)(R26), R7
-	CMP $1, R7
+	MOVD (correlateArgs_ahead+0)(R26), R7
+	MOVD $4, R17
+	MUL R17, R7, R7
+	MOVD (correlateArgs_pixels+0)(R26), R8
+	CMP $1, R8
 	BLT l10
 
 l11:
+	ADD R7, R2, R17
+	PRFM (R17), PLDL2KEEP
 	MOVD R3, R17
 	FMOVS.P 4(R17), F4
 	CMP $1, R0
@@ -992,8 +1052,8 @@ l11:
 	VLD1.P 4(R17), V4.S[3]
 
 l12:
-	MOVD R2, R8
-	MOVD R8, R17
+	MOVD R2, R9
+	MOVD R9, R17
 	FMOVS.P 4(R17), F5
 	CMP $1, R0
 	BLE l13
@@ -1007,8 +1067,8 @@ l12:
 
 l13:
 	VFMLA V5.S4, V4.S4, V0.S4
-	ADD R4, R8, R8
-	MOVD R8, R17
+	ADD R4, R9, R9
+	MOVD R9, R17
 	FMOVS.P 4(R17), F5
 	CMP $1, R0
 	BLE l14
@@ -1022,8 +1082,8 @@ l13:
 
 l14:
 	VFMLA V5.S4, V4.S4, V1.S4
-	ADD R4, R8, R8
-	MOVD R8, R17
+	ADD R4, R9, R9
+	MOVD R9, R17
 	FMOVS.P 4(R17), F5
 	CMP $1, R0
 	BLE l15
@@ -1037,8 +1097,8 @@ l14:
 
 l15:
 	VFMLA V5.S4, V4.S4, V2.S4
-	ADD R4, R8, R8
-	MOVD R8, R17
+	ADD R4, R9, R9
+	MOVD R9, R17
 	FMOVS.P 4(R17), F5
 	CMP $1, R0
 	BLE l16
@@ -1054,8 +1114,8 @@ l16:
 	VFMLA V5.S4, V4.S4, V3.S4
 	ADD R5, R2, R2
 	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $1, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGE l11
 
 l10:
@@ -1198,42 +1258,47 @@ l2:
 	MOVD (correlateArgs_yPixel+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
-	MOVD (correlateArgs_pixels+0)(R26), R7
-	CMP $1, R7
+	MOVD (correlateArgs_ahead+0)(R26), R7
+	MOVD $4, R17
+	MUL R17, R7, R7
+	MOVD (correlateArgs_pixels+0)(R26), R8
+	CMP $1, R8
 	BLT l3
 
 l4:
+	ADD R7, R2, R17
+	PRFM (R17), PLDL2KEEP
 	FMOVQ 0(R3), F10
 	FMOVQ 16(R3), F11
-	MOVD R2, R8
-	FMOVQ 0(R8), F12
+	MOVD R2, R9
+	FMOVQ 0(R9), F12
 	VFMLA V12.S4, V10.S4, V0.S4
-	FMOVQ 16(R8), F12
+	FMOVQ 16(R9), F12
 	VFMLA V12.S4, V11.S4, V1.S4
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F12
+	ADD R4, R9, R9
+	FMOVQ 0(R9), F12
 	VFMLA V12.S4, V10.S4, V2.S4
-	FMOVQ 16(R8), F12
+	FMOVQ 16(R9), F12
 	VFMLA V12.S4, V11.S4, V3.S4
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F12
+	ADD R4, R9, R9
+	FMOVQ 0(R9), F12
 	VFMLA V12.S4, V10.S4, V4.S4
-	FMOVQ 16(R8), F12
+	FMOVQ 16(R9), F12
 	VFMLA V12.S4, V11.S4, V5.S4
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F12
+	ADD R4, R9, R9
+	FMOVQ 0(R9), F12
 	VFMLA V12.S4, V10.S4, V6.S4
-	FMOVQ 16(R8), F12
+	FMOVQ 16(R9), F12
 	VFMLA V12.S4, V11.S4, V7.S4
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F12
+	ADD R4, R9, R9
+	FMOVQ 0(R9), F12
 	VFMLA V12.S4, V10.S4, V8.S4
-	FMOVQ 16(R8), F10
+	FMOVQ 16(R9), F10
 	VFMLA V10.S4, V11.S4, V9.S4
 	ADD R5, R2, R2
 	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $1, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGE l4
 
 l3:
@@ -1304,31 +1369,36 @@ l6:
 	MOVD (correlateArgs_yPixel+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
-	MOVD (correlateArgs_pixels+0)(R26), R7
-	CMP $1, R7
+	MOVD (correlateArgs_ahead+0)(R26), R7
+	MOVD $4, R17
+	MUL R17, R7, R7
+	MOVD (correlateArgs_pixels+0)(R26), R8
+	CMP $1, R8
 	BLT l7
 
 l8:
+	ADD R7, R2, R17
+	PRFM (R17), PLDL2KEEP
 	FMOVQ 0(R3), F5
-	MOVD R2, R8
-	FMOVQ 0(R8), F6
+	MOVD R2, R9
+	FMOVQ 0(R9), F6
 	VFMLA V6.S4, V5.S4, V0.S4
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F6
+	ADD R4, R9, R9
+	FMOVQ 0(R9), F6
 	VFMLA V6.S4, V5.S4, V1.S4
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F6
+	ADD R4, R9, R9
+	FMOVQ 0(R9), F6
 	VFMLA V6.S4, V5.S4, V2.S4
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F6
+	ADD R4, R9, R9
+	FMOVQ 0(R9), F6
 	VFMLA V6.S4, V5.S4, V3.S4
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F6
+	ADD R4, R9, R9
+	FMOVQ 0(R9), F6
 	VFMLA V6.S4, V5.S4, V4.S4
 	ADD R5, R2, R2
 	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $1, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGE l8
 
 l7:
@@ -1382,11 +1452,16 @@ l5:
 	MOVD (correlateArgs_yPixel+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
-	MOVD (correlateArgs_pixels+0)(R26), R7
-	CMP $1, R7
+	MOVD (correlateArgs_ahead+0)(R26), R7
+	MOVD $4, R17
+	MUL R17, R7, R7
+	MOVD (correlateArgs_pixels+0)(R26), R8
+	CMP $1, R8
 	BLT l10
 
 l11:
+	ADD R7, R2, R17
+	PRFM (R17), PLDL2KEEP
 	MOVD R3, R17
 	FMOVS.P 4(R17), F5
 	CMP $1, R0
@@ -1400,8 +1475,8 @@ l11:
 	VLD1.P 4(R17), V5.S[3]
 
 l12:
-	MOVD R2, R8
-	MOVD R8, R17
+	MOVD R2, R9
+	MOVD R9, R17
 	FMOVS.P 4(R17), F6
 	CMP $1, R0
 	BLE l13
@@ -1415,8 +1490,8 @@ l12:
 
 l13:
 	VFMLA V6.S4, V5.S4, V0.S4
-	ADD R4, R8, R8
-	MOVD R8, R17
+	ADD R4, R9, R9
+	MOVD R9, R17
 	FMOVS.P 4(R17), F6
 	CMP $1, R0
 	BLE l14
@@ -1430,8 +1505,8 @@ l13:
 
 l14:
 	VFMLA V6.S4, V5.S4, V1.S4
-	ADD R4, R8, R8
-	MOVD R8, R17
+	ADD R4, R9, R9
+	MOVD R9, R17
 	FMOVS.P 4(R17), F6
 	CMP $1, R0
 	BLE l15
@@ -1445,8 +1520,8 @@ l14:
 
 l15:
 	VFMLA V6.S4, V5.S4, V2.S4
-	ADD R4, R8, R8
-	MOVD R8, R17
+	ADD R4, R9, R9
+	MOVD R9, R17
 	FMOVS.P 4(R17), F6
 	CMP $1, R0
 	BLE l16
@@ -1460,8 +1535,8 @@ l15:
 
 l16:
 	VFMLA V6.S4, V5.S4, V3.S4
-	ADD R4, R8, R8
-	MOVD R8, R17
+	ADD R4, R9, R9
+	MOVD R9, R17
 	FMOVS.P 4(R17), F6
 	CMP $1, R0
 	BLE l17
@@ -1477,8 +1552,8 @@ l17:
 	VFMLA V6.S4, V5.S4, V4.S4
 	ADD R5, R2, R2
 	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $1, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGE l11
 
 l10:

@@ -23,6 +23,8 @@ TEXT ·correlate1V128(SB), NOSPLIT, $0-8
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get R15; I32WrapI64; I64Load $(correlateArgs_yPixel+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(correlateArgs_ahead+0); Set R6
+	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(correlateArgs_pixels+0); Set R6
 	Get R6; I64Const $1; I64GeS; If
 	Loop
@@ -66,6 +68,8 @@ TEXT ·correlate1V128(SB), NOSPLIT, $0-8
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get R15; I32WrapI64; I64Load $(correlateArgs_yPixel+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(correlateArgs_ahead+0); Set R6
+	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(correlateArgs_pixels+0); Set R6
 	Get R6; I64Const $1; I64GeS; If
 	Loop
@@ -102,6 +106,8 @@ TEXT ·correlate1V128(SB), NOSPLIT, $0-8
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get R15; I32WrapI64; I64Load $(correlateArgs_yPixel+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(correlateArgs_ahead+0); Set R6
+	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(correlateArgs_pixels+0); Set R6
 	Get R6; I64Const $1; I64GeS; If
 	Loop
@@ -145,6 +151,8 @@ TEXT ·correlate2V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get R15; I32WrapI64; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -201,6 +209,8 @@ TEXT ·correlate2V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get R15; I32WrapI64; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -245,6 +255,8 @@ TEXT ·correlate2V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get R15; I32WrapI64; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -297,6 +309,8 @@ TEXT ·correlate3V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get R15; I32WrapI64; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -366,6 +380,8 @@ TEXT ·correlate3V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get R15; I32WrapI64; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -418,6 +434,8 @@ TEXT ·correlate3V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get R15; I32WrapI64; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -479,6 +497,8 @@ TEXT ·correlate4V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get R15; I32WrapI64; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -561,6 +581,8 @@ TEXT ·correlate4V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get R15; I32WrapI64; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -621,6 +643,8 @@ TEXT ·correlate4V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get R15; I32WrapI64; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -691,6 +715,8 @@ TEXT ·correlate5V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get R15; I32WrapI64; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -786,6 +812,8 @@ TEXT ·correlate5V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get R15; I32WrapI64; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -854,6 +882,8 @@ TEXT ·correlate5V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get R15; I32WrapI64; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop

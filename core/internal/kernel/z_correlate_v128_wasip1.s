@@ -24,6 +24,8 @@ TEXT ·correlate1V128(SB), NOSPLIT, $0-8
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get SP; I64Load $(correlateArgs_yPixel+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
+	Get SP; I64Load $(correlateArgs_ahead+0); Set R6
+	Get R6; I64Const $4; I64Mul; Set R6
 	Get SP; I64Load $(correlateArgs_pixels+0); Set R6
 	Get R6; I64Const $1; I64GeS; If
 	Loop
@@ -67,6 +69,8 @@ TEXT ·correlate1V128(SB), NOSPLIT, $0-8
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get SP; I64Load $(correlateArgs_yPixel+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
+	Get SP; I64Load $(correlateArgs_ahead+0); Set R6
+	Get R6; I64Const $4; I64Mul; Set R6
 	Get SP; I64Load $(correlateArgs_pixels+0); Set R6
 	Get R6; I64Const $1; I64GeS; If
 	Loop
@@ -103,6 +107,8 @@ TEXT ·correlate1V128(SB), NOSPLIT, $0-8
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get SP; I64Load $(correlateArgs_yPixel+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
+	Get SP; I64Load $(correlateArgs_ahead+0); Set R6
+	Get R6; I64Const $4; I64Mul; Set R6
 	Get SP; I64Load $(correlateArgs_pixels+0); Set R6
 	Get R6; I64Const $1; I64GeS; If
 	Loop
@@ -147,6 +153,8 @@ TEXT ·correlate2V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get SP; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get SP; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get SP; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -203,6 +211,8 @@ TEXT ·correlate2V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get SP; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get SP; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get SP; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -247,6 +257,8 @@ TEXT ·correlate2V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get SP; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get SP; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get SP; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -300,6 +312,8 @@ TEXT ·correlate3V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get SP; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get SP; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get SP; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -369,6 +383,8 @@ TEXT ·correlate3V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get SP; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get SP; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get SP; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -421,6 +437,8 @@ TEXT ·correlate3V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get SP; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get SP; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get SP; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -483,6 +501,8 @@ TEXT ·correlate4V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get SP; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get SP; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get SP; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -565,6 +585,8 @@ TEXT ·correlate4V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get SP; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get SP; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get SP; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -625,6 +647,8 @@ TEXT ·correlate4V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get SP; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get SP; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get SP; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -696,6 +720,8 @@ TEXT ·correlate5V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get SP; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get SP; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get SP; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -791,6 +817,8 @@ TEXT ·correlate5V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get SP; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get SP; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get SP; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
@@ -859,6 +887,8 @@ TEXT ·correlate5V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get SP; I64Load $(correlateArgs_yPixel+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
+	Get SP; I64Load $(correlateArgs_ahead+0); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
 	Get SP; I64Load $(correlateArgs_pixels+0); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop

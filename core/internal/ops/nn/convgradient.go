@@ -182,6 +182,9 @@ func (s sliding) correlate(wide, narrow, filter prim.Term, groups int) prim.Term
 	if pointwise := (slide{size: 1, stride: 1, dilation: 1}); groups == 1 && !slices.ContainsFunc(s.window, func(w slide) bool { return w != pointwise }) {
 		return correlatePointwise(wide, narrow, filter)
 	}
+	if groups == 1 && len(s.window) == 2 && !slices.ContainsFunc(s.window, func(w slide) bool { return w.stride == 1 || w.size < 0 }) {
+		return s.correlatePatches(wide, narrow, filter)
+	}
 	size := wide.Dims(2, wide.Rank())
 	grouped := wide.Reshape(wide.Dim(0), wide.Sizes(groups), filter.Dim(1), size).Swap(0, 2)
 	swapped := s.changed(func(w *slide) { w.stride, w.dilation = w.dilation, w.stride })
@@ -191,6 +194,15 @@ func (s sliding) correlate(wide, narrow, filter prim.Term, groups int) prim.Term
 		taps = taps.Slice(axis, wide.Sizes(0), filter.Dim(axis))
 	}
 	return taps.Reshape(filter.Shape()) // which fails, rather than give too few taps, if the window overhangs the padded image
+}
+
+// correlatePatches is a matmul with the unfolded image, which a strided window keeps small. The images' channels come first.
+func (s sliding) correlatePatches(wide, narrow, filter prim.Term) prim.Term {
+	down, across := s.window[0], s.window[1]
+	patches := wide.Apply("unfold", []int{down.size, across.size}, []int{down.stride, across.stride},
+		[]int{down.before, across.before, down.after, across.after}, []int{down.dilation, across.dilation})
+	pixels := narrow.Transpose(toChannelsLast(narrow.Rank())).Apply("flatten", 1, 2)
+	return patches.Apply("matmul", pixels).Sum([]int{0}, false).Swap(0, 1).Reshape(filter.Shape())
 }
 
 // smallFilter is the most weights at which a matmul for each row of pixels, whose operands stay in the cache,

@@ -22,7 +22,11 @@ var correlateKernel = simd.Kernel{
 			sums := several(rows*vectors, func(int) simd.Vec { return b.Const(0) })
 			x, y, xRow := b.AddInt(b.Arg("x"), offset), b.AddInt(b.Arg("y"), offset), b.Stride("xRow")
 			xPixel, yPixel := b.Stride("xPixel"), b.Stride("yPixel")
+			ahead := b.Stride("ahead")
 			b.Consume(b.Arg("pixels"), 1, func() {
+				if !b.Recompiled {
+					b.Prefetch(x.At(0).Plus(ahead))
+				}
 				factors := several(vectors, func(v int) simd.Vec { return a.load(y.At(v * b.Lanes)) })
 				eachRow(x, xRow, func(i int, at simd.Address) { b.Set(sums[i], b.MulAdd(a.load(at), factors[i%vectors], sums[i])) })
 				b.Advance(x, xPixel)
