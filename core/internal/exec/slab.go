@@ -42,7 +42,7 @@ func allocateResult(size int) []byte {
 	if size >= hugeResult {
 		return memory.Lasting(size)
 	}
-	return memory.Aligned(size)
+	return memory.Uncleared(size)
 }
 
 // allocate returns memory with anything in it, and one reference to it.

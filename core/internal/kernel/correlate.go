@@ -26,9 +26,9 @@ func correlate[T Float](dst, x, y []T, p Pairs) {
 
 type correlateArgs struct {
 	// variant is the number of rows.
-	variant, pixels, channels    int
+	variant, pixels, channels           int
 	dstRow, xRow, xPixel, yPixel, ahead int
-	dst, x, y                    []float32
+	dst, x, y                           []float32
 }
 
 func (args *correlateArgs) portable() {

@@ -2,6 +2,7 @@
 package memory
 
 import (
+	"strings"
 	"sync"
 	"unsafe"
 )
@@ -23,8 +24,21 @@ func Lasting(size int) []byte {
 	return block
 }
 
+// Uncleared is like [Aligned], but the block holds anything. That spares a pass through one that is about to be overwritten.
+func Uncleared(size int) []byte {
+	padded := size + CacheLine
+	Need(padded, 1)
+	var owner strings.Builder // the standard library's one way to get memory that is not cleared
+	owner.Grow(padded)
+	owner.WriteByte(0)
+	return alignedIn(unsafe.Slice(unsafe.StringData(owner.String()), padded), size, CacheLine)
+}
+
 func alignedTo(size, alignment int) []byte {
-	block := MustAllocate(size + alignment - 1)
+	return alignedIn(MustAllocate(size+alignment-1), size, alignment)
+}
+
+func alignedIn(block []byte, size, alignment int) []byte {
 	skip := int(-uintptr(unsafe.Pointer(unsafe.SliceData(block))) % uintptr(alignment))
 	return block[skip : skip+size : skip+size]
 }

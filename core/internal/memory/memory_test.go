@@ -20,3 +20,17 @@ func TestBlocksAreAlignedZerosOfTheirOwn(t *testing.T) {
 		}
 	}
 }
+
+func TestUnclearedBlocksAreAlignedAndApart(t *testing.T) {
+	var blocks [][]byte
+	for i, size := range []int{1, 63, 64, 65, 1 << 20} {
+		block := Uncleared(size)
+		require.Zero(t, uintptr(unsafe.Pointer(&block[0]))%CacheLine)
+		require.Equal(t, size, cap(block))
+		copy(block, bytes.Repeat([]byte{byte(i)}, size))
+		blocks = append(blocks, block)
+	}
+	for i, block := range blocks {
+		require.Equal(t, len(block), bytes.Count(block, []byte{byte(i)}))
+	}
+}
