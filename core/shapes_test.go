@@ -34,6 +34,7 @@ func TestShapes(t *testing.T) {
 		{"windows", `%two = "full_int_array"() {value: [2]}  %m = "slice"(%shape) {axes: [0], starts: [0], ends: [1]}
 			%h = "floor_divide"(%m, %two)  %w = "floor_divide"(%n, %four)  %sizes = "builtin.combine"(%h, %two, %w, %four)
 			%y = "reshape"(%x, %sizes)`, "[N // 2 2 W // 4 4]", "N is a multiple of 2, W is a multiple of 4"},
+		{"an op that has only a decomposition", `%w = "full"() {shape: [6, 5], value: 1, dtype: float32}  %y = "fc"(%x, %w)`, "[N 5]", "W is 6"},
 		{"a dead op", `%dead = "reshape"(%x) {shape: [5]}  %y = "relu"(%x)`, "[N W]", ""},
 		{"data", `%y = "nonzero"(%x)`, "[n1 2]", ""},
 		{"a branch on a size", `%long = "greater_than"(%n, %four)

@@ -175,6 +175,9 @@ func (o *Op) apply() {
 	if rule == nil && o.Schema.Traits.Has(op.Elementwise) {
 		rule = Elementwise(nil)
 	}
+	if rule == nil && len(o.Schema.Kernels) == 0 && o.Schema.Decompose != nil {
+		rule = byDecomposition
+	}
 	applied := rule != nil && abort.Guard(func() error { rule(o); return nil }) == nil
 	if !applied && slices.ContainsFunc(o.operands, Value.symbolic) {
 		o.analysis.unruled = append(o.analysis.unruled, o.Op)

@@ -118,6 +118,7 @@ func saveSelect(b *ir.Builder, in *op.Args) ir.Named {
 }
 
 func dimsSelect(o *symbolic.Op) {
+	o.Single("mask")
 	choices, mask := o.Operands("x"), o.Number("mask").Int()
 	chosen := choices[0]
 	for i, choice := range choices[1:] {

@@ -10,6 +10,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/mersenne"
 	"github.com/pir/pir/core/internal/rules/pace"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -127,6 +129,18 @@ var topPSampling = declare.Op{
 		m.Set("topk_scores", m.DType("x"), tensor.Shape{x[0], k})
 		m.Set("topk_ids", tensor.Int64, tensor.Shape{x[0], k})
 		return nil
+	},
+	Symbolic: func(o *symbolic.Op) {
+		x, k := o.Dims("x"), o.Int("k")
+		o.Extent(x[1].Sub(dim.Of(max(k, 1))))
+		for _, name := range []string{"ps", "threshold", "topp_seed"} {
+			if o.Has(name) {
+				x[0] = o.Unify(x[0], dim.Product(o.Dims(name)...))
+			}
+		}
+		for result, width := range map[string]int{"out": 1, "ids": 1, "topk_scores": k, "topk_ids": k} {
+			o.Set(result, x[0], dim.Of(width))
+		}
 	},
 	Kernels: []op.Kernel{op.OnHost(tensor.Floats, sampleNucleus)},
 }
