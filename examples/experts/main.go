@@ -6,15 +6,12 @@ package main
 
 import (
 	"context"
-	"errors"
-	"flag"
 	"fmt"
-	"log"
 	"math/rand/v2"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/native/mpi"
+	"github.com/pir/pir/examples/internal/launch"
 )
 
 const (
@@ -23,25 +20,7 @@ const (
 	choices               = 2 // of experts, for each token
 )
 
-func main() {
-	ranks := flag.Int("ranks", 4, "the number of ranks in this process")
-	underMPI := flag.Bool("mpi", false, "be one of the ranks that mpirun starts")
-	flag.Parse()
-	if err := launch(context.Background(), *ranks, *underMPI); err != nil {
-		log.Fatal(err)
-	}
-}
-
-func launch(ctx context.Context, ranks int, underMPI bool) error {
-	if !underMPI {
-		return core.RunRanks(ctx, ranks, report)
-	}
-	world, err := mpi.Open()
-	if err != nil {
-		return err
-	}
-	return errors.Join(world.Run(ctx, report), world.Close())
-}
+func main() { launch.Main(4, report) }
 
 func report(ctx context.Context, rank core.Rank) error {
 	y, loads, err := mix(ctx, rank)

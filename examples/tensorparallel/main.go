@@ -7,37 +7,16 @@ package main
 
 import (
 	"context"
-	"errors"
-	"flag"
 	"fmt"
-	"log"
 	"math"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/shard"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/native/mpi"
+	"github.com/pir/pir/examples/internal/launch"
 )
 
-func main() {
-	ranks := flag.Int("ranks", 2, "the number of ranks in this process")
-	underMPI := flag.Bool("mpi", false, "be one of the ranks that mpirun starts")
-	flag.Parse()
-	if err := launch(context.Background(), *ranks, *underMPI); err != nil {
-		log.Fatal(err)
-	}
-}
-
-func launch(ctx context.Context, ranks int, underMPI bool) error {
-	if !underMPI {
-		return core.RunRanks(ctx, ranks, work)
-	}
-	world, err := mpi.Open()
-	if err != nil {
-		return err
-	}
-	return errors.Join(world.Run(ctx, work), world.Close())
-}
+func main() { launch.Main(2, work) }
 
 // megatron splits the columns of the matrices that open each block. The biases, the heads, the rows of the matrices
 // that close the blocks, and the all-reduce after those, all follow from that.

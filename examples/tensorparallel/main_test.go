@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pir/pir/core"
 	"github.com/pir/pir/internal/testenv"
 )
 
@@ -22,7 +23,7 @@ func TestMain(m *testing.M) {
 }
 
 func Example() {
-	fmt.Println(launch(context.Background(), 4, false))
+	fmt.Println(core.RunRanks(context.Background(), 4, work))
 	// Output:
 	// each of 4 ranks holds 93624 of 343968 weights, and takes part in 6 all-reduces
 	// their answer is the whole model's, within 0.0001
