@@ -76,9 +76,9 @@ test-manual: pir wasi-guest bin/wazero
 	go test $(TESTFLAGS) -tags manual ./docs -run Commands
 
 # Real Paddle loads and runs what pir writes.
-test-paddle: build/paddle3/ready build/paddle2/ready
+test-paddle: pir build/paddle3/ready build/paddle2/ready
 	PIR_PADDLE3=$(abspath build/paddle3/bin/python) PIR_PADDLE2=$(abspath build/paddle2/bin/python) \
-		go test $(TESTFLAGS) -tags paddle ./internal/conformance -run TestPaddle
+		go test $(TESTFLAGS) -tags paddle ./internal/conformance ./examples/finetune -run TestPaddle
 
 # onnx.checker accepts what pir writes as ONNX, and ONNX Runtime runs it.
 .PHONY: test-onnx
