@@ -19,8 +19,6 @@ REASONS = {
         merge_selected_rows pyramid_hash sparse_weight_embedding tdm_sampler""",
     "Only the passes and layers of the removed fluid runtime make it": "attention_lstm match_matrix_tensor",
     "It takes strings, which only the removed fluid runtime could feed": "faster_tokenizer",
-    "It serves Paddle's gradients of tensor arrays, which pir builds from other ops": """add_n_array create_array_like
-        tensor_to_array""",
 }
 
 

@@ -5,6 +5,7 @@ package builtin
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/symbolic"
@@ -35,8 +36,11 @@ func inferDeclared(m *op.Meta) error {
 var combine = declare.Op{
 	Signature: "builtin.combine(Any... x) -> Tensor[] out",
 	InferMeta: func(m *op.Meta) error {
+		// Only add_n_array reads a vector of tensor arrays, and it is taken apart before a run.
+		mayHoldArrays := len(m.Op.Results()) == 0 ||
+			!slices.ContainsFunc(m.Op.Result(0).Uses(), func(use ir.Use) bool { return use.Op.Name != "pd_op.add_n_array" })
 		for i, item := range m.Types("x") {
-			if item.Kind != ir.Tensor {
+			if item.Kind != ir.Tensor && (item.Kind != ir.TensorArray || !mayHoldArrays) {
 				return fmt.Errorf("operand %d is %v, want a tensor", i, item)
 			}
 		}

@@ -3,6 +3,7 @@ package composite
 import (
 	"math"
 
+	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -11,6 +12,7 @@ import (
 
 const (
 	flashOperands = "Tensor? fixed_seed_offset, Tensor? attn_mask, "
+	flashSlots    = "q k v fixed_seed_offset attn_mask out softmax softmax_lse seed_offset"
 	flashAttrs    = `float dropout = 0, bool causal = false, bool return_softmax = false, bool is_test = false, str rng_name = "")
 		-> out, intermediate softmax, intermediate softmax_lse, intermediate seed_offset`
 )
@@ -19,7 +21,8 @@ const (
 var attentions = []row{
 	{
 		signature: "flash_attn(Tensor q, Tensor k, Tensor v, " + flashOperands + flashAttrs, ranks: "q:4 k:4 v:4", traits: op.Random,
-		rule: one(func(in prim.Args) term { return flash(in, in.In("q"), in.In("k"), in.In("v")).attend(in) }),
+		legacy: legacy.Verbatim(flashSlots),
+		rule:   one(func(in prim.Args) term { return flash(in, in.In("q"), in.In("k"), in.In("v")).attend(in) }),
 	},
 	{
 		signature: "flash_attn_qkvpacked(Tensor qkv, " + flashOperands + flashAttrs, ranks: "qkv:5", traits: op.Random,
@@ -32,6 +35,7 @@ var attentions = []row{
 		signature: "flash_attn_unpadded(Tensor q, Tensor k, Tensor v, Tensor cu_seqlens_q, Tensor cu_seqlens_k, " + flashOperands +
 			"Scalar(int64) max_seqlen_q, Scalar(int64) max_seqlen_k, float scale, " + flashAttrs,
 		ranks: "q:3 k:3 v:3 cu_seqlens_q:1 cu_seqlens_k:1", traits: op.Random,
+		legacy: legacy.Verbatim(flashSlots + " cu_seqlens_q cu_seqlens_k"),
 		rule: one(func(in prim.Args) term {
 			a := flash(in, in.In("q").Unsqueeze(0), in.In("k").Unsqueeze(0), in.In("v").Unsqueeze(0))
 			a.scale = in.Float("scale")
@@ -43,10 +47,12 @@ var attentions = []row{
 			Tensor? cu_seqlens_k, Tensor? causal_diagonal, Tensor? seqlen_k, Scalar(int64) max_seqlen_q, Scalar(int64) max_seqlen_k,
 			bool causal, double dropout_p, float scale, bool is_test) -> output, intermediate logsumexp, intermediate seed_and_offset`,
 		ranks: "query:4 key:4 value:4 cu_seqlens_q:1 cu_seqlens_k:1 causal_diagonal:1 seqlen_k:1", traits: op.Random,
+		legacy: legacy.Verbatim(`query key value bias cu_seqlens_q cu_seqlens_k causal_diagonal seqlen_k output logsumexp seed_and_offset
+			max_seqlen_q=MaxSeqlenQTensor|max_seqlen_q max_seqlen_k=MaxSeqlenKTensor|max_seqlen_k`),
 		rule: one(memoryEfficient),
 	},
 	{
-		signature: "self_dp_attention(Tensor x, float alpha = 1, int head_number = 1) -> out", ranks: "x:5",
+		signature: "self_dp_attention(Tensor x, float alpha = 1, int head_number = 1) -> out", ranks: "x:5", legacy: op.Names{},
 		rule: one(func(in prim.Args) term { return packed(in.In("x"), in.Float("alpha")).attend(in) }),
 	},
 	{
@@ -64,7 +70,9 @@ var attentions = []row{
 	{
 		signature: `fused_rotary_position_embedding(Tensor q, Tensor? k, Tensor? v, Tensor? sin, Tensor? cos, Tensor? position_ids,
 			bool use_neox_rotary_style = true, bool time_major = false, float rotary_emb_base = 10000) -> out_q, out_k, out_v`,
-		ranks: "q:4 k:4 v:4 sin:2-4 cos:2-4 position_ids:2", rule: rotate,
+		ranks:  "q:4 k:4 v:4 sin:2-4 cos:2-4 position_ids:2",
+		legacy: legacy.Verbatim("q k v sin cos position_ids out_q out_k out_v time_major=- rotary_emb_base=-"),
+		rule:   rotate,
 	},
 }
 

@@ -23,9 +23,11 @@ type row struct {
 	// ranks lists the ranks that the rule relies on, as in "x:2 ids:1-3". They hold for each item of a list.
 	ranks string
 	// legacy gives the names that differ in a ProgramDesc. It is nil if the op has no legacy form.
-	legacy  op.Names
-	inPlace op.Names
-	traits  op.Traits
+	legacy op.Names
+	// legacyType is the op's name there, if that differs.
+	legacyType string
+	inPlace    op.Names
+	traits     op.Traits
 	// rule gives a term for each result, up to the last that it computes. It refuses with [refuse].
 	rule func(in prim.Args) []term
 }
@@ -39,7 +41,7 @@ func Defs(registry *op.Registry) []declare.Op {
 			def.Traits |= op.Unsaved
 		}
 		if name, _, _ := strings.Cut(r.signature, "("); r.legacy != nil {
-			def.Legacy = []declare.Legacy{{Type: name, Names: r.legacy}}
+			def.Legacy = []declare.Legacy{{Type: cmp.Or(r.legacyType, name), Names: r.legacy}}
 		}
 		defs = append(defs, def)
 	}

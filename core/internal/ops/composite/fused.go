@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -51,6 +52,7 @@ var linears = []row{
 	},
 	{
 		signature: "weight_only_linear(Tensor x, Tensor weight, Tensor? bias, Tensor weight_scale, str weight_dtype, int arch = 80, int group_size = -1) -> out",
+		legacy:    legacy.Verbatim("x weight bias weight_scale out group_size=-"),
 		rule: one(func(in prim.Args) term {
 			x := in.Wide("x")
 			weight := in.In("weight").Apply("weight_dequantize", in.In("weight_scale").As(x.DType()),
@@ -140,6 +142,7 @@ var norms = []row{
 		signature: `fused_bias_residual_layernorm(Tensor x, Tensor? bias, Tensor? residual, Tensor? norm_weight, Tensor? norm_bias,
 			float epsilon, float residual_alpha, int begin_norm_axis, float quant_scale, int quant_round_type, float quant_max_bound,
 			float quant_min_bound) -> out, residual_out, intermediate mean, intermediate variance`,
+		legacy: legacy.Verbatim("x bias residual norm_weight norm_bias out residual_out mean variance"),
 		rule: func(in prim.Args) []term {
 			sum := plus(in, in.In("x"), "bias")
 			if in.Has("residual") {
@@ -213,12 +216,15 @@ var elementwises = []row{
 		signature: `fused_bias_act(Tensor x, Tensor? bias, Tensor? dequant_scales, Tensor? shift, Tensor? smooth, str act_method = "gelu",
 			str compute_dtype = "default", float quant_scale = -1, int quant_round_type = 1, float quant_max_bound = 127,
 			float quant_min_bound = -127) -> out`,
-		ranks: "x:1-9", rule: one(biasAndActivate),
+		ranks:  "x:1-9",
+		legacy: legacy.Verbatim("x bias dequant_scales shift smooth out"),
+		rule:   one(biasAndActivate),
 	},
 	{
 		signature: `fused_dropout_add(Tensor x, Tensor y, Tensor? seed_tensor, const Scalar p, bool is_test, str mode, int seed = 0,
 			bool fix_seed = false) -> out, intermediate seed_offset`,
 		traits: op.Random,
+		legacy: legacy.Verbatim("x y seed_tensor out seed_offset"),
 		rule: one(func(in prim.Args) term {
 			return plus(in, in.In("x").Apply("dropout", in.In("seed_tensor"), in.Float("p"), in.Bool("is_test"), in.Str("mode"), in.Int("seed"), in.Bool("fix_seed")), "y")
 		}),

@@ -3,6 +3,7 @@ package composite
 import (
 	"math"
 
+	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -81,13 +82,14 @@ var rarities = []row{
 	},
 	{
 		signature: "uniform_inplace(Tensor x, float min = -1, float max = 1, int seed = 0, int diag_num = 0, int diag_step = 0, float diag_val = 1) -> out",
-		inPlace:   op.Names{"out": "x"}, traits: op.Random,
+		inPlace:   op.Names{"out": "x"}, traits: op.Random, legacy: op.Names{}, legacyType: "uniform_random_inplace",
 		rule: one(func(in prim.Args) term { // Paddle's CPU kernel leaves out the diagonal
 			return in.In("x").Shape().Apply("uniform", in.DType("x"), in.Float("min"), in.Float("max"), in.Int("seed"))
 		}),
 	},
 	{
 		signature: "gaussian_inplace(Tensor x, float mean = 0, float std = 1, int seed = 0) -> out", inPlace: op.Names{"out": "x"}, traits: op.Random,
+		legacy: legacy.Verbatim("x out"),
 		rule: one(func(in prim.Args) term {
 			return in.In("x").Shape().Apply("gaussian", in.Float("mean"), in.Float("std"), in.Int("seed"), in.DType("x"))
 		}),

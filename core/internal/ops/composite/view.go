@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
@@ -19,6 +20,7 @@ const (
 var views = []row{
 	{
 		signature: "as_strided(Tensor input, " + layoutAttrs,
+		legacy:    legacy.Verbatim("input out"),
 		rule:      one(func(in prim.Args) term { return restrided(in, in.In("input")) }),
 	},
 	{
@@ -43,7 +45,11 @@ var views = []row{
 		signature: "index_select_strided(Tensor x, int64 index, int axis = 0) -> out", ranks: "x:1-9",
 		rule: one(func(in prim.Args) term { return pick(in.In("x"), in.In("x").Axis(in.Int("axis")), in.Int("index")) }),
 	},
-	{signature: "tensor_unfold(Tensor input, int64 axis, int64 size, int64 step) -> out", ranks: "input:1-9", rule: one(windows)},
+	{
+		signature: "tensor_unfold(Tensor input, int64 axis, int64 size, int64 step) -> out", ranks: "input:1-9",
+		legacy: legacy.Verbatim("input out"),
+		rule:   one(windows),
+	},
 	{
 		signature: "index_elementwise_get(Tensor x, Tensor[] index, " + indexedAttrs +
 			"int64[] index_stride, int64 slice_offset = 0, bool accumulate = true, bool is_combined = false) -> out",

@@ -14,6 +14,7 @@ func Defs() []declare.Op {
 	return []declare.Op{
 		branch, selectInput, selectOutput, loop, pyLayer,
 		createArray, assignArray, arrayLength, arrayRead, arrayWrite, arrayPop, sliceArray, sliceArrayDense, arrayToTensor,
+		createArrayLike, tensorToArray, addNArray, addArrays,
 		printTensor, assertion, depend,
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/internal/rules/prim"
@@ -21,18 +22,29 @@ import (
 // They sample from Paddle's distributions, but not its numbers, and keep all the neighbours in order if there are few enough.
 var (
 	sampleNeighbors = graphOp(`graph_sample_neighbors(Tensor row, Tensor colptr, Tensor x, Tensor? eids, Tensor? perm_buffer,
-		int sample_size, bool return_eids, bool flag_perm_buffer) -> out, out_count, out_eids`, runSampleNeighbors)
+		int sample_size, bool return_eids, bool flag_perm_buffer) -> out, out_count, out_eids`, runSampleNeighbors,
+		declare.Legacy{Type: "graph_sample_neighbors", Names: op.Names{
+			"colptr": "Col_Ptr", "perm_buffer": "Perm_Buffer", "out_count": "Out_Count", "out_eids": "Out_Eids",
+		}})
 	weightedNeighbors = graphOp(`weighted_sample_neighbors(Tensor row, Tensor colptr, Tensor edge_weight, Tensor x, Tensor? eids,
-		int sample_size, bool return_eids) -> out, out_count, out_eids`, runSampleNeighbors)
+		int sample_size, bool return_eids) -> out, out_count, out_eids`, runSampleNeighbors,
+		declare.Legacy{Type: "weighted_sample_neighbors", Names: legacy.Verbatim("row colptr edge_weight x=input_nodes eids out=out_neighbors out_count out_eids")})
 	khopSampler = graphOp(`graph_khop_sampler(Tensor row, Tensor colptr, Tensor x, Tensor? eids, int[] sample_sizes, bool return_eids)
-		-> out_src, out_dst, sample_index, reindex_x, out_eids`, runKHop)
+		-> out_src, out_dst, sample_index, reindex_x, out_eids`, runKHop,
+		declare.Legacy{Type: "graph_khop_sampler", Names: op.Names{
+			"colptr": "Col_Ptr", "out_src": "Out_Src", "out_dst": "Out_Dst", "sample_index": "Sample_Index", "reindex_x": "Reindex_X", "out_eids": "Out_Eids",
+		}})
 	reindexGraph = graphOp(`reindex_graph(Tensor x, Tensor neighbors, Tensor count, Tensor? hashtable_value, Tensor? hashtable_index)
-		-> reindex_src, reindex_dst, out_nodes`, runReindex)
+		-> reindex_src, reindex_dst, out_nodes`, runReindex,
+		declare.Legacy{Type: "graph_reindex", Names: op.Names{
+			"hashtable_value": "HashTable_Value", "hashtable_index": "HashTable_Index",
+			"reindex_src": "Reindex_Src", "reindex_dst": "Reindex_Dst", "out_nodes": "Out_Nodes",
+		}})
 )
 
 // graphOp declares an op whose results are lists of nodes or edges, of lengths that depend on the data.
-func graphOp(signature string, run func(c *op.Call) error) declare.Op {
-	def := declare.Op{Signature: signature, Kernels: []op.Kernel{op.OnHost(infermeta.Indices, run)}}
+func graphOp(signature string, run func(c *op.Call) error, form declare.Legacy) declare.Op {
+	def := declare.Op{Signature: signature, Legacy: []declare.Legacy{form}, Kernels: []op.Kernel{op.OnHost(infermeta.Indices, run)}}
 	if strings.Contains(signature, "sample") {
 		def.Traits = op.Random
 	}
@@ -157,6 +169,7 @@ func runKHop(c *op.Call) error {
 	var targets []int64
 	frontier := slices.Clone(n.nodes)
 	for _, size := range c.Ints("sample_sizes") {
+		n.of(frontier) // all the nodes that are asked come before those that are only reached
 		first, asked := len(edges), map[int64]bool{}
 		for _, node := range frontier {
 			sampled, err := g.sample(meter, node, size)

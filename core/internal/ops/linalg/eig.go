@@ -14,7 +14,8 @@ import (
 	"github.com/pir/pir/core/tensor"
 )
 
-// eig leaves the order of the eigenvalues open, as LAPACK does. Each eigenvector has the length 1.
+// eig takes the steps that LAPACK takes up to 75 rows, so the eigenvalues come in Paddle's order unless rounding decides it.
+// Each eigenvector has the length 1.
 var eig = declare.Op{
 	Signature: "eig(Tensor x) -> out_w, out_v",
 	Legacy:    []declare.Legacy{{Type: "eig", Names: op.Names{"out_w": "Eigenvalues", "out_v": "Eigenvectors"}}},
@@ -27,7 +28,10 @@ var eig = declare.Op{
 	Kernels: onMatrices(func(c *op.Call) error {
 		values, vectors := op.Out[complex128](c, "out_w"), op.Out[complex128](c, "out_v")
 		return eachMatrix(c, func(i int, x matrix) error {
-			s := schur{x, identity[complex128](x.rows, x.rows), !tensor.Complexes.Has(c.DType("x"))}
+			s := schur{x, identity[complex128](x.rows, x.rows), !tensor.Complexes.Has(c.DType("x")), epsilon}
+			if c.ResultType("out_w").DType == tensor.Complex64 {
+				s.precision = 0x1p-23
+			}
 			if err := s.triangulate(c); err != nil {
 				return err
 			}
@@ -48,17 +52,22 @@ var eigvals = declare.Op{
 		m.Set("out", infermeta.ComplexOf(m.DType("x")), x.of(x.rows))
 		return err
 	},
-	Decompose: prim.One(func(in prim.Args) prim.Term { return in.In("x").Apply("eig") }),
+	Decompose: prim.One(func(in prim.Args) prim.Term { // Paddle's order is that of the transpose
+		x := in.In("x")
+		return x.Swap(x.Rank()-2, x.Rank()-1).Apply("eig")
+	}),
 }
 
 // epsilon is the distance from 1 to the next float64.
 const epsilon = 0x1p-52
 
-// schur holds a matrix as q·t·qᴴ, where q is unitary, while t is made upper triangular.
+// schur holds a matrix as q·t·q⁻¹ while t is made upper triangular.
 type schur struct {
 	t, q matrix
 	// isReal asks for shifts in conjugate pairs, which keep a real matrix real until a pair of eigenvalues splits off.
 	isReal bool
+	// precision is the epsilon of the matrix's dtype. One sweep more than that needs could change the order.
+	precision float64
 }
 
 // reflect applies, on both sides, the reflection that turns x into a multiple of its first axis, which is that of row first.
@@ -97,6 +106,7 @@ func (s schur) triangulate(c *op.Call) error {
 	if slices.ContainsFunc(s.t.values, func(z complex128) bool { return cmplx.IsNaN(z) || cmplx.IsInf(z) }) {
 		return errors.New("holds a NaN or an infinity")
 	}
+	s.balance(c)
 	for column := range s.t.rows - 2 {
 		s.clearBelow(c, column, s.t.rows)
 	}
@@ -122,13 +132,21 @@ func (s schur) triangulate(c *op.Call) error {
 // unreduced returns the first row of the block that ends at last, and clears the negligible element that sets it apart.
 func (s schur) unreduced(last int) int {
 	for k := last; k > 0; k-- {
-		beside := cmplx.Abs(s.t.at(k-1, k-1)) + cmplx.Abs(s.t.at(k, k))
-		if cmplx.Abs(s.t.at(k, k-1)) <= epsilon*cmp.Or(beside, cmplx.Abs(s.t.at(k-1, k))) {
+		if s.negligible(k) {
 			s.t.row(k)[k-1] = 0
 			return k
 		}
 	}
 	return 0
+}
+
+// negligible is Ahues and Tisseur's test of the element left of the diagonal in a row.
+func (s schur) negligible(k int) bool {
+	size := func(z complex128) float64 { return math.Abs(real(z)) + math.Abs(imag(z)) }
+	upper, lower, below, above := s.t.at(k-1, k-1), s.t.at(k, k), size(s.t.at(k, k-1)), size(s.t.at(k-1, k))
+	const tiny = 0x1p-970
+	return below <= tiny || below <= s.precision*cmp.Or(size(upper)+size(lower), above) &&
+		below*above <= max(tiny, s.precision*size(lower)*size(upper-lower))
 }
 
 // pair returns the eigenvalues of the 2×2 block that ends at a row. The second is the one nearer to its last element.
@@ -152,8 +170,8 @@ func (s schur) pair(last int) (upper, lower complex128) {
 // sweep is one QR iteration with an implicit shift, or two for a real matrix.
 func (s schur) sweep(c *op.Call, first, last, count int) {
 	_, shift := s.pair(last)
-	if count%10 == 9 { // an exceptional shift breaks a cycle
-		shift = s.t.at(last, last) + complex(0.75, 0.66)*complex(cmplx.Abs(s.t.at(last, last-1))+cmplx.Abs(s.t.at(last-1, last-2)), 0)
+	if count%10 == 9 {
+		shift = s.exceptionalShift(first, last, count%20 == 9)
 	}
 	head, below := s.t.at(first, first), s.t.at(first+1, first)
 	x := []complex128{head - shift, below}
