@@ -21,6 +21,9 @@ import (
 func TestEveryInstructionSetPasses(t *testing.T) {
 	targets := InstructionSets()
 	require.Len(t, targets, len(kernel.Available()))
+	if testing.Short() { // on another target, where only the fastest set is new
+		targets = targets[len(targets)-1:]
+	}
 	for _, target := range targets {
 		checked := 0
 		for result := range target.Check(t.Context()) {

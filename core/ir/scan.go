@@ -162,6 +162,9 @@ func (s *scanner) want(what string) {
 // found fails at the next token.
 func (s *scanner) found(what string) {
 	_, size := utf8.DecodeRuneInString(s.rest())
+	if size == 0 {
+		s.fail(s.pos, "the text ends here, want %s", what)
+	}
 	s.fail(s.pos, "found %.40q, want %s", s.rest()[:max(size, len(s.peekWord()))], what)
 }
 

@@ -38,6 +38,7 @@ const (
 // ParseRules reads rules in the text form, which docs/passes.md describes. An error, here or in their pass, is
 // an [*ir.ParseError] at the line that caused it.
 func ParseRules(text string, registry *op.Registry) (*Rules, error) {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text) // or a comment would run on past a bare CR
 	written, err := ir.ParseRules(text)
 	if err != nil {
 		return nil, err
@@ -97,7 +98,7 @@ func (r *Rules) Pass() Pass {
 
 // errorAt takes a column of 0 for the start of the line's text.
 func (t *textRule) errorAt(line, column int, err error) *ir.ParseError {
-	source := strings.TrimSuffix(t.lines[line-1], "\r")
+	source := t.lines[line-1]
 	if column == 0 {
 		column = 1 + len(source) - len(strings.TrimLeft(source, " \t"))
 	}

@@ -162,3 +162,16 @@ func TestSameDim(t *testing.T) {
 		return nil
 	}}))
 }
+
+func TestRulesMayHaveAnyLineEnds(t *testing.T) {
+	model, err := core.NewModel()
+	require.NoError(t, err)
+	lines := []string{"# twice is once", "rule once", `match { %a = "relu"(%x)`, `%y = "relu"(%a) }`, "where rank(%x) > 0", `replace { %y = "relu"(%x) }`}
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		rules, err := rewrite.ParseRules(strings.Join(lines, end), model.Registry)
+		require.NoError(t, err, "%q", end)
+		require.Equal(t, []string{"once"}, rules.Names())
+	}
+	_, err = rewrite.ParseRules("# nothing yet", model.Registry)
+	require.ErrorContains(t, err, `the text ends here, want "rule"`)
+}

@@ -39,7 +39,7 @@ func TestTilesThatAreWrongOrTooLargeAreLeftOut(t *testing.T) {
 	tuner.adapter.MaxThreads = 64
 	tiles, err := tuner.shortlist(t.Context(), time.Now().Add(time.Hour))
 	require.NoError(t, err)
-	require.Equal(t, []shader.Tile{shader.Candidates[0][1]}, tiles)
+	require.Equal(t, shader.Candidates[0][1:], tiles)
 
 	least := tuner.adapter.Portable()
 	for _, tile := range shader.DefaultTiles {

@@ -18,11 +18,12 @@ type RatedTile struct {
 }
 
 // Candidates lists the tiles worth timing on a device, in classes of 32, 64 and 128 columns.
+// The first class also serves small matrices, so none of its tiles is tall.
 var Candidates = [][]Tile{
 	{
 		{Threads: 128, Across: 8, Height: 4, Width: 1, Depth: 16},
 		{Threads: 64, Across: 8, Height: 4, Width: 1, Depth: 16},
-		{Threads: 128, Across: 8, Height: 8, Width: 1, Depth: 16},
+		{Threads: 64, Across: 8, Height: 8, Width: 1, Depth: 16},
 	},
 	{
 		{Threads: 128, Across: 8, Height: 8, Width: 2, Depth: 16},
