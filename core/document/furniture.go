@@ -65,7 +65,7 @@ func (s *sheet) marginal(d *draft, drafts []draft) (m marginal, ok bool) {
 	if !inTop(d) {
 		m.role, inMargin = RoleFooter, inBottom
 	}
-	if len(d.rows) == 0 || len(d.rows) > 2 || !inMargin(d) {
+	if len(d.rows) == 0 || len(d.rows) > 2 || strings.TrimSpace(d.Text) == "" || !inMargin(d) {
 		return m, false
 	}
 	for i := range drafts {
@@ -125,7 +125,7 @@ func (m marginal) keys(page int) (keys []string) {
 	words := strings.Fields(m.Text)
 	key := func(words []string) string { return string(m.role) + ":" + strings.Join(words, "") }
 	for _, end := range []int{0, len(words) - 1} {
-		if number, ok := parsePageNumber(words[end]); ok && !(end > 0 && endsInColon(words[end-1])) {
+		if number, ok := parsePageNumber(words[end]); ok && (end == 0 || !endsInColon(words[end-1])) {
 			keys = append(keys, fmt.Sprint(key(slices.Delete(slices.Clone(words), end, end+1)), " ", number.value-page))
 		}
 	}

@@ -68,6 +68,9 @@ func (e *Engine) tune(ctx context.Context, patience time.Duration) (chosen []sha
 	if err != nil {
 		return nil, err
 	}
+	if len(tiles) == 0 { // the device does not even give the same bits twice
+		return shader.DefaultTiles, nil
+	}
 	speeds, err := t.race(ctx, tiles)
 	if err != nil {
 		return nil, err
