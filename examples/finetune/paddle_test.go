@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"encoding/json"
 	"log"
 	"os"
 	"os/exec"
@@ -42,6 +43,8 @@ func TestPaddleAndTheCommandRunTheSavedFolder(t *testing.T) {
 	require.NoError(t, err)
 	writeArray(t, filepath.Join(o.out, "inputs.npz"), tuned.input.Name, lines)
 	writeArray(t, filepath.Join(o.out, "expected.npz"), "0", outputs[0])
+	// The tolerances are those of the other real recognizers.
+	require.NoError(t, os.WriteFile(filepath.Join(o.out, "..", "index.tsv"), []byte("case\trtol\tatol\nout\t1e-3\t1e-4\n"), 0o666))
 	for _, flags := range [][]string{nil, {"--predictor"}} {
 		output, err := exec.CommandContext(t.Context(), python, append([]string{"../../internal/conformance/paddle_cases.py", o.out}, flags...)...).CombinedOutput()
 		require.NoError(t, err, "%s", output)
@@ -50,11 +53,18 @@ func TestPaddleAndTheCommandRunTheSavedFolder(t *testing.T) {
 
 // editsAfterOCR has the command find and read the text of each image.
 func editsAfterOCR(t *testing.T, recognizer string, samples []sample) (edits int) {
-	detector := modeltest.Shared(t, "../trained/PP-OCRv6_tiny_det")
+	args := []string{"ocr", "--format", "jsonl", "--det", modeltest.Shared(t, "../trained/PP-OCRv6_tiny_det"), "--rec", recognizer}
 	for _, s := range samples {
-		text, err := exec.CommandContext(t.Context(), "../../bin/pir", "ocr", "--det", detector, "--rec", recognizer, s.path).Output()
-		require.NoError(t, err)
-		edits += editDistance([]rune(strings.Join(strings.Fields(string(text)), " ")), []rune(s.text))
+		args = append(args, s.path)
+	}
+	output, err := exec.CommandContext(t.Context(), "../../bin/pir", args...).Output()
+	require.NoError(t, err)
+	records := json.NewDecoder(bytes.NewReader(output))
+	for _, s := range samples {
+		var page struct{ File, Text string }
+		require.NoError(t, records.Decode(&page))
+		require.Equal(t, s.path, page.File)
+		edits += editDistance([]rune(strings.Join(strings.Fields(page.Text), " ")), []rune(s.text))
 	}
 	t.Logf("%s needs %d edits", recognizer, edits)
 	return edits
