@@ -2,7 +2,7 @@ import type { CustomOp } from "./custom.js";
 import { ImageFile } from "./document.js";
 import { type Guest, Resident } from "./guest.js";
 import { Model } from "./model.js";
-import { type ModelSource, readModel } from "./model-files.js";
+import { ModelReader, type ModelSource } from "./model-files.js";
 import { OCR, type OCRModels } from "./ocr.js";
 import type { Signature } from "./program.js";
 import { type FileSource, readBytes } from "./source.js";
@@ -18,17 +18,17 @@ export interface InstanceOptions {
 /** An instance of pir, with a memory of its own. The `Pir` of each of the package's entry points starts one. */
 export abstract class Instance {
   readonly #guest: Guest;
-  readonly #hasVision: boolean;
+  readonly #reader: ModelReader<Uint8Array>;
 
   /** @internal */
   protected constructor(guest: Guest, hasVision: boolean) {
     this.#guest = guest;
-    this.#hasVision = hasVision;
+    this.#reader = new ModelReader(readBytes, { withSettings: hasVision });
   }
 
   /** Opens a model. Unknown ops and missing weights do not stop it: {@link Model.compile} reports them. */
   async load(source: ModelSource): Promise<Model> {
-    return new Model(this.#guest, this.#guest.load(await readModel(source, this.#hasVision)));
+    return new Model(this.#guest, this.#guest.load(await this.#reader.read(source)));
   }
 
   /** Reads the text form. To give it weights, use {@link Model.edit}. */

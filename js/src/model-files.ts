@@ -1,7 +1,7 @@
 // Gathers the files of a model. Those beside a graph are the ones that internal/files/modelfile looks for.
 import { badInput, PirError } from "./error.js";
 import { builtin } from "./node.js";
-import { type FileSource, HTTPError, isLocation, isPath, isRemote, localPath, readBytes } from "./source.js";
+import { type Contents, type FileSource, HTTPError, isLocation, isPath, isRemote, localPath } from "./source.js";
 
 /**
  * A model's files: by name, or as a list of Files, URLs and paths, which have names of their own.
@@ -9,7 +9,7 @@ import { type FileSource, HTTPError, isLocation, isPath, isRemote, localPath, re
  */
 export type ModelSource = Record<string, FileSource> | Iterable<File | URL | string> | File | URL | string;
 
-export type ModelFiles = Record<string, Uint8Array>;
+export type ModelFiles<Kind extends Contents = Uint8Array> = Record<string, Kind>;
 
 /** A server does not list its folders, so these are tried in turn. */
 const graphNames = ["inference.json", "inference.pdmodel", "model.json", "model.pdmodel"];
@@ -32,8 +32,9 @@ function nameOf(source: File | URL | string): string {
 }
 
 /** The server of a single-page app, such as Vite's, answers with that page for any file that it lacks. */
-function isWebPage(bytes: Uint8Array): boolean {
-  return /^\s*<(!doctype html|html)/i.test(new TextDecoder().decode(bytes.subarray(0, 64)));
+async function isWebPage(contents: Contents): Promise<boolean> {
+  const head = await new Blob([contents.slice(0, 64) as BlobPart]).text();
+  return /^\s*<(!doctype html|html)/i.test(head);
 }
 
 const isMissing = (error: unknown) => error instanceof PirError && error.code === "not-found";
@@ -41,47 +42,6 @@ const isMissing = (error: unknown) => error instanceof PirError && error.code ==
 /** A bucket that may not be listed, as on S3, answers 403 for a file that it lacks. */
 const isMissingOrForbidden = (error: unknown) =>
   isMissing(error) || (error instanceof HTTPError && error.status === 403);
-
-/** Returns the first of some files that is there, with its location. */
-async function readFirst(locations: string[], isAbsent: (error: unknown) => boolean) {
-  for (const location of locations) {
-    const bytes = await readBytes(location).catch((error) => (isAbsent(error) ? undefined : Promise.reject(error)));
-    if (bytes && !isWebPage(bytes)) {
-      return { location, bytes };
-    }
-  }
-  return undefined;
-}
-
-/** Returns a graph, and those of the files that it implies which are there: some models have no weights. */
-async function withFilesBeside(graph: URL | string, bytes: Uint8Array, withSettings: boolean): Promise<ModelFiles> {
-  const [folder, name, query] = split(graph);
-  if (!/\.(json|pdmodel|pir)$/i.test(name)) {
-    return { [name]: bytes };
-  }
-  const beside = (...names: string[]) => names.map((other) => folder + other + query);
-  const found = await Promise.all([
-    readFirst(beside(name.replace(/\.\w+$/, ".pdiparams")), isMissing),
-    readFirst(withSettings ? beside(`${name}.yml`, ...settingsNames) : [], isMissingOrForbidden),
-  ]);
-  return Object.fromEntries([
-    [name, bytes],
-    ...found.flatMap((file) => (file ? [[nameOf(file.location), file.bytes]] : [])),
-  ]);
-}
-
-/** Reads an address without an extension. It is a folder's, or that of a file such as `__model__`. */
-async function readRemoteFolder(url: URL | string, withSettings: boolean): Promise<ModelFiles> {
-  const [parent, name, query] = split(url);
-  const inside = graphNames.map((graph) => `${parent}${name}${name && "/"}${graph}${query}`);
-  const graph = await readFirst(name ? [String(url), ...inside] : inside, isMissingOrForbidden);
-  if (!graph) {
-    throw new PirError(`${url}: the server gives no model there, and none of ${graphNames.join(", ")} in it`, {
-      code: "not-found",
-    });
-  }
-  return withFilesBeside(graph.location, graph.bytes, withSettings);
-}
 
 /** Returns the files in a local folder by name, or none if it is no folder. */
 async function listLocal(folder: URL | string): Promise<[name: string, path: string][]> {
@@ -91,30 +51,84 @@ async function listLocal(folder: URL | string): Promise<[name: string, path: str
   return entries.filter((entry) => !entry.isDirectory()).map(({ name }) => [name, `${path}/${name}`]);
 }
 
-async function readAll(named: (readonly [name: string, file: FileSource])[]): Promise<ModelFiles> {
-  return Object.fromEntries(await Promise.all(named.map(async ([name, file]) => [name, await readBytes(file)])));
-}
+/** Reads models, each file with a function. */
+export class ModelReader<Kind extends Contents> {
+  readonly #readFile: (source: FileSource) => Promise<Kind>;
+  readonly #withSettings: boolean;
 
-async function readLocation(location: URL | string, withSettings: boolean): Promise<ModelFiles> {
-  if (isRemote(location) && !/\.[a-z]\w*$/i.test(nameOf(location))) {
-    return readRemoteFolder(location, withSettings);
+  /** A .yml file is sought only `withSettings`. */
+  constructor(readFile: (source: FileSource) => Promise<Kind>, { withSettings }: { withSettings: boolean }) {
+    this.#readFile = readFile;
+    this.#withSettings = withSettings;
   }
-  const listed = isRemote(location) ? [] : await listLocal(location);
-  return listed.length > 0 ? readAll(listed) : withFilesBeside(location, await readBytes(location), withSettings);
-}
 
-/** Returns a model's files. Its .yml file is sought only `withSettings`. */
-export async function readModel(source: ModelSource, withSettings: boolean): Promise<ModelFiles> {
-  if (isLocation(source)) {
-    return readLocation(source, withSettings);
+  async read(source: ModelSource): Promise<ModelFiles<Kind>> {
+    if (isLocation(source)) {
+      return this.#readLocation(source);
+    }
+    if (!(typeof source === "object" && source)) {
+      throw badInput("a model's source must be a URL, a path, a File, a list of those, or files by name");
+    }
+    if (source instanceof Blob || source instanceof ArrayBuffer || ArrayBuffer.isView(source)) {
+      return this.read([source as File]);
+    }
+    return this.#readAll(
+      Symbol.iterator in source ? Array.from(source, (file) => [nameOf(file), file] as const) : Object.entries(source),
+    );
   }
-  if (!(typeof source === "object" && source)) {
-    throw badInput("a model's source must be a URL, a path, a File, a list of those, or files by name");
+
+  async #readAll(named: (readonly [name: string, file: FileSource])[]): Promise<ModelFiles<Kind>> {
+    return Object.fromEntries(await Promise.all(named.map(async ([name, file]) => [name, await this.#readFile(file)])));
   }
-  if (source instanceof Blob || source instanceof ArrayBuffer || ArrayBuffer.isView(source)) {
-    return readModel([source as File], withSettings);
+
+  async #readLocation(location: URL | string): Promise<ModelFiles<Kind>> {
+    if (isRemote(location) && !/\.[a-z]\w*$/i.test(nameOf(location))) {
+      return this.#readRemoteFolder(location);
+    }
+    const listed = isRemote(location) ? [] : await listLocal(location);
+    return listed.length > 0 ? this.#readAll(listed) : this.#withFilesBeside(location, await this.#readFile(location));
   }
-  return readAll(
-    Symbol.iterator in source ? Array.from(source, (file) => [nameOf(file), file] as const) : Object.entries(source),
-  );
+
+  /** Reads an address without an extension. It is a folder's, or that of a file such as `__model__`. */
+  async #readRemoteFolder(url: URL | string): Promise<ModelFiles<Kind>> {
+    const [parent, name, query] = split(url);
+    const inside = graphNames.map((graph) => `${parent}${name}${name && "/"}${graph}${query}`);
+    const graph = await this.#readFirst(name ? [String(url), ...inside] : inside, isMissingOrForbidden);
+    if (!graph) {
+      const problem = `the server gives no model there, and none of ${graphNames.join(", ")} in it`;
+      throw new PirError(`${url}: ${problem}`, { code: "not-found" });
+    }
+    return this.#withFilesBeside(graph.location, graph.contents);
+  }
+
+  /** Returns a graph, and those of the files that it implies which are there: some models have no weights. */
+  async #withFilesBeside(graph: URL | string, contents: Kind): Promise<ModelFiles<Kind>> {
+    const [folder, name, query] = split(graph);
+    if (!/\.(json|pdmodel|pir)$/i.test(name)) {
+      return { [name]: contents };
+    }
+    const beside = (...names: string[]) => names.map((other) => folder + other + query);
+    const found = await Promise.all([
+      this.#readFirst(beside(name.replace(/\.\w+$/, ".pdiparams")), isMissing),
+      this.#readFirst(this.#withSettings ? beside(`${name}.yml`, ...settingsNames) : [], isMissingOrForbidden),
+    ]);
+    const others = found.flatMap((file) => (file ? [[nameOf(file.location), file.contents]] : []));
+    return Object.fromEntries([[name, contents], ...others]);
+  }
+
+  /** Returns the first of some files that is there. */
+  async #readFirst(
+    locations: string[],
+    isAbsent: (error: unknown) => boolean,
+  ): Promise<{ location: string; contents: Kind } | undefined> {
+    for (const location of locations) {
+      const contents = await this.#readFile(location).catch((error) =>
+        isAbsent(error) ? undefined : Promise.reject(error),
+      );
+      if (contents && !(await isWebPage(contents))) {
+        return { location, contents };
+      }
+    }
+    return undefined;
+  }
 }

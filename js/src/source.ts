@@ -39,11 +39,19 @@ async function readLocal(location: URL | string): Promise<Uint8Array> {
   });
 }
 
+/** Resolves a URL against the page's. A worker that was made from a Blob has no address of its own but its origin. */
+export function absolute(url: URL | string): string {
+  const own = globalThis.location?.protocol === "blob:" ? location.origin : globalThis.location?.href;
+  try {
+    return new URL(url, globalThis.document?.baseURI ?? own).href;
+  } catch {
+    return String(url); // fetch says what is wrong with it
+  }
+}
+
 /** Returns the response of a server that has the file. */
 export async function request(url: URL | string, signal?: AbortSignal): Promise<Response> {
-  // A worker that was made from a Blob has no address that a path could start from.
-  const fromRoot = globalThis.location?.protocol === "blob:" && String(url).startsWith("/");
-  const response = await fetch(fromRoot ? new URL(url, location.origin) : url, { signal }).catch((cause) => {
+  const response = await fetch(absolute(url), { signal }).catch((cause) => {
     throw new PirError(`${url}: ${cause.message}`);
   });
   if (!response.ok) {
@@ -68,4 +76,15 @@ export async function readBytes(source: FileSource, signal?: AbortSignal): Promi
     throw badInput("a file must be bytes, a Blob, a URL or a path");
   }
   return new Uint8Array(source);
+}
+
+/** A file that has been read. */
+export type Contents = Uint8Array | Blob;
+
+/** Reads a file for a worker. In a browser a Blob goes there without passing through the page's thread, which a large file would stall. */
+export async function readContents(source: FileSource, signal?: AbortSignal): Promise<Contents> {
+  if (!inNode && isLocation(source)) {
+    return (await request(source, signal)).blob();
+  }
+  return !inNode && source instanceof Blob ? source : readBytes(source, signal);
 }

@@ -6,7 +6,7 @@ export type WasmSource = FileSource | WebAssembly.Module;
 
 async function compileRemote(url: URL | string): Promise<WebAssembly.Module> {
   const response = await request(url);
-  // A stream is compiled off the page's thread, and its code is cached. It needs the right type, which not every server gives.
+  // A stream is compiled as it arrives, and its code is cached. It needs the right type, which not every server gives.
   return response.headers.get("Content-Type") === "application/wasm"
     ? WebAssembly.compileStreaming(response)
     : WebAssembly.compile(await response.arrayBuffer());

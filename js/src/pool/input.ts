@@ -1,6 +1,6 @@
 import { pagePixelsOf } from "../document.js";
 import { badInput } from "../error.js";
-import { type FileSource, isLocation, readBytes } from "../source.js";
+import { type Contents, type FileSource, isLocation, readContents } from "../source.js";
 import { bytesOf } from "../tensor.js";
 import type { Picture } from "../vision.js";
 import type { Crew } from "./crew.js";
@@ -12,9 +12,9 @@ import type { Frame } from "./service.js";
  */
 export type ImageSource = FileSource | Picture | CanvasImageSource;
 
-/** The bytes of a file or, with a frame, of pixels. */
+/** A file or, with a frame, RGBA bytes. */
 export interface Input {
-  bytes: Uint8Array;
+  contents: Contents;
   frame?: Frame;
 }
 
@@ -46,12 +46,12 @@ export async function readInput(
   signal: AbortSignal,
 ): Promise<Input> {
   if (isFile(source)) {
-    return { bytes: await readBytes(source, signal) };
+    return { contents: await readContents(source, signal) };
   }
   if ("data" in source) {
     const { data, ...frame } = pagePixelsOf(source);
-    return { bytes: bytesOf(data), frame };
+    return { contents: bytesOf(data), frame };
   }
   const frame = { width: source.width, height: source.height };
-  return { bytes: await crew.run(signal, (thread) => thread.call("rasterize", source)), frame };
+  return { contents: await crew.run(signal, (thread) => thread.call("rasterize", source)), frame };
 }

@@ -1,5 +1,6 @@
 import { badInput } from "../error.js";
-import { type ModelFiles, type ModelSource, readModel } from "../model-files.js";
+import { type ModelFiles, ModelReader, type ModelSource } from "../model-files.js";
+import { type Contents, readContents } from "../source.js";
 import type { Part, Parts, Settings } from "./service.js";
 import type { Thread } from "./thread.js";
 
@@ -10,21 +11,22 @@ export const partNames = [...forOCR, ...forStructure];
 /** A pool's models. Their files are kept, for a worker that takes the place of one that has ended. */
 export class Models {
   readonly #wasm: WebAssembly.Module;
-  readonly #files: Map<Part, ModelFiles>;
+  readonly #files: Map<Part, ModelFiles<Contents>>;
   readonly #settings: Settings;
 
-  constructor(wasm: WebAssembly.Module, files: Map<Part, ModelFiles>, settings: Settings) {
+  constructor(wasm: WebAssembly.Module, files: Map<Part, ModelFiles<Contents>>, settings: Settings) {
     this.#wasm = wasm;
     this.#files = files;
     this.#settings = settings;
   }
 
-  static async read(sources: Partial<Record<Part, ModelSource>>): Promise<Map<Part, ModelFiles>> {
+  static async read(sources: Partial<Record<Part, ModelSource>>): Promise<Map<Part, ModelFiles<Contents>>> {
     if (!sources.det || !sources.rec) {
       throw badInput("a pool needs the models det and rec");
     }
+    const reader = new ModelReader(readContents, { withSettings: true });
     const given = partNames.filter((part) => sources[part] !== undefined);
-    const read = async (part: Part) => [part, await readModel(sources[part] as ModelSource, true)] as const;
+    const read = async (part: Part) => [part, await reader.read(sources[part] as ModelSource)] as const;
     return new Map(await Promise.all(given.map(read)));
   }
 
@@ -49,8 +51,8 @@ export class Models {
     for (const [part, files] of this.#files) {
       if (wanted.includes(part)) {
         const parcels = [];
-        for (const [name, bytes] of Object.entries(files)) {
-          parcels.push([name, await thread.send(bytes)]);
+        for (const [name, contents] of Object.entries(files)) {
+          parcels.push([name, await thread.send(contents)]);
         }
         parts[part] = Object.fromEntries(parcels);
       }

@@ -4,6 +4,7 @@ import type { InstanceOptions } from "../instance.js";
 import type { ModelSource } from "../model-files.js";
 import type { OCRModels } from "../ocr.js";
 import { ocrWasm } from "../ocr-wasm.js";
+import { absolute, isRemote } from "../source.js";
 import { compile } from "../wasm.js";
 import { Calls } from "./calls.js";
 import { Crew } from "./crew.js";
@@ -11,7 +12,6 @@ import { type ImageSource, nameOf, readInput, snapshot } from "./input.js";
 import { Models, partNames } from "./models.js";
 import { type PageBlocks, type PageText, Reading, type ReadOptions } from "./reading.js";
 import { defaultWorkers, spawner } from "./spawn.js";
-import type { Thread } from "./thread.js";
 
 /** What {@link OCRPool.create} takes. */
 export interface PoolOptions extends OCRModels<ModelSource>, InstanceOptions {
@@ -44,30 +44,28 @@ export class OCRPool {
   readonly #models: Models;
   readonly #calls: Calls;
 
-  private constructor(crew: Crew, models: Models) {
+  private constructor(crew: Crew, models: Models, calls: Calls) {
     this.#crew = crew;
     this.#models = models;
-    this.#calls = new Calls(crew);
-    dropped.register(this, this.#calls);
+    this.#calls = calls;
+    dropped.register(this, calls);
   }
 
   /** Fetches the models once, and compiles them in each worker. */
   static async create(options: PoolOptions): Promise<OCRPool> {
     checkOptions(options, [...partNames, "dictionary", "precision", "workers", "wasm"]);
-    const { dictionary, precision, workers = await defaultWorkers() } = options;
+    const { workers = await defaultWorkers() } = options;
     if (!Number.isInteger(workers) || workers < 1 || workers > maxWorkers) {
       throw badInput(`workers is ${JSON.stringify(workers)}, want a whole number from 1 to ${maxWorkers}`);
     }
-    const wasm = options.wasm ?? (await ocrWasm());
-    const [files, module, spawn] = await Promise.all([Models.read(options), compile(wasm), spawner()]);
-    const pool = new OCRPool(new Crew(workers, spawn), new Models(module, files, { dictionary, precision }));
+    const crew = new Crew(workers, await spawner());
+    const calls = new Calls(crew);
     try {
-      await pool.#start();
+      return new OCRPool(crew, await calls.run({}, (signal) => start(crew, options, signal)), calls);
     } catch (error) {
-      pool.dispose();
+      calls.close();
       throw error;
     }
-    return pool;
   }
 
   /** How many workers it has. */
@@ -102,19 +100,6 @@ export class OCRPool {
     this.#calls.close();
   }
 
-  /** The first worker also tries the models for parsing, so that a wrong one fails now. */
-  #start(): Promise<unknown> {
-    return this.#calls.run({}, (signal) => {
-      const start = async (thread: Thread, isFirst: boolean) => {
-        await this.#models.start(thread);
-        return isFirst && this.#models.addStructure(thread);
-      };
-      return Promise.all(
-        Array.from({ length: this.workers }, (_, i) => this.#crew.run(signal, (thread) => start(thread, i === 0))),
-      );
-    });
-  }
-
   async #call<Result>(
     image: ImageSource,
     options: ReadOptions,
@@ -131,6 +116,25 @@ export class OCRPool {
       return conclude(pages, signal);
     });
   }
+}
+
+/** Loads the models into every worker. The first also tries those for parsing, so that a wrong one fails now. */
+async function start(crew: Crew, options: PoolOptions, signal: AbortSignal): Promise<Models> {
+  const wasm = options.wasm ?? (await ocrWasm());
+  const [files, module] = await Promise.all([
+    Models.read(options),
+    isRemote(wasm) ? crew.run(signal, (thread) => thread.call("compile", absolute(wasm))) : compile(wasm),
+  ]);
+  const models = new Models(module, files, { dictionary: options.dictionary, precision: options.precision });
+  const load = (_: unknown, index: number) =>
+    crew.run(signal, async (thread) => {
+      await models.start(thread);
+      if (index === 0) {
+        await models.addStructure(thread);
+      }
+    });
+  await Promise.all(Array.from({ length: crew.size }, load));
+  return models;
 }
 
 function withoutLines({ lines: _, table, ...block }: Block): Block {

@@ -138,7 +138,7 @@ export class Reading {
     if (thread.has.input !== this.#id) {
       thread.has.input = thread.has.page = undefined;
       await this.#models.start(thread);
-      this.#pageCount = await thread.call("openInput", await thread.send(this.#input.bytes), this.#input.frame);
+      this.#pageCount = await thread.call("openInput", await thread.send(this.#input.contents), this.#input.frame);
       thread.has.input = this.#id;
     }
   }

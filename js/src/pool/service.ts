@@ -2,7 +2,9 @@ import type { Block, ImagePage, Page, ParsedPage } from "../document.js";
 import { within } from "../error.js";
 import { Guest, type Handle } from "../guest.js";
 import type { OCRModels, ScanOptions } from "../ocr.js";
+import { readBytes } from "../source.js";
 import type { Line } from "../vision.js";
+import { compile } from "../wasm.js";
 
 /** Bytes that a worker has been sent, by the number under which it keeps them. */
 export type Parcel = number;
@@ -43,6 +45,15 @@ export class Service {
       this.#parcels.set(parcel, new Uint8Array(size));
     }
     this.#parcels.get(parcel)?.set(piece, offset);
+  }
+
+  async receiveBlob(parcel: Parcel, blob: Blob): Promise<void> {
+    this.#parcels.set(parcel, await readBytes(blob));
+  }
+
+  /** Fetches the module for all the workers. Chromium would stall the page for a third of a second. */
+  compile(url: string): Promise<WebAssembly.Module> {
+    return compile(url);
   }
 
   async start(wasm: WebAssembly.Module, parts: Parts, settings: Settings): Promise<void> {

@@ -1,4 +1,5 @@
 import { PirError } from "../error.js";
+import type { Contents } from "../source.js";
 import type { Parcel, Service } from "./service.js";
 import type { Link, Spawn } from "./spawn.js";
 import type { Reply } from "./worker.js";
@@ -53,12 +54,16 @@ export class Thread {
     });
   }
 
-  /** Copies bytes to the worker in pieces, between which the page is free. */
-  async send(bytes: Uint8Array): Promise<Parcel> {
+  /** Gives the worker a copy of a file. Bytes go in pieces, between which the page is free. */
+  async send(contents: Contents): Promise<Parcel> {
     const parcel = ++this.#lastParcel;
-    for (let offset = 0; offset === 0 || offset < bytes.length; offset += pieceSize) {
-      const piece = new Uint8Array(bytes.subarray(offset, offset + pieceSize));
-      await this.call("receive", parcel, bytes.length, offset, piece);
+    if (contents instanceof Blob) {
+      await this.call("receiveBlob", parcel, contents);
+      return parcel;
+    }
+    for (let offset = 0; offset === 0 || offset < contents.length; offset += pieceSize) {
+      const piece = new Uint8Array(contents.subarray(offset, offset + pieceSize));
+      await this.call("receive", parcel, contents.length, offset, piece);
     }
     return parcel;
   }
