@@ -39,8 +39,11 @@ export type Failure = Pick<PirError, "message" | "code" | "line" | "column">;
 /** Says which of some options is not among the known ones, if any. */
 export function unknownOption(options: object, known: readonly string[]): string | undefined {
   const name = Object.keys(options).find((name) => !known.includes(name));
-  const meant = known.find((other) => other.toLowerCase() === name?.toLowerCase().replace(/[-_]/g, ""));
-  return name && `unknown option "${name}", want ${meant ?? `one of ${known.join(", ")}`}`;
+  if (name === undefined) {
+    return undefined;
+  }
+  const meant = known.find((other) => other.toLowerCase() === name.toLowerCase().replace(/[-_]/g, ""));
+  return `unknown option "${name}", want ${meant ?? `one of ${known.join(", ")}`}`;
 }
 
 /** Refuses an option that is not known, since a misspelt one must not pass for its default. */

@@ -28,7 +28,7 @@ const helpers = {
   fromTensor,
   toTensor,
   revive,
-  unknownOption: (options: object, known: string) => unknownOption(options, known.split(" ")),
+  unknownOption,
   show: (value: unknown) => (value instanceof Error ? value.message : String(value)),
 };
 

@@ -8,7 +8,6 @@ import (
 	"math"
 	"reflect"
 	"strconv"
-	"strings"
 	"syscall/js"
 
 	"github.com/pir/pir/core/tensor"
@@ -73,7 +72,10 @@ func (d decoder) decodeKind(source js.Value, target reflect.Value) error {
 	return nil
 }
 
-var isArray = js.Global().Get("Array").Get("isArray")
+var (
+	isArray       = js.Global().Get("Array").Get("isArray")
+	unknownOption = js.Global().Get("unknownOption")
+)
 
 // kindOf is JavaScript's typeof, but tells an array from an object.
 func kindOf(source js.Value) (kind string) {
@@ -129,27 +131,15 @@ func (d decoder) decodeMap(source js.Value, target reflect.Value) error {
 }
 
 func (d decoder) decodeStruct(source js.Value, target reflect.Value) error {
-	properties := propertiesOf(target.Type())
 	if d.strict {
-		if err := checkNames(source, properties); err != nil {
-			return err
+		if problem := unknownOption.Invoke(source, namesOf(target.Type())); problem.Truthy() {
+			return errors.New(problem.String())
 		}
 	}
-	for _, p := range properties {
+	for _, p := range propertiesOf(target.Type()) {
 		if err := d.decode(source.Get(p.name), target.FieldByIndex(p.index)); err != nil {
 			return within(p.name, err)
 		}
-	}
-	return nil
-}
-
-func checkNames(source js.Value, properties []property) error {
-	known := make([]string, len(properties))
-	for i, p := range properties {
-		known[i] = p.name
-	}
-	if problem := js.Global().Call("unknownOption", source, strings.Join(known, " ")); problem.Truthy() {
-		return errors.New(problem.String())
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"reflect"
 	"strings"
+	"syscall/js"
 )
 
 // property is a struct's field as JavaScript sees it.
@@ -30,6 +31,20 @@ func propertiesOf(t reflect.Type) []property {
 		}
 	}
 	return knownProperties[t]
+}
+
+var knownNames = map[reflect.Type]js.Value{}
+
+// namesOf returns the names of a struct's properties, as an array.
+func namesOf(t reflect.Type) js.Value {
+	if knownNames[t].IsUndefined() {
+		var names []any
+		for _, p := range propertiesOf(t) {
+			names = append(names, p.name)
+		}
+		knownNames[t] = js.ValueOf(names)
+	}
+	return knownNames[t]
 }
 
 // lowerFirst turns TimeoutMs into timeoutMs, and the likes of ID and DType into id and dtype.
