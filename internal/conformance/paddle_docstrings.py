@@ -201,7 +201,9 @@ def main() -> None:
     for module in MODULES:
         names = [name for name, _ in functions if name.rpartition(".")[0] == module]
         counts = [len(list(out.glob(f"{name}-*"))) for name in names]
-        print(f"{module}: {sum(counts)} calls of {np.count_nonzero(counts)} of the {len(names)} functions with examples")
+        print(
+            f"{module}: {sum(counts)} calls of {np.count_nonzero(counts)} of the {len(names)} functions with examples"
+        )
 
 
 if __name__ == "__main__":
