@@ -20,7 +20,8 @@ Json: TypeAlias = dict[str, Any]
 TESTDATA = Path(__file__).resolve().parent.parent / "internal/conformance/testdata"
 ARCHIVES = ("ops-pir", "ops-more", "exports", "training")
 # The ops that may feed the one that is timed.
-PLUMBING = {"data", "full", "full_int_array", "combine"}
+CONSTANTS = {"full", "full_int_array"}
+PLUMBING = {"data", "combine", *CONSTANTS}
 ELEMENTS = 1 << 20
 
 
@@ -37,6 +38,14 @@ def attribute(op: Json, name: str) -> Json:
 def block_of(program: Json) -> Json:
     block: Json = program["program"]["regions"][0]["blocks"][0]
     return block
+
+
+def forget_sizes(of_type: Json) -> None:
+    if of_type["#"] == "0.t_dtensor":
+        of_type["D"][1] = [-1] * len(of_type["D"][1])
+    elif of_type["#"] == "0.t_vec":
+        for item in of_type["D"]:
+            forget_sizes(item)
 
 
 @dataclass
@@ -67,12 +76,10 @@ class Case:
                 large = random.random(large.shape) < 0.5
             inputs[name] = large
         for op in block_of(program)["ops"]:
-            for result in op["O"]:
-                if result["TT"]["#"] == "0.t_dtensor" and name_of(op) not in PLUMBING:
-                    result["TT"]["D"][1] = [-1] * len(result["TT"]["D"][1])
+            for result in op["O"] if name_of(op) not in CONSTANTS else []:
+                forget_sizes(result["TT"])
             if name_of(op) == "data":
-                shape = list(inputs[attribute(op, "name")["D"]].shape)
-                attribute(op, "shape")["D"] = op["O"][0]["TT"]["D"][1] = shape
+                attribute(op, "shape")["D"] = op["O"][0]["TT"]["D"][1]
         (folder / "model.json").write_text(json.dumps(program))
         np.savez(folder / "inputs.npz", **inputs)
 

@@ -125,11 +125,14 @@ RECIPES: dict[str, Callable[[], Any]] = {
     "masked_fill": lambda: paddle.masked_fill(normal(*MATRIX), mask(*MATRIX), 2.0),
     "unbind": lambda: paddle.unbind(normal(1024, 4, 256), 1),
     "hsigmoid_loss": lambda: fn.hsigmoid_loss(normal(8192, 128), ints(1000, 8192, 1), 1000, normal(999, 128)),
+    "warprnnt": lambda: fn.rnnt_loss(
+        normal(8, 64, 17, 128), ints(128, 8, 16, dtype="int32", start=1), counts(*[64] * 8), counts(*[16] * 8)
+    ),
     "topk": lambda: paddle.topk(normal(64, 16384), 100),
     "argsort": lambda: _C_ops.argsort(normal(*MATRIX), -1, False, False),
     "argsort/stable": lambda: _C_ops.argsort(normal(ELEMENTS), -1, True, True),
     "searchsorted": lambda: paddle.searchsorted(feed(np.linspace(-3, 3, 1024, dtype=np.float32)), normal(*MATRIX)),
-    "unique": lambda: paddle.unique(ints(1000, ELEMENTS), return_inverse=True, return_counts=True),
+    "unique": lambda: paddle.unique(ints(50, ELEMENTS), return_inverse=True, return_counts=True),
     "unique_consecutive": lambda: paddle.unique_consecutive(ints(3, ELEMENTS), return_counts=True),
     "nonzero": lambda: paddle.nonzero(mask(*MATRIX)),
     "bincount": lambda: paddle.bincount(ints(1000, ELEMENTS)),
@@ -159,7 +162,7 @@ RECIPES: dict[str, Callable[[], Any]] = {
     "affine_grid": lambda: fn.affine_grid(normal(8, 2, 3), [8, 3, 256, 256]),
     "grid_sample": lambda: fn.grid_sample(normal(*IMAGES), uniform(1, 128, 128, 2, low=-1.05, high=1.05)),
     **{
-        f"{mode}_interp": lambda mode=mode: fn.interpolate(normal(1, 64, 64, 64), scale_factor=2, mode=mode)  # type: ignore[misc]
+        f"{mode}_interp": lambda mode=mode: fn.interpolate(normal(1, 64, 64, 64), scale_factor=2, mode=mode)
         for mode in ("nearest", "bilinear", "bicubic")
     },
     # Detection.
@@ -181,6 +184,7 @@ RECIPES: dict[str, Callable[[], Any]] = {
         feed(np.array([[512, 512]], np.float32)),
         boxes(128, 128, 15),
         uniform(128, 128, 15, 4),
+        return_rois_num=True,
     )[:2],
     "distribute_fpn_proposals": lambda: vision.distribute_fpn_proposals(
         boxes(1 << 18), 2, 5, 4, 100, rois_num=counts(1 << 18)
@@ -206,9 +210,11 @@ RECIPES: dict[str, Callable[[], Any]] = {
     "eigvalsh": lambda: linalg.eigvalsh(definite(*SPECTRA)),
     "eig": lambda: linalg.eig(definite(*SPECTRA))[0].abs().sort(),
     "eigvals": lambda: linalg.eigvals(definite(*SPECTRA)).abs().sort(),
-    "fft_r2c": lambda: paddle.fft.rfft(normal(*MATRIX)),
-    "fft_c2c": lambda: paddle.fft.fft(feed(random.standard_normal(MATRIX).astype(np.complex64))),
-    "fft_c2r": lambda: paddle.fft.irfft(feed(random.standard_normal((1024, 513)).astype(np.complex64))),
+    # Paddle Inference takes and gives no complex array.
+    "real": lambda: paddle.real(paddle.as_complex(normal(*MATRIX, 2))),
+    "fft_r2c": lambda: paddle.as_real(paddle.fft.rfft(normal(*MATRIX))),
+    "fft_c2c": lambda: paddle.as_real(paddle.fft.fft(paddle.as_complex(normal(*MATRIX, 2)))),
+    "fft_c2r": lambda: paddle.fft.irfft(paddle.as_complex(normal(1024, 513, 2))),
 }
 
 

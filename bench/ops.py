@@ -151,7 +151,7 @@ def measure_apart(name: str, case: Case | None, options: argparse.Namespace) -> 
         if child.pid and child.is_alive():
             os.killpg(child.pid, signal.SIGKILL)
             return TOO_LONG
-    outcome: Timing | str = receiver.recv() if receiver.poll() else "Paddle cannot run it on a CPU at that size"
+    outcome: Timing | str = receiver.recv() if receiver.poll() else "Paddle Inference fails on its program"
     return outcome
 
 

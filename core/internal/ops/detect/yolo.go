@@ -6,11 +6,13 @@ import (
 	"math"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
 )
 
 var yoloBox = declare.Op{
@@ -86,6 +88,7 @@ func decodeYolo[T float](c *op.Call) error {
 	head := yoloHead[T]{shape[2], shape[3], c.Ints("anchors"), T(c.Int("downsample_ratio")), T(c.Float("scale_x_y")), c.Bool("clip_bbox")}
 	anchors, classes, plane := len(head.anchors)/2, c.Int("class_num"), shape[2]*shape[3]
 	threshold, overlapChannels, weight := T(c.Float("conf_thresh")), anchors*c.Int("iou_aware"), c.Float("iou_aware_factor")
+	loops := kernel.LoopsOf[T](kernel.Chosen())
 	c.For(len(boxes)/4, classes, func(start, end int) {
 		for i := start; i < end; i++ {
 			image, anchor, cell := i/plane/anchors, i/plane%anchors, i%plane
@@ -99,9 +102,12 @@ func decodeYolo[T float](c *op.Call) error {
 				continue
 			}
 			head.box(channels, anchor, cell, sizes[2*image+1], sizes[2*image]).store(boxes, i)
-			for class := range classes {
-				scores[i*classes+class] = confidence * sigmoid(channels[(yoloClasses+class)*plane])
+			own := scores[i*classes:][:classes]
+			for class := range own {
+				own[class] = channels[(yoloClasses+class)*plane]
 			}
+			loops.Activate(driver.Activation{Kind: driver.Sigmoid}, own, own)
+			loops.Affine(own, own, confidence, 0)
 		}
 	})
 	return nil
