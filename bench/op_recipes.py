@@ -128,6 +128,9 @@ RECIPES: dict[str, Callable[[], Any]] = {
     "warprnnt": lambda: fn.rnnt_loss(
         normal(8, 64, 17, 128), ints(128, 8, 16, dtype="int32", start=1), counts(*[64] * 8), counts(*[16] * 8)
     ),
+    "embedding": lambda: fn.embedding(ints(8192, 8192), normal(8192, 128)),
+    "expand": lambda: paddle.expand(normal(1024, 1), MATRIX),
+    "nll_loss": lambda: fn.nll_loss(normal(*MATRIX), ints(1024, 1024)),
     "topk": lambda: paddle.topk(normal(64, 16384), 100),
     "argsort": lambda: _C_ops.argsort(normal(*MATRIX), -1, False, False),
     "argsort/stable": lambda: _C_ops.argsort(normal(ELEMENTS), -1, True, True),

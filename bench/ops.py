@@ -31,12 +31,15 @@ ROUNDS = 2
 TURN_SECONDS = 0.04
 SECONDS_FOR_AN_OP = 20
 TOO_LONG = f"it takes more than {SECONDS_FOR_AN_OP} s"
+FAILS = "Paddle Inference fails on its program"
 CASES_TO_TRY = 3
 # An error counts as a share of the largest value. A few elements may fall on the other side of a threshold or a tie.
 TOLERANCE = 1e-3
 STRAY_SHARE = 1e-4
 # What these work on is a shape or a view, which has no large form.
 SIZELESS = {"is_empty", "numel", "set", "shape", "shape64", "shape_broadcast", "view_slice"}
+# Their nodes must be distinct, and growing a case repeats them.
+UNGROWABLE = {"graph_khop_sampler", "graph_sample_neighbors"}
 # Seeded in Paddle, so two runs there agree.
 SEEDED = {"rrelu", "shuffle_batch", "nce", "dpsgd", "top_p_sampling", "gaussian_inplace", "uniform_inplace"}
 
@@ -109,10 +112,12 @@ def measure(name: str, case: Case | None, folder: Path, options: argparse.Namesp
 
     if case is None:
         op_recipes.write(name, folder)
-    elif not case.grow(folder, size):
+    elif name in UNGROWABLE or not case.grow(folder, size):
         return "no case of it grows"
     peer = Paddle(folder, options.threads)
     answer = peer.run()
+    if not any(array.size for array in answer):
+        return FAILS
     peer.feed()  # an in-place op has changed its inputs
     is_random = name in SEEDED or not agree(peer.run(), answer)
     agrees = is_random or agree(run_pir(options.pir, folder), answer)
@@ -151,7 +156,7 @@ def measure_apart(name: str, case: Case | None, options: argparse.Namespace) -> 
         if child.pid and child.is_alive():
             os.killpg(child.pid, signal.SIGKILL)
             return TOO_LONG
-    outcome: Timing | str = receiver.recv() if receiver.poll() else "Paddle Inference fails on its program"
+    outcome: Timing | str = receiver.recv() if receiver.poll() else FAILS
     return outcome
 
 

@@ -26,6 +26,9 @@ type fourier struct {
 func newFourier(length int) *fourier {
 	f := &fourier{length: length}
 	rest := length
+	for ; rest%4 == 0; rest /= 4 {
+		f.factors = append(f.factors, 4)
+	}
 	for radix := 2; radix <= maxRadix; radix++ {
 		for ; rest%radix == 0; rest /= radix {
 			f.factors = append(f.factors, radix)
@@ -72,9 +75,12 @@ func (f *fourier) transform(x, scratch []complex128, checkpoint func()) {
 	}
 	from, to, stride := x, scratch[:f.length], 1
 	for _, radix := range f.factors {
-		if radix == 2 {
+		switch radix {
+		case 2:
 			f.halve(to, from, stride)
-		} else {
+		case 4:
+			f.quarter(to, from, stride)
+		default:
 			f.split(to, from, stride, radix)
 		}
 		from, to, stride = to, from, stride*radix
@@ -108,6 +114,20 @@ func (f *fourier) halve(to, from []complex128, stride int) {
 		sums, differences := to[2*start:][:stride], to[2*start+stride:][:stride]
 		for i := range low {
 			sums[i], differences[i] = low[i]+high[i], (low[i]-high[i])*factor
+		}
+	}
+}
+
+// quarter is split for the radix 4, whose own roots of unity need no multiplication.
+func (f *fourier) quarter(to, from []complex128, stride int) {
+	part := f.length / 4
+	for start := 0; start < part; start += stride {
+		once, twice, thrice := f.roots[start], f.roots[2*start], f.roots[3*start]
+		for i, at := start, 4*start; i < start+stride; i, at = i+1, at+1 {
+			a, b, c, d := from[i], from[part+i], from[2*part+i], from[3*part+i]
+			turned := complex(imag(b-d), -real(b-d))
+			to[at], to[at+stride] = a+c+(b+d), (a-c+turned)*once
+			to[at+2*stride], to[at+3*stride] = (a+c-(b+d))*twice, (a-c-turned)*thrice
 		}
 	}
 }
