@@ -28,7 +28,8 @@ js/test/bundlers/node_modules/.package-lock.json: js/test/bundlers/package-lock.
 
 # Needs Debian's chromium and firefox-esr, or PIR_CHROMIUM and PIR_FIREFOX.
 test-npm: npm js/test/bundlers/node_modules/.package-lock.json
-	cd js && node --test --test-concurrency=2 test/browsers.test.mjs test/node.test.mjs test/pool.test.mjs test/bundlers/bundlers.test.mjs
+	cd js && PIR_PACKAGE=$(abspath build/js)/$$(npm pack --silent --ignore-scripts --pack-destination ../build/js) \
+		node --test --test-concurrency=2 test/*.test.mjs test/bundlers/bundlers.test.mjs
 
 lint-js: js/node_modules/.package-lock.json
 	cd js && npx biome ci && npx tsc --noEmit
@@ -38,7 +39,7 @@ lint-js: js/node_modules/.package-lock.json
 bench-browser: bench-pool bench-playground
 
 POOL_MODELS ?= PP-OCRv6_tiny_det PP-OCRv6_tiny_rec
-POOL_PAGES ?= $(addprefix $(PIR_MODELS)/../documents/,clean-article.png skewed-article.jpg clean-invoice.png)
+POOL_PAGES ?= $(addprefix $(PIR_MODELS)/../documents/,clean-article.png clean-invoice.png)
 
 bench-pool: npm $(ORT_WEB) $(POOL_MODELS:%=build/bench/%.onnx)
 	node js/bench-pool.mjs $(ORT_WEB) build/bench $(POOL_MODELS:%=$(PIR_MODELS)/../trained/%) $(POOL_PAGES)

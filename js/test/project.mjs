@@ -17,7 +17,9 @@ export function install() {
   const npm = (...args) => execFileSync("npm", [...args, "--silent"], { cwd: project, encoding: "utf8" }).trim();
   writeFileSync(join(project, "package.json"), "{}");
   writeFileSync(join(project, "main.mjs"), 'export * from "paddle-pir";');
-  npm("install", "--offline", "--no-audit", npm("pack", "--ignore-scripts", join(root, "js")));
+  // Packing takes seconds, so make does it once for all the tests.
+  const tarball = process.env.PIR_PACKAGE ?? npm("pack", "--ignore-scripts", join(root, "js"));
+  npm("install", "--offline", "--no-audit", tarball);
   return project;
 }
 
