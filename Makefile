@@ -42,7 +42,7 @@ soak:
 	go test ./core $(RANDOM_PROGRAMS) 2000
 	go test -tags vulkan ./internal/conformance $(RANDOM_PROGRAMS) 300
 	GOARCH=arm64 go test -exec qemu-aarch64 ./core $(RANDOM_PROGRAMS) 100
-	GOOS=js GOARCH=wasm $(WASM_GO) test -exec 'bash $(WASM_LIB)/go_js_wasm_exec' ./core $(RANDOM_PROGRAMS) 100
+	GOOS=js GOARCH=wasm $(WASM_GO) test -exec 'env $(WASM_RUNTIME) bash $(WASM_LIB)/go_js_wasm_exec' ./core $(RANDOM_PROGRAMS) 100
 	go test ./core -timeout 0 -run MutatedCases -first-seed $(SEED) -mutants 100
 	go test ./core -timeout 0 -run 'Flat|CloseLetsGo' -rounds 200
 	CGO_ENABLED=1 go test -race ./core -timeout 0 -run Sixteen -rounds 200

@@ -22,17 +22,18 @@ WASM_TEST = GOARCH=wasm $(WASM_TOOLCHAIN) bin/bundle $(WASM_PACKAGES) -trimpath 
 # A test's heap is small beside the binary's globals, which each collection scans.
 # The limit stops a runaway: a sync.Pool keeps its session for one more collection, so dropped sessions count
 # as live, and each goal, nine times that, would outgrow the one before until it passed WebAssembly's 4 GiB.
-WASM_GC := GOGC=800 GOMEMLIMIT=768MiB
+# A test binary samples its allocations. On js, Go crashes if it samples the one that its idle scheduler makes.
+WASM_RUNTIME := GOGC=800 GOMEMLIMIT=768MiB GODEBUG=memprofilerate=0
 
 test-js: bin/bundle
 ifeq ($(shell command -v node),)
 	@echo '--- SKIP: the suite on js/wasm needs Node'
 else
-	GOOS=js $(WASM_TEST) -exec 'env $(WASM_GC) bash $(WASM_LIB)/go_js_wasm_exec'
+	GOOS=js $(WASM_TEST) -exec 'env $(WASM_RUNTIME) bash $(WASM_LIB)/go_js_wasm_exec'
 endif
 
 test-wasi: bin/bundle bin/wazero
-	GOOS=wasip1 $(WASM_TEST) -exec '$(abspath bin/wazero) run -workers 4 -mount /:/ -env-inherit $(addprefix -env ,$(WASM_GC))'
+	GOOS=wasip1 $(WASM_TEST) -exec '$(abspath bin/wazero) run -workers 4 -mount /:/ -env-inherit $(addprefix -env ,$(WASM_RUNTIME))'
 
 bin/bundle: $(wildcard internal/testenv/bundle/link/*.go)
 	go build -o $@ ./internal/testenv/bundle/link

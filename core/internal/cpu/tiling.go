@@ -83,7 +83,9 @@ func (b *builder) winogradForm(s *driver.Conv) (best kernel.Winograd, found bool
 		tiles, pieces := s.Batch*down.tiles()*across.tiles(), down.pieces()*across.pieces()
 		weights := pieces * s.InChannels * outs
 		cost := form.Points() * (weights*(max(fetchCost, tiles)+2) + tiles*(pieces*ins+outs)*transformCost)
-		if cost < least && form.Points()*weights <= mostGrowth*filter+spareFloats {
+		// Pieces that are largely zeros, as those of 3×3 with a stride are, gain too little for their rounding errors.
+		dense := 2*pieces*form.Taps*form.Taps <= 3*s.Size.Len()
+		if cost < least && dense && form.Points()*weights <= mostGrowth*filter+spareFloats {
 			best, least, found = form, cost, true
 		}
 	}

@@ -27,7 +27,7 @@ var winogradLayers = []struct {
 	{layer{19, 20, 16, 32, 7, 1}, 1, kernel.Winograd{Side: 5, Taps: 4}},
 	{layer{31, 30, 32, 32, 5, 2}, 1, kernel.Winograd{Side: 4, Taps: 3}},
 	{layer{21, 25, 48, 64, 2, 1}, 1, kernel.Winograd{Side: 5, Taps: 2}},
-	{layer{49, 50, 64, 144, 3, 2}, 1, kernel.Winograd{Side: 5, Taps: 2}},
+	{layer{40, 42, 16, 48, 4, 2}, 1, kernel.Winograd{Side: 5, Taps: 2}},
 }
 
 func (r *rig) dilatedConvOf(l layer, dilation int) *driver.Conv {

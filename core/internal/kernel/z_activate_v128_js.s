@@ -1027,108 +1027,112 @@ TEXT ·activate9V128(SB), NOSPLIT, $0-8
 	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V1
 	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $32; Set V2
 	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $48; Set V3
+	V128Const $0x3f3504f33f3504f3, $0x3f3504f33f3504f3; Set V4
+	Get V0; Get V4; F32x4Mul; Set V0
+	Get V1; Get V4; F32x4Mul; Set V1
+	Get V2; Get V4; F32x4Mul; Set V2
+	Get V3; Get V4; F32x4Mul; Set V3
 	V128Const $0x416b027f416b027f, $0x416b027f416b027f; Set V4
-	Get V0; Get V0; F32x4Mul; Set V0
-	Get V1; Get V1; F32x4Mul; Set V1
-	Get V2; Get V2; F32x4Mul; Set V2
-	Get V3; Get V3; F32x4Mul; Set V3
-	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V5
-	Get V0; Get V5; F32x4Mul; Set V0
-	Get V1; Get V5; F32x4Mul; Set V1
-	Get V2; Get V5; F32x4Mul; Set V2
-	Get V3; Get V5; F32x4Mul; Set V3
-	Get V0; Get V4; F32x4Pmin; Set V0
-	Get V1; Get V4; F32x4Pmin; Set V1
-	Get V2; Get V4; F32x4Pmin; Set V2
-	Get V3; Get V4; F32x4Pmin; Set V4
-	V128Const $0x38a9d4af38a9d4af, $0x38a9d4af38a9d4af; Set V3
-	V128Const $0x3a9df1863a9df186, $0x3a9df1863a9df186; Set V5
-	Get V5; Get V3; Get V0; F32x4Mul; F32x4Add; Set V6
-	Get V5; Get V3; Get V1; F32x4Mul; F32x4Add; Set V7
-	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V8
-	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V5
-	V128Const $0x3c93955d3c93955d, $0x3c93955d3c93955d; Set V3
-	Get V3; Get V6; Get V0; F32x4Mul; F32x4Add; Set V6
-	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
-	Get V3; Get V8; Get V2; F32x4Mul; F32x4Add; Set V8
-	Get V3; Get V5; Get V4; F32x4Mul; F32x4Add; Set V3
-	V128Const $0x3d861aeb3d861aeb, $0x3d861aeb3d861aeb; Set V5
-	Get V5; Get V6; Get V0; F32x4Mul; F32x4Add; Set V6
-	Get V5; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
-	Get V5; Get V8; Get V2; F32x4Mul; F32x4Add; Set V8
-	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V5
-	V128Const $0x3ecc42293ecc4229, $0x3ecc42293ecc4229; Set V3
-	Get V3; Get V6; Get V0; F32x4Mul; F32x4Add; Set V6
-	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
-	Get V3; Get V8; Get V2; F32x4Mul; F32x4Add; Set V8
-	Get V3; Get V5; Get V4; F32x4Mul; F32x4Add; Set V3
-	V128Const $0xb3fd3906b3fd3906, $0xb3fd3906b3fd3906; Set V5
-	V128Const $0x37c588df37c588df, $0x37c588df37c588df; Set V9
-	Get V9; Get V5; Get V0; F32x4Mul; F32x4Add; Set V10
-	Get V9; Get V5; Get V1; F32x4Mul; F32x4Add; Set V11
-	Get V9; Get V5; Get V2; F32x4Mul; F32x4Add; Set V12
-	Get V9; Get V5; Get V4; F32x4Mul; F32x4Add; Set V9
-	V128Const $0x3a856d283a856d28, $0x3a856d283a856d28; Set V5
-	Get V5; Get V10; Get V0; F32x4Mul; F32x4Add; Set V10
-	Get V5; Get V11; Get V1; F32x4Mul; F32x4Add; Set V11
-	Get V5; Get V12; Get V2; F32x4Mul; F32x4Add; Set V12
-	Get V5; Get V9; Get V4; F32x4Mul; F32x4Add; Set V5
-	V128Const $0x3c6687d43c6687d4, $0x3c6687d43c6687d4; Set V9
-	Get V9; Get V10; Get V0; F32x4Mul; F32x4Add; Set V10
-	Get V9; Get V11; Get V1; F32x4Mul; F32x4Add; Set V11
-	Get V9; Get V12; Get V2; F32x4Mul; F32x4Add; Set V12
-	Get V9; Get V5; Get V4; F32x4Mul; F32x4Add; Set V9
-	V128Const $0x3de34c213de34c21, $0x3de34c213de34c21; Set V5
-	Get V5; Get V10; Get V0; F32x4Mul; F32x4Add; Set V10
-	Get V5; Get V11; Get V1; F32x4Mul; F32x4Add; Set V11
-	Get V5; Get V12; Get V2; F32x4Mul; F32x4Add; Set V12
-	Get V5; Get V9; Get V4; F32x4Mul; F32x4Add; Set V5
-	V128Const $0x3efeb44a3efeb44a, $0x3efeb44a3efeb44a; Set V9
-	Get V9; Get V10; Get V0; F32x4Mul; F32x4Add; Set V10
-	Get V9; Get V11; Get V1; F32x4Mul; F32x4Add; Set V11
-	Get V9; Get V12; Get V2; F32x4Mul; F32x4Add; Set V12
-	Get V9; Get V5; Get V4; F32x4Mul; F32x4Add; Set V9
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
-	Get V5; Get V10; Get V0; F32x4Mul; F32x4Add; Set V0
-	Get V5; Get V11; Get V1; F32x4Mul; F32x4Add; Set V1
-	Get V5; Get V12; Get V2; F32x4Mul; F32x4Add; Set V2
-	Get V5; Get V9; Get V4; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V0; F32x4Div; Set V6
-	Get V7; Get V1; F32x4Div; Set V7
-	Get V8; Get V2; F32x4Div; Set V8
-	Get V3; Get V5; F32x4Div; Set V3
+	Get V0; Get V0; F32x4Mul; Set V5
+	Get V1; Get V1; F32x4Mul; Set V6
+	Get V2; Get V2; F32x4Mul; Set V7
+	Get V3; Get V3; F32x4Mul; Set V8
+	Get V5; Get V4; F32x4Pmin; Set V5
+	Get V6; Get V4; F32x4Pmin; Set V6
+	Get V7; Get V4; F32x4Pmin; Set V7
+	Get V8; Get V4; F32x4Pmin; Set V4
+	V128Const $0x38f02d5138f02d51, $0x38f02d5138f02d51; Set V8
+	V128Const $0x3adf5da23adf5da2, $0x3adf5da23adf5da2; Set V9
+	Get V9; Get V8; Get V5; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V8; Get V6; F32x4Mul; F32x4Add; Set V11
+	Get V9; Get V8; Get V7; F32x4Mul; F32x4Add; Set V12
+	Get V9; Get V8; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3cd0b6eb3cd0b6eb, $0x3cd0b6eb3cd0b6eb; Set V8
+	Get V8; Get V10; Get V5; F32x4Mul; F32x4Add; Set V10
+	Get V8; Get V11; Get V6; F32x4Mul; F32x4Add; Set V11
+	Get V8; Get V12; Get V7; F32x4Mul; F32x4Add; Set V12
+	Get V8; Get V9; Get V4; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3dbda7403dbda740, $0x3dbda7403dbda740; Set V9
+	Get V9; Get V10; Get V5; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V11; Get V6; F32x4Mul; F32x4Add; Set V11
+	Get V9; Get V12; Get V7; F32x4Mul; F32x4Add; Set V12
+	Get V9; Get V8; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3f106eba3f106eba, $0x3f106eba3f106eba; Set V8
+	Get V8; Get V10; Get V5; F32x4Mul; F32x4Add; Set V10
+	Get V8; Get V11; Get V6; F32x4Mul; F32x4Add; Set V11
+	Get V8; Get V12; Get V7; F32x4Mul; F32x4Add; Set V12
+	Get V8; Get V9; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V10; Get V0; F32x4Mul; Set V10
+	Get V11; Get V1; F32x4Mul; Set V11
+	Get V12; Get V2; F32x4Mul; Set V12
+	Get V8; Get V3; F32x4Mul; Set V8
+	V128Const $0xb3fd3906b3fd3906, $0xb3fd3906b3fd3906; Set V0
+	V128Const $0x37c588df37c588df, $0x37c588df37c588df; Set V1
+	Get V1; Get V0; Get V5; F32x4Mul; F32x4Add; Set V2
+	Get V1; Get V0; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get V1; Get V0; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V1; Get V0; Get V4; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3a856d283a856d28, $0x3a856d283a856d28; Set V0
+	Get V0; Get V2; Get V5; F32x4Mul; F32x4Add; Set V2
+	Get V0; Get V3; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get V0; Get V9; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V0; Get V1; Get V4; F32x4Mul; F32x4Add; Set V0
+	V128Const $0x3c6687d43c6687d4, $0x3c6687d43c6687d4; Set V1
+	Get V1; Get V2; Get V5; F32x4Mul; F32x4Add; Set V2
+	Get V1; Get V3; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get V1; Get V9; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V1; Get V0; Get V4; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3de34c213de34c21, $0x3de34c213de34c21; Set V0
+	Get V0; Get V2; Get V5; F32x4Mul; F32x4Add; Set V2
+	Get V0; Get V3; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get V0; Get V9; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V0; Get V1; Get V4; F32x4Mul; F32x4Add; Set V0
+	V128Const $0x3efeb44a3efeb44a, $0x3efeb44a3efeb44a; Set V1
+	Get V1; Get V2; Get V5; F32x4Mul; F32x4Add; Set V2
+	Get V1; Get V3; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get V1; Get V9; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V1; Get V0; Get V4; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V0
+	Get V0; Get V2; Get V5; F32x4Mul; F32x4Add; Set V5
+	Get V0; Get V3; Get V6; F32x4Mul; F32x4Add; Set V6
+	Get V0; Get V9; Get V7; F32x4Mul; F32x4Add; Set V7
+	Get V0; Get V1; Get V4; F32x4Mul; F32x4Add; Set V0
+	Get V10; Get V5; F32x4Div; Set V10
+	Get V11; Get V6; F32x4Div; Set V11
+	Get V12; Get V7; F32x4Div; Set V12
+	Get V8; Get V0; F32x4Div; Set V8
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V0
+	Get V10; Get V0; F32x4Add; Set V10
+	Get V11; Get V0; F32x4Add; Set V11
+	Get V12; Get V0; F32x4Add; Set V12
+	Get V8; Get V0; F32x4Add; Set V8
+	V128Const $0x0, $0x0; Set V0
+	Get V10; Get V0; F32x4Pmax; Set V10
+	Get V11; Get V0; F32x4Pmax; Set V11
+	Get V12; Get V0; F32x4Pmax; Set V12
+	Get V8; Get V0; F32x4Pmax; Set V0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V10; Get V1; F32x4Pmin; Set V10
+	Get V11; Get V1; F32x4Pmin; Set V11
+	Get V12; Get V1; F32x4Pmin; Set V12
+	Get V0; Get V1; F32x4Pmin; Set V1
 	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V1
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $32; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V2
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $32; Set V3
 	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $48; Set V4
-	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V5
-	Get V5; Get V0; Get V6; F32x4Mul; F32x4Add; Set V6
-	Get V5; Get V1; Get V7; F32x4Mul; F32x4Add; Set V7
-	Get V5; Get V2; Get V8; F32x4Mul; F32x4Add; Set V8
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
-	V128Const $0x0, $0x0; Set V3
-	Get V6; Get V3; F32x4Pmax; Set V6
-	Get V7; Get V3; F32x4Pmax; Set V7
-	Get V8; Get V3; F32x4Pmax; Set V8
-	Get V5; Get V3; F32x4Pmax; Set V3
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
-	Get V6; Get V5; F32x4Pmin; Set V6
-	Get V7; Get V5; F32x4Pmin; Set V7
-	Get V8; Get V5; F32x4Pmin; Set V8
-	Get V3; Get V5; F32x4Pmin; Set V5
-	Get V0; Get V6; F32x4Mul; Set V0
-	Get V1; Get V7; F32x4Mul; Set V1
-	Get V2; Get V8; F32x4Mul; Set V2
-	Get V4; Get V5; F32x4Mul; Set V4
-	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V3
+	Get V0; Get V10; F32x4Mul; Set V0
+	Get V2; Get V11; F32x4Mul; Set V2
+	Get V3; Get V12; F32x4Mul; Set V3
+	Get V4; Get V1; F32x4Mul; Set V4
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V1
 	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V5
-	Get V5; Get V0; Get V3; F32x4Mul; F32x4Add; Set V0
-	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
-	Get V5; Get V2; Get V3; F32x4Mul; F32x4Add; Set V2
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V3; Get V1; F32x4Mul; F32x4Add; Set V3
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V0; V128Store $0, $0
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $16
-	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $32
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $16
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $32
 	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $48
 	Get R3; I64Const $64; I64Add; Set R3
 	Get R2; I64Const $-16; I64Add; Set R2
@@ -1137,45 +1141,46 @@ TEXT ·activate9V128(SB), NOSPLIT, $0-8
 	Get R2; I64Const $4; I64GeS; If
 	Loop
 	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	V128Const $0x3f3504f33f3504f3, $0x3f3504f33f3504f3; Set V1
+	Get V0; Get V1; F32x4Mul; Set V0
 	V128Const $0x416b027f416b027f, $0x416b027f416b027f; Set V1
-	Get V0; Get V0; F32x4Mul; Set V0
-	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V2
-	Get V0; Get V2; F32x4Mul; Set V0
-	Get V0; Get V1; F32x4Pmin; Set V1
-	V128Const $0x38a9d4af38a9d4af, $0x38a9d4af38a9d4af; Set V0
-	V128Const $0x3a9df1863a9df186, $0x3a9df1863a9df186; Set V2
-	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
-	V128Const $0x3c93955d3c93955d, $0x3c93955d3c93955d; Set V0
-	Get V0; Get V2; Get V1; F32x4Mul; F32x4Add; Set V0
-	V128Const $0x3d861aeb3d861aeb, $0x3d861aeb3d861aeb; Set V2
-	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
-	V128Const $0x3ecc42293ecc4229, $0x3ecc42293ecc4229; Set V0
-	Get V0; Get V2; Get V1; F32x4Mul; F32x4Add; Set V0
-	V128Const $0xb3fd3906b3fd3906, $0xb3fd3906b3fd3906; Set V2
+	Get V0; Get V0; F32x4Mul; Set V2
+	Get V2; Get V1; F32x4Pmin; Set V1
+	V128Const $0x38f02d5138f02d51, $0x38f02d5138f02d51; Set V2
+	V128Const $0x3adf5da23adf5da2, $0x3adf5da23adf5da2; Set V3
+	Get V3; Get V2; Get V1; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3cd0b6eb3cd0b6eb, $0x3cd0b6eb3cd0b6eb; Set V2
+	Get V2; Get V3; Get V1; F32x4Mul; F32x4Add; Set V2
+	V128Const $0x3dbda7403dbda740, $0x3dbda7403dbda740; Set V3
+	Get V3; Get V2; Get V1; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3f106eba3f106eba, $0x3f106eba3f106eba; Set V2
+	Get V2; Get V3; Get V1; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V0; F32x4Mul; Set V2
+	V128Const $0xb3fd3906b3fd3906, $0xb3fd3906b3fd3906; Set V0
 	V128Const $0x37c588df37c588df, $0x37c588df37c588df; Set V3
-	Get V3; Get V2; Get V1; F32x4Mul; F32x4Add; Set V3
-	V128Const $0x3a856d283a856d28, $0x3a856d283a856d28; Set V2
-	Get V2; Get V3; Get V1; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V0; Get V1; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3a856d283a856d28, $0x3a856d283a856d28; Set V0
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Add; Set V0
 	V128Const $0x3c6687d43c6687d4, $0x3c6687d43c6687d4; Set V3
-	Get V3; Get V2; Get V1; F32x4Mul; F32x4Add; Set V3
-	V128Const $0x3de34c213de34c21, $0x3de34c213de34c21; Set V2
-	Get V2; Get V3; Get V1; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V0; Get V1; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3de34c213de34c21, $0x3de34c213de34c21; Set V0
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Add; Set V0
 	V128Const $0x3efeb44a3efeb44a, $0x3efeb44a3efeb44a; Set V3
-	Get V3; Get V2; Get V1; F32x4Mul; F32x4Add; Set V3
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V2
-	Get V2; Get V3; Get V1; F32x4Mul; F32x4Add; Set V2
-	Get V0; Get V2; F32x4Div; Set V0
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V1
-	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V2
-	Get V2; Get V1; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V0; Get V1; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V0
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Add; Set V0
+	Get V2; Get V0; F32x4Div; Set V2
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V0
+	Get V2; Get V0; F32x4Add; Set V2
 	V128Const $0x0, $0x0; Set V0
 	Get V2; Get V0; F32x4Pmax; Set V0
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V2
-	Get V0; Get V2; F32x4Pmin; Set V2
-	Get V1; Get V2; F32x4Mul; Set V1
-	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V0; Get V1; F32x4Pmin; Set V1
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get V0; Get V1; F32x4Mul; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V1
 	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
-	Get V2; Get V1; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
 	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R2; I64Const $-4; I64Add; Set R2
@@ -1183,45 +1188,46 @@ TEXT ·activate9V128(SB), NOSPLIT, $0-8
 	End
 	Get R2; I64Const $0; I64GtS; If
 	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R2; I64Const $2; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R2; I64Const $3; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x3f3504f33f3504f3, $0x3f3504f33f3504f3; Set V1
+	Get V0; Get V1; F32x4Mul; Set V0
 	V128Const $0x416b027f416b027f, $0x416b027f416b027f; Set V1
-	Get V0; Get V0; F32x4Mul; Set V0
-	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V2
-	Get V0; Get V2; F32x4Mul; Set V0
-	Get V0; Get V1; F32x4Pmin; Set V1
-	V128Const $0x38a9d4af38a9d4af, $0x38a9d4af38a9d4af; Set V0
-	V128Const $0x3a9df1863a9df186, $0x3a9df1863a9df186; Set V2
-	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
-	V128Const $0x3c93955d3c93955d, $0x3c93955d3c93955d; Set V0
-	Get V0; Get V2; Get V1; F32x4Mul; F32x4Add; Set V0
-	V128Const $0x3d861aeb3d861aeb, $0x3d861aeb3d861aeb; Set V2
-	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
-	V128Const $0x3ecc42293ecc4229, $0x3ecc42293ecc4229; Set V0
-	Get V0; Get V2; Get V1; F32x4Mul; F32x4Add; Set V0
-	V128Const $0xb3fd3906b3fd3906, $0xb3fd3906b3fd3906; Set V2
+	Get V0; Get V0; F32x4Mul; Set V2
+	Get V2; Get V1; F32x4Pmin; Set V1
+	V128Const $0x38f02d5138f02d51, $0x38f02d5138f02d51; Set V2
+	V128Const $0x3adf5da23adf5da2, $0x3adf5da23adf5da2; Set V3
+	Get V3; Get V2; Get V1; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3cd0b6eb3cd0b6eb, $0x3cd0b6eb3cd0b6eb; Set V2
+	Get V2; Get V3; Get V1; F32x4Mul; F32x4Add; Set V2
+	V128Const $0x3dbda7403dbda740, $0x3dbda7403dbda740; Set V3
+	Get V3; Get V2; Get V1; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3f106eba3f106eba, $0x3f106eba3f106eba; Set V2
+	Get V2; Get V3; Get V1; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V0; F32x4Mul; Set V2
+	V128Const $0xb3fd3906b3fd3906, $0xb3fd3906b3fd3906; Set V0
 	V128Const $0x37c588df37c588df, $0x37c588df37c588df; Set V3
-	Get V3; Get V2; Get V1; F32x4Mul; F32x4Add; Set V3
-	V128Const $0x3a856d283a856d28, $0x3a856d283a856d28; Set V2
-	Get V2; Get V3; Get V1; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V0; Get V1; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3a856d283a856d28, $0x3a856d283a856d28; Set V0
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Add; Set V0
 	V128Const $0x3c6687d43c6687d4, $0x3c6687d43c6687d4; Set V3
-	Get V3; Get V2; Get V1; F32x4Mul; F32x4Add; Set V3
-	V128Const $0x3de34c213de34c21, $0x3de34c213de34c21; Set V2
-	Get V2; Get V3; Get V1; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V0; Get V1; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3de34c213de34c21, $0x3de34c213de34c21; Set V0
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Add; Set V0
 	V128Const $0x3efeb44a3efeb44a, $0x3efeb44a3efeb44a; Set V3
-	Get V3; Get V2; Get V1; F32x4Mul; F32x4Add; Set V3
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V2
-	Get V2; Get V3; Get V1; F32x4Mul; F32x4Add; Set V2
-	Get V0; Get V2; F32x4Div; Set V0
-	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V1; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R2; I64Const $2; I64LeS; BrIf $0; Get V1; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R2; I64Const $3; I64LeS; BrIf $0; Get V1; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
-	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V2
-	Get V2; Get V1; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V0; Get V1; F32x4Mul; F32x4Add; Set V3
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V0
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Add; Set V0
+	Get V2; Get V0; F32x4Div; Set V2
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V0
+	Get V2; Get V0; F32x4Add; Set V2
 	V128Const $0x0, $0x0; Set V0
 	Get V2; Get V0; F32x4Pmax; Set V0
-	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V2
-	Get V0; Get V2; F32x4Pmin; Set V2
-	Get V1; Get V2; F32x4Mul; Set V1
-	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V0; Get V1; F32x4Pmin; Set V1
+	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R2; I64Const $2; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R2; I64Const $3; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	Get V0; Get V1; F32x4Mul; Set V0
+	Get R15; I32WrapI64; I32Const $(activateArgs_scale+0); I32Add; V128Load32Splat; Block $128; Set V1
 	Get R15; I32WrapI64; I32Const $(activateArgs_shift+0); I32Add; V128Load32Splat; Block $128; Set V2
-	Get V2; Get V1; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V2
 	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; I32x4ExtractLane $0, $2; I32Store $8; End
 	End
 	RET

@@ -995,6 +995,10 @@ l2:
 	VFMLA V13.S4, V6.S4, V10.S4
 	VMOV V10.B16, V13.B16
 	VFMLA V9.S4, V7.S4, V8.S4
+	WORD $0x6e20dd6b // fmul v11.4s, v11.4s, v0.4s
+	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
+	WORD $0x6e22ddad // fmul v13.4s, v13.4s, v2.4s
+	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
 	FMOVQ 592(R25), F9
 	FMOVQ 608(R25), F10
 	VMOV V10.B16, V15.B16
@@ -1063,10 +1067,6 @@ l2:
 	WORD $0x6e30fd8c // fdiv v12.4s, v12.4s, v16.4s
 	WORD $0x6e31fdad // fdiv v13.4s, v13.4s, v17.4s
 	WORD $0x6e29fd08 // fdiv v8.4s, v8.4s, v9.4s
-	WORD $0x6e20dd6b // fmul v11.4s, v11.4s, v0.4s
-	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
-	WORD $0x6e22ddad // fmul v13.4s, v13.4s, v2.4s
-	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
 	FMOVQ 688(R25), F9
 	FMOVQ 208(R25), F10
 	FMOVQ 0(R25), F14
@@ -1116,6 +1116,7 @@ l4:
 	VFMLA V2.S4, V1.S4, V3.S4
 	FMOVQ 576(R25), F2
 	VFMLA V3.S4, V1.S4, V2.S4
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
 	FMOVQ 592(R25), F3
 	FMOVQ 608(R25), F4
 	VFMLA V3.S4, V1.S4, V4.S4
@@ -1130,7 +1131,6 @@ l4:
 	FMOVQ 208(R25), F3
 	VFMLA V4.S4, V1.S4, V3.S4
 	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
-	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
 	FMOVQ 688(R25), F3
 	FMOVQ 208(R25), F4
 	FMOVQ 0(R25), F5
@@ -1171,6 +1171,7 @@ l6:
 	VFMLA V2.S4, V1.S4, V3.S4
 	FMOVQ 576(R25), F2
 	VFMLA V3.S4, V1.S4, V2.S4
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
 	FMOVQ 592(R25), F3
 	FMOVQ 608(R25), F4
 	VFMLA V3.S4, V1.S4, V4.S4
@@ -1185,7 +1186,6 @@ l6:
 	FMOVQ 208(R25), F3
 	VFMLA V4.S4, V1.S4, V3.S4
 	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
-	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
 	FMOVQ 688(R25), F3
 	FMOVQ 208(R25), F4
 	FMOVQ 0(R25), F5

@@ -493,6 +493,8 @@ TEXT ·operate8V128(SB), NOSPLIT, $0-8
 	V128Const $0x3f906eba3f906eba, $0x3f906eba3f906eba; Set V4
 	Get V4; Get V6; Get V2; F32x4Mul; F32x4Add; Set V6
 	Get V4; Get V5; Get V3; F32x4Mul; F32x4Add; Set V4
+	Get V6; Get V0; F32x4Mul; Set V6
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0xb3fd3906b3fd3906, $0xb3fd3906b3fd3906; Set V5
 	V128Const $0x37c588df37c588df, $0x37c588df37c588df; Set V7
 	Get V7; Get V5; Get V2; F32x4Mul; F32x4Add; Set V8
@@ -514,8 +516,6 @@ TEXT ·operate8V128(SB), NOSPLIT, $0-8
 	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V6; Get V8; F32x4Div; Set V6
 	Get V4; Get V5; F32x4Div; Set V4
-	Get V6; Get V0; F32x4Mul; Set V6
-	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x416b027f416b027f, $0x416b027f416b027f; Set V5
 	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V7
 	V128Const $0x8000000080000000, $0x8000000080000000; Set V8
@@ -544,6 +544,7 @@ TEXT ·operate8V128(SB), NOSPLIT, $0-8
 	Get V3; Get V2; Get V1; F32x4Mul; F32x4Add; Set V3
 	V128Const $0x3f906eba3f906eba, $0x3f906eba3f906eba; Set V2
 	Get V2; Get V3; Get V1; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V0; F32x4Mul; Set V2
 	V128Const $0xb3fd3906b3fd3906, $0xb3fd3906b3fd3906; Set V3
 	V128Const $0x37c588df37c588df, $0x37c588df37c588df; Set V4
 	Get V4; Get V3; Get V1; F32x4Mul; F32x4Add; Set V4
@@ -558,7 +559,6 @@ TEXT ·operate8V128(SB), NOSPLIT, $0-8
 	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
 	Get V3; Get V4; Get V1; F32x4Mul; F32x4Add; Set V3
 	Get V2; Get V3; F32x4Div; Set V2
-	Get V2; Get V0; F32x4Mul; Set V2
 	V128Const $0x416b027f416b027f, $0x416b027f416b027f; Set V3
 	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
 	V128Const $0x8000000080000000, $0x8000000080000000; Set V5
@@ -582,6 +582,7 @@ TEXT ·operate8V128(SB), NOSPLIT, $0-8
 	Get V3; Get V2; Get V1; F32x4Mul; F32x4Add; Set V3
 	V128Const $0x3f906eba3f906eba, $0x3f906eba3f906eba; Set V2
 	Get V2; Get V3; Get V1; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V0; F32x4Mul; Set V2
 	V128Const $0xb3fd3906b3fd3906, $0xb3fd3906b3fd3906; Set V3
 	V128Const $0x37c588df37c588df, $0x37c588df37c588df; Set V4
 	Get V4; Get V3; Get V1; F32x4Mul; F32x4Add; Set V4
@@ -596,7 +597,6 @@ TEXT ·operate8V128(SB), NOSPLIT, $0-8
 	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
 	Get V3; Get V4; Get V1; F32x4Mul; F32x4Add; Set V3
 	Get V2; Get V3; F32x4Div; Set V2
-	Get V2; Get V0; F32x4Mul; Set V2
 	V128Const $0x416b027f416b027f, $0x416b027f416b027f; Set V3
 	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
 	V128Const $0x8000000080000000, $0x8000000080000000; Set V5

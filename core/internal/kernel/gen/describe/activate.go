@@ -30,11 +30,11 @@ func activation(b *simd.Builder, kind driver.ActivationKind, load, alpha, beta f
 	case driver.Tanh:
 		return tanh(b, x)
 	case driver.Gelu:
-		// Past the point where erf rounds to 1 the ratio stays as it is, so the clamp takes over.
-		halfSquare := b.Min(b.Const(erfSaturated*erfSaturated), b.Mul(b.Mul(x, x), b.Const(0.5)))
-		ratio := erfRatio(b, halfSquare, 0.5/math.Sqrt2)
-		x = load()
-		return b.Mul(x, clamp(b, b.MulAdd(x, ratio, b.Const(0.5)), 0, 1))
+		// Past the point where erf rounds to 1 this goes on growing with x, so the clamp takes over.
+		x = b.Mul(x, b.Const(1/math.Sqrt2))
+		half := rationalErf(b, x, b.Min(b.Const(erfSaturated*erfSaturated), b.Mul(x, x)), 0.5)
+		cumulative := clamp(b, b.Add(half, b.Const(0.5)), 0, 1)
+		return b.Mul(load(), cumulative)
 	case driver.GeluTanh:
 		// (1 + tanh(u))/2 is the sigmoid of 2u.
 		const factor = 2 * math.Sqrt2 / math.SqrtPi

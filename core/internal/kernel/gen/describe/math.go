@@ -112,19 +112,19 @@ func tanh(b *simd.Builder, x simd.Vec) simd.Vec {
 // erfSaturated is where erf rounds to 1.
 const erfSaturated = 3.8325069
 
-// erfRatio returns factor·erf(x)/x, as a rational function of x², up to erfSaturated.
-func erfRatio(b *simd.Builder, square simd.Vec, factor float64) simd.Vec {
+// rationalErf returns factor·erf(x), given x², up to erfSaturated.
+func rationalErf(b *simd.Builder, x, square simd.Vec, factor float64) simd.Vec {
 	var scaled []float32
 	for _, c := range []float64{2.2905065861e-4, 3.4082910107e-3, 5.0955695062e-2, 1.8520832240e-1, 1.1283791435} {
 		scaled = append(scaled, float32(c*factor))
 	}
-	above := polynomial(b, square, scaled...)
+	above := b.Mul(polynomial(b, square, scaled...), x)
 	return b.Div(above, polynomial(b, square, -1.1791602954e-7, 2.3547966471e-5, 1.0179625279e-3, 1.4070470171e-2, 1.1098505178e-1, 4.9746925110e-1, 1))
 }
 
 func erf(b *simd.Builder, x simd.Vec) simd.Vec {
 	square := b.Mul(x, x)
-	y := b.Mul(erfRatio(b, square, 1), x)
+	y := rationalErf(b, x, square, 1)
 	return b.Select(square, simd.GreaterEqual, b.Const(erfSaturated*erfSaturated), withSign(b, b.Const(1), x), y)
 }
 
