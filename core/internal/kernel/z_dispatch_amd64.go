@@ -2682,3 +2682,37 @@ func bilinear0AVX2(args *bilinearArgs)
 
 //go:noescape
 func bilinear0AVX512(args *bilinearArgs)
+
+func (args *subtractProductArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		subtractProductAVX2(args)
+	case AVX512:
+		subtractProductAVX512(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func subtractProductAVX2(args *subtractProductArgs)
+
+//go:noescape
+func subtractProductAVX512(args *subtractProductArgs)
+
+func (args *rotateArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		rotateAVX2(args)
+	case AVX512:
+		rotateAVX512(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func rotateAVX2(args *rotateArgs)
+
+//go:noescape
+func rotateAVX512(args *rotateArgs)

@@ -1387,3 +1387,27 @@ func (args *bilinearArgs) run(set Set) {
 		args.portable()
 	}
 }
+
+func (args *subtractProductArgs) run(set Set) {
+	switch set {
+	case NEON:
+		subtractProductNEON(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func subtractProductNEON(args *subtractProductArgs)
+
+func (args *rotateArgs) run(set Set) {
+	switch set {
+	case NEON:
+		rotateNEON(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func rotateNEON(args *rotateArgs)

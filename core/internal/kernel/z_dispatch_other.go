@@ -67,3 +67,7 @@ func (args *compareArgs) run(Set) { args.portable() }
 func (args *whereArgs) run(Set) { args.portable() }
 
 func (args *bilinearArgs) run(Set) { args.portable() }
+
+func (args *subtractProductArgs) run(Set) { args.portable() }
+
+func (args *rotateArgs) run(Set) { args.portable() }

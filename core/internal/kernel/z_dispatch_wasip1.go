@@ -1157,3 +1157,27 @@ func (args *bilinearArgs) run(set Set) {
 		args.portable()
 	}
 }
+
+func (args *subtractProductArgs) run(set Set) {
+	switch set {
+	case V128:
+		subtractProductV128(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func subtractProductV128(args *subtractProductArgs)
+
+func (args *rotateArgs) run(set Set) {
+	switch set {
+	case V128:
+		rotateV128(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func rotateV128(args *rotateArgs)

@@ -7,7 +7,7 @@ import (
 )
 
 // balance permutes and scales the axes as LAPACK does. That keeps small eigenvalues accurate, and decides their order.
-func (s schur) balance(c *op.Call) {
+func (s schur[T]) balance(c *op.Call) {
 	first, end := s.isolate(c)
 	for changed := true; changed; {
 		changed = false
@@ -19,9 +19,9 @@ func (s schur) balance(c *op.Call) {
 }
 
 // isolate moves the axes whose eigenvalue stands on the diagonal to either end, and returns those that are left.
-func (s schur) isolate(c *op.Call) (first, end int) {
+func (s schur[T]) isolate(c *op.Call) (first, end int) {
 	end = s.t.rows
-	alone := func(i int, at func(j int) complex128) bool {
+	alone := func(i int, at func(j int) T) bool {
 		c.Checkpoint()
 		for j := first; j < end; j++ {
 			if j != i && at(j) != 0 {
@@ -31,14 +31,14 @@ func (s schur) isolate(c *op.Call) (first, end int) {
 		return true
 	}
 	for i := end - 1; i >= 0; i-- {
-		if alone(i, func(j int) complex128 { return s.t.at(i, j) }) {
+		if alone(i, func(j int) T { return s.t.at(i, j) }) {
 			end--
 			s.exchange(i, end)
 			i = end
 		}
 	}
 	for i := first; i < end; i++ {
-		if alone(i, func(j int) complex128 { return s.t.at(j, i) }) {
+		if alone(i, func(j int) T { return s.t.at(j, i) }) {
 			s.exchange(i, first)
 			i = first
 			first++
@@ -47,23 +47,17 @@ func (s schur) isolate(c *op.Call) (first, end int) {
 	return first, end
 }
 
-func (s schur) exchange(a, b int) {
+func (s schur[T]) exchange(a, b int) {
 	s.t.swapRows(a, b)
-	for _, m := range []matrix{s.t, s.q} {
-		for k := range m.rows {
-			m.row(k)[a], m.row(k)[b] = m.at(k, b), m.at(k, a)
-		}
-	}
+	s.t.swapColumns(a, b)
+	s.q.swapColumns(a, b)
 }
 
 // equalize scales an axis by the power of two that brings the lengths of its row and its column nearest,
 // and reports whether that was worth doing.
-func (s schur) equalize(i, first, end int) bool {
+func (s schur[T]) equalize(i, first, end int) bool {
 	const worthwhile, largest = 0.95, 0x1p400
-	column := make([]complex128, end-first)
-	for k := range column {
-		column[k] = s.t.at(first+k, i)
-	}
+	column := s.t.readColumn(make([]T, end-first), first, i)
 	down, across, factor := euclidean(column), euclidean(s.t.row(i)[first:end]), 1.0
 	for down*factor < across/factor/2 && factor < largest {
 		factor *= 2
@@ -74,26 +68,27 @@ func (s schur) equalize(i, first, end int) bool {
 	if down == 0 || across == 0 || !(down*factor+across/factor < worthwhile*(down+across)) {
 		return false
 	}
-	diagonal, f := s.t.at(i, i), complex(factor, 0)
+	diagonal, f := s.t.at(i, i), fromReal[T](factor)
 	scaleBy(s.t.row(i), 1/f)
-	for k := range s.t.rows {
-		s.t.row(k)[i] *= f
-		s.q.row(k)[i] *= f
+	for _, m := range []dense[T]{s.t, s.q} {
+		for k := range m.rows {
+			m.row(k)[i] *= f
+		}
 	}
 	s.t.row(i)[i] = diagonal
 	return true
 }
 
 // exceptionalShift breaks a cycle. As in LAPACK, it is taken at the top and at the bottom of the block in turn.
-func (s schur) exceptionalShift(first, last int, top bool) complex128 {
+func (s schur[T]) exceptionalShift(first, last int, top bool) complex128 {
 	const along, beside = 0.75, 0.6614378277661477 // the latter is the root of 7/16
 	corner, near, far := last, last, last-1
 	if top {
 		corner, near, far = first, first+1, first+2
 	}
 	if !s.isReal {
-		return s.t.at(corner, corner) + complex(along*cmplx.Abs(s.t.at(near, near-1)), 0)
+		return s.at(corner, corner) + complex(along*cmplx.Abs(s.at(near, near-1)), 0)
 	}
-	size := cmplx.Abs(s.t.at(near, near-1)) + cmplx.Abs(s.t.at(far, far-1))
-	return s.t.at(corner, corner) + complex(along*size, beside*size)
+	size := cmplx.Abs(s.at(near, near-1)) + cmplx.Abs(s.at(far, far-1))
+	return s.at(corner, corner) + complex(along*size, beside*size)
 }

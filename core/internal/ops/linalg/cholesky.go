@@ -13,7 +13,7 @@ var cholesky = declare.Op{
 	Signature: "cholesky(Tensor x, bool upper = false) -> out",
 	Legacy:    []declare.Legacy{{Type: "cholesky"}},
 	InferMeta: inferSquare,
-	Kernels:   eliminating(runCholesky[float32], runCholesky[complex128]),
+	Kernels:   byScalar(runCholesky[float32], runCholesky[double], runCholesky[complex128]),
 	Gradient:  gradCholesky,
 }
 
@@ -27,36 +27,29 @@ var choleskySolve = declare.Op{
 
 func runCholesky[T scalar](c *op.Call) error {
 	out, upper := op.Out[T](c, "out"), c.Bool("upper")
-	return eachMatrix(c, func(i int, x dense[T]) error {
-		x = x.adjointIf(upper)
+	return eachMatrix(c, func(_ *workspace[T], i int, x dense[T]) error {
+		x = x.adjointIf(!upper)
 		err := factorCholesky(c, x)
-		put(out, i, x.adjointIf(upper).values)
+		put(out, i, x.adjointIf(!upper).values)
 		return err
 	})
 }
 
-func (m dense[T]) adjointIf(wanted bool) dense[T] {
-	if wanted {
-		return m.adjoint()
-	}
-	return m
-}
-
-// factorCholesky overwrites a with the lower triangle which, times its adjoint, is a. It reads only the lower triangle.
+// factorCholesky overwrites a with the upper triangle whose adjoint, times it, is a. It reads only the upper triangle.
 func factorCholesky[T scalar](c *op.Call, a dense[T]) error {
 	scratch := make([]T, a.rows)
 	for k := range a.rows {
 		c.Checkpoint()
-		factors, column := negated(scratch, a.row(k)[:k]), scratch[k:]
+		factors, row := a.readColumn(scratch[:k], 0, k), a.row(k)[k:]
 		conjugate(factors)
-		a.reduceColumn(column, k, factors)
-		square := real(toComplex(column[0]))
+		rowOf(row).subtractSmallProduct(rowOf(factors), a.block(0, k, k, a.columns))
+		square := realPart(row[0])
 		if square <= 0 {
 			return errors.New("is not positive definite")
 		}
-		column[0] = fromReal[T](math.Sqrt(square))
-		a.storeColumn(k, column)
-		clear(a.row(k)[k+1:])
+		row[0] = fromReal[T](math.Sqrt(square))
+		divideBy(row[1:], row[0])
+		clear(a.row(k)[:k])
 	}
 	return nil
 }

@@ -20,14 +20,9 @@ var det = declare.Op{
 		m.Set("out", m.DType("x"), x.batch)
 		return err
 	},
-	Kernels: onMatrices(func(c *op.Call) error {
-		out := op.Out[complex128](c, "out")
-		return eachDeterminant(c, func(i int, factors []complex128) {
-			out[i] = 1
-			for _, factor := range factors {
-				out[i] *= factor
-			}
-		})
+	Kernels: onAnyMatrices(func(c *op.Call) error {
+		out := setToOne(op.Out[complex128](c, "out"))
+		return eachDeterminant(c, func(i int, factor complex128) { out[i] *= factor })
 	}),
 	Gradient: gradDet,
 }
@@ -41,7 +36,7 @@ var slogdet = declare.Op{
 		m.Set("out", m.DType("x"), slices.Concat(tensor.Shape{2}, x.batch))
 		return err
 	},
-	Kernels: onMatrices(func(c *op.Call) error {
+	Kernels: onAnyMatrices(func(c *op.Call) error {
 		out := op.Out[complex128](c, "out")
 		return logDeterminants(c, out[:len(out)/2], out[len(out)/2:])
 	}),
@@ -58,43 +53,49 @@ var slogdetV2 = declare.Op{
 		return err
 	},
 	Decompose: decomposeSlogdet,
-	Kernels: onMatrices(func(c *op.Call) error {
+	Kernels: onAnyMatrices(func(c *op.Call) error {
 		return logDeterminants(c, op.Out[complex128](c, "sign"), op.Out[complex128](c, "logdet"))
 	}),
 }
 
-// eachDeterminant calls visit, for each matrix, with numbers whose product is its determinant.
-func eachDeterminant(c *op.Call, visit func(i int, factors []complex128)) error {
-	if c.DType("x") == tensor.Float32 {
-		return eachMatrix(c, visitingPivots[float32](c, visit))
+// eachDeterminant calls visit, for each matrix, with each of the numbers whose product is its determinant.
+func eachDeterminant(c *op.Call, visit func(i int, factor complex128)) error {
+	switch dtype := c.DType("x"); {
+	case dtype == tensor.Float64:
+		return eachPivot[double](c, visit)
+	case tensor.Floats.Has(dtype):
+		return eachPivot[float32](c, visit)
 	}
-	return eachMatrix(c, visitingPivots[complex128](c, visit))
+	return eachPivot[complex128](c, visit)
 }
 
-func visitingPivots[T scalar](c *op.Call, visit func(i int, factors []complex128)) func(int, dense[T]) error {
-	return func(i int, x dense[T]) error {
-		f, factors := factorLU(c, x), make([]complex128, x.rows)
-		for k, row := range f.swaps {
-			if factors[k] = toComplex(f.at(k, k)); row != k {
-				factors[k] = -factors[k]
+func eachPivot[T scalar](c *op.Call, visit func(i int, factor complex128)) error {
+	return eachMatrix(c, func(w *workspace[T], i int, x dense[T]) error {
+		for k, row := range w.factorLU(c, x).swaps {
+			factor := toComplex(x.at(k, k))
+			if row != k {
+				factor = -factor
 			}
+			visit(i, factor)
 		}
-		visit(i, factors)
 		return nil
+	})
+}
+
+func setToOne(products []complex128) []complex128 {
+	for i := range products {
+		products[i] = 1
 	}
+	return products
 }
 
 func logDeterminants(c *op.Call, signs, logarithms []complex128) error {
-	return eachDeterminant(c, func(i int, factors []complex128) {
-		sign, logarithm := complex(1, 0), 0.0
-		for _, factor := range factors {
-			sign *= phase(factor)
-			logarithm += math.Log(cmplx.Abs(factor))
+	setToOne(signs)
+	return eachDeterminant(c, func(i int, factor complex128) {
+		signs[i] *= phase(factor)
+		if logarithms[i] += complex(math.Log(cmplx.Abs(factor)), 0); math.IsInf(real(logarithms[i]), -1) {
+			signs[i] = 0
 		}
-		if math.IsInf(logarithm, -1) {
-			sign = 0
-		}
-		signs[i], logarithms[i] = sign, complex(logarithm, 0)
 	})
 }
 

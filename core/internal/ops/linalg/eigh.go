@@ -2,7 +2,6 @@ package linalg
 
 import (
 	"fmt"
-	"math/cmplx"
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
@@ -32,42 +31,57 @@ func hermitianOp(def declare.Op, half string) declare.Op {
 		m.Set("eigenvectors", m.DType("x"), x.of(x.rows, x.rows))
 		return err
 	}
-	def.Kernels = onMatrices(func(c *op.Call) error {
-		allValues, allVectors := op.Out[float64](c, "eigenvalues"), op.Out[complex128](c, "eigenvectors")
-		return eachMatrix(c, func(i int, x matrix) error {
-			values, vectors := diagonalize(c, mirrorLower(x.adjointIf(c.Str(half) == "U")))
-			put(allValues, i, values)
-			put(allVectors, i, vectors.values)
-			return nil
-		})
-	})
+	def.Kernels = byScalar(runEigh[single](half), runEigh[double](half), runEigh[complex128](half))
 	def.Gradient = gradEigh
 	return def
 }
 
 // mirrorLower makes a Hermitian, in place.
-func mirrorLower(a matrix) matrix {
+func mirrorLower[T scalar](a dense[T]) dense[T] {
 	for i := range a.rows {
-		a.row(i)[i] = complex(real(a.at(i, i)), 0)
-		for j := range i {
-			a.row(j)[i] = cmplx.Conj(a.at(i, j))
-		}
+		a.row(i)[i] = fromReal[T](realPart(a.at(i, i)))
+		conjugate(a.readColumn(a.row(i)[i+1:], i+1, i))
 	}
 	return a
 }
 
-// diagonalize returns the eigenvalues of a Hermitian matrix in rising order, and its eigenvectors as columns.
-// Taking a bound on them from the diagonal leaves none positive, and then the singular vectors are the eigenvectors.
-func diagonalize(c *op.Call, a matrix) (values []float64, vectors matrix) {
-	shifted, bound := a.clone(), complex(2*euclidean(a.values), 0)
-	for i := range a.rows {
-		shifted.row(i)[i] -= bound
+// hasVectors is false for an eigvalsh that was saved for inference, whose eigenvectors Paddle leaves out.
+func hasVectors(in *op.Args) bool { return in.Schema.Param("is_test") == nil || !in.Bool("is_test") }
+
+func runEigh[T scalar](half string) func(*op.Call) error {
+	return func(c *op.Call) error {
+		values, vectors := op.Out[float64](c, "eigenvalues"), resultStack[T](c, "eigenvectors")
+		upper, wanted := c.Str(half) == "U", hasVectors(c.Args)
+		return eachMatrix(c, func(_ *workspace[T], i int, x dense[T]) error {
+			b, product := tridiagonalize(c, mirrorLower(x.adjointIf(upper)))
+			var rows dense[T]
+			if wanted {
+				rows = basisOf(c, product, x.rows, x.rows)
+				b.left = &rows
+			}
+			b.diagonalize(c, b.sweepSymmetric)
+			b.sort(slices.Min)
+			put(values, i, b.diagonal)
+			rows.transposeInto(vectors.matrix(i))
+			return nil
+		})
 	}
-	_, rotation := orthogonalize(c, shifted)
-	images := rotation.times(c, a)
-	for i := range a.rows {
-		values = append(values, real(innerProduct(images.row(i), rotation.row(i))))
+}
+
+// tridiagonalize overwrites a Hermitian matrix, which is Q times the band times Qᴴ for the product Q.
+func tridiagonalize[T scalar](c *op.Call, a dense[T]) (b *band, product []reflection[T]) {
+	b = newBand[T](a.rows)
+	product, scratch := make([]reflection[T], len(b.above)), make([]T, 3*a.rows)
+	for k := range product {
+		c.Checkpoint()
+		conjugate(a.row(k)[k+1:]) // which makes it the column
+		product[k], b.above[k] = reflectionOf(a.row(k)[k+1:])
+		h, rest := product[k], a.from(k+1, k+1)
+		h.adjoint().reflectColumns(rest, scratch)
+		reflection[T]{h.conjugated(scratch), h.scale}.reflectRows(rest, scratch[a.rows:])
 	}
-	slices.Sort(values) // rounding may have put equal values out of order
-	return values, rotation.adjoint()
+	for k := range b.diagonal {
+		b.diagonal[k] = realPart(a.at(k, k))
+	}
+	return b, product
 }

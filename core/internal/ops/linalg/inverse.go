@@ -21,23 +21,25 @@ var matrixPower = declare.Op{
 	Gradient:  gradMatrixPower,
 }
 
-var raising = eliminating(raiseMatrices[float32], raiseMatrices[complex128])
+var raising = byScalar(raiseMatrices[float32], raiseMatrices[double], raiseMatrices[complex128])
 
 // raiseMatrices takes the exponent to be -1 if the op has none.
 func raiseMatrices[T scalar](c *op.Call) error {
-	out, exponent := op.Out[T](c, "out"), -1
+	out, exponent := resultStack[T](c, "out"), -1
 	if c.Schema.Param("n") != nil {
 		exponent = c.Int("n")
 	}
-	return eachMatrix(c, func(i int, x dense[T]) error {
+	return eachMatrix(c, func(w *workspace[T], i int, x dense[T]) error {
+		result := out.matrix(i)
 		if exponent < 0 {
-			inverted := identity[T](x.rows, x.rows)
-			if err := factorLU(c, x).solve(c, inverted); err != nil {
+			if err := w.factorLU(c, x).solve(c, result.withUnitDiagonal()); err != nil {
 				return err
 			}
-			x = inverted
+			x = result
 		}
-		put(out, i, x.power(c, max(exponent, -exponent)).values)
+		if exponent != -1 {
+			copy(result.values, x.power(c, max(exponent, -exponent)).values)
+		}
 		return nil
 	})
 }

@@ -3,7 +3,6 @@ package linalg
 import (
 	"cmp"
 	"fmt"
-	"math/cmplx"
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
@@ -35,34 +34,38 @@ var lstsq = declare.Op{
 		m.Set("singular_values", realType, x.of(x.shorterSide()))
 		return cmp.Or(errX, errY, infermeta.WantShape(m, "y", x.of(x.rows, y.columns)...))
 	},
-	Kernels: onMatrices(runLeastSquares),
+	Kernels: byScalar(runLeastSquares[single], runLeastSquares[double], runLeastSquares[complex128]),
 }
 
-func runLeastSquares(c *op.Call) error {
-	solutions, residuals := op.Out[complex128](c, "solution"), op.Out[float64](c, "residuals")
-	ranks, singular, targets := op.Out[int32](c, "rank"), op.Out[float64](c, "singular_values"), matricesOf[complex128](c.Tensor("y"))
-	return eachMatrix(c, func(i int, x matrix) error {
-		y, cutoff := targets(i), 0.0
-		u, s, vh := factorSVD(c, x.clone(), false)
+func runLeastSquares[T scalar](c *op.Call) error {
+	solutions, residuals := op.Out[T](c, "solution"), op.Out[float64](c, "residuals")
+	ranks, singular, targets := op.Out[int32](c, "rank"), op.Out[float64](c, "singular_values"), operandStack[T](c.Tensor("y"))
+	return eachMatrix(c, func(_ *workspace[T], i int, x dense[T]) error {
+		y, cutoff := targets.matrix(i), 0.0
+		left, s, right := factorSVD(c, x.clone(), false)
 		if len(s) > 0 && c.Str("driver") != "gels" {
 			cutoff = s[0] * max(c.Float("rcond"), epsilon)
 		}
-		along := u.adjoint().times(c, y)
+		conjugate(left.values)
+		along := left.times(c, y)
 		for k, value := range s {
 			if value > cutoff {
 				ranks[i]++
-				scaleBy(along.row(k), complex(1/value, 0))
+				scaleBy(along.row(k), fromReal[T](1/value))
 			} else {
 				clear(along.row(k))
 			}
 		}
-		solution := vh.adjoint().times(c, along)
+		solution := right.adjoint().times(c, along)
 		put(solutions, i, solution.values)
 		put(singular, i, s)
 		if len(residuals) > 0 {
-			for at, fitted := range x.times(c, solution).values {
-				miss := cmplx.Abs(fitted - y.values[at])
-				residuals[i*y.columns+at%y.columns] += miss * miss
+			misses := y.clone()
+			misses.subtractProduct(c, x, solution)
+			misses = misses.transpose()
+			for k := range misses.rows {
+				length := euclidean(misses.row(k))
+				residuals[i*y.columns+k] = length * length
 			}
 		}
 		return nil

@@ -2,10 +2,10 @@ package linalg
 
 import (
 	"errors"
-	"math"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/kernel"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -24,15 +24,15 @@ var lu = declare.Op{
 		}
 		return err
 	},
-	Kernels:  eliminating(runLU[float32], runLU[complex128]),
+	Kernels:  byScalar(runLU[float32], runLU[double], runLU[complex128]),
 	Gradient: gradLU,
 }
 
 // runLU counts rows from 1, as LAPACK does; an info of 0 means that no pivot is zero.
 func runLU[T scalar](c *op.Call) error {
 	out, pivots, infos := op.Out[T](c, "out"), op.Out[int32](c, "pivots"), op.Out[int32](c, "infos")
-	return eachMatrix(c, func(i int, x dense[T]) error {
-		f := factorLU(c, x)
+	return eachMatrix(c, func(w *workspace[T], i int, x dense[T]) error {
+		f := w.factorLU(c, x)
 		put(out, i, f.values)
 		for k, row := range f.swaps {
 			pivots[i*len(f.swaps)+k] = int32(row + 1)
@@ -49,62 +49,67 @@ type luFactors[T scalar] struct {
 	swaps []int
 }
 
-// factorLU overwrites a. In Crout's order each column and each row is finished by one product of a vector and a matrix.
-func factorLU[T scalar](c *op.Call, a dense[T]) luFactors[T] {
-	swaps, scratch := make([]int, min(a.rows, a.columns)), make([]T, a.rows)
-	for k := range swaps {
-		c.Checkpoint()
-		factors, column := scratch[:k], scratch[k:]
-		for i := range factors {
-			factors[i] = -a.at(i, k)
-		}
-		a.reduceColumn(column, k, factors)
-		pivot := largest(column)
-		swaps[k], column[0], column[pivot] = k+pivot, column[pivot], column[0]
-		a.swapRows(k, swaps[k])
-		a.storeColumn(k, column)
-		addProduct(a.row(k)[k+1:], negated(scratch, a.row(k)[:k]), a.below(0, k+1))
+// factorLU overwrites a. The factors last until the next call.
+func (w *workspace[T]) factorLU(c *op.Call, a dense[T]) luFactors[T] {
+	steps := min(a.rows, a.columns)
+	if len(w.swaps) != steps {
+		w.swaps, w.panel = make([]int, steps), memory.Make[T](a.rows*min(steps, panelWidth))
 	}
-	return luFactors[T]{a, swaps}
+	f := luFactors[T]{a, w.swaps}
+	f.factor(c, 0, steps, w.panel)
+	if a.columns > steps {
+		f.eliminate(c, 0, steps, a.columns)
+	}
+	return f
 }
 
-// reduceColumn sets column to that of m from the diagonal down, plus the earlier columns times the factors.
-func (m dense[T]) reduceColumn(column []T, k int, factors []T) {
-	for i := range column {
-		column[i] = m.at(k+i, k)
+// panelWidth is the most columns that are factored one by one. Halving a wider span leaves most of the work to products.
+const panelWidth = 16
+
+// factor finishes the columns from left to right, from which those before them have been eliminated.
+func (f luFactors[T]) factor(c *op.Call, left, right int, panel []T) {
+	if right-left <= panelWidth {
+		f.factorPanel(left, right, panel)
+		return
 	}
-	addProduct(column, factors, kernel.Plane[T]{Data: m.values, Offset: k * m.columns, Row: 1, Column: m.columns})
+	middle := left + roughlyHalf(right-left, panelWidth)
+	f.factor(c, left, middle, panel)
+	f.eliminate(c, left, middle, right)
+	f.factor(c, middle, right, panel)
 }
 
-// storeColumn writes a column from the diagonal down, with the rest divided by its first element unless that is zero.
-func (m dense[T]) storeColumn(k int, column []T) {
-	for i, value := range column {
-		if i > 0 && column[0] != 0 {
-			value /= column[0]
-		}
-		m.values[(k+i)*m.columns+k] = value
-	}
+// roughlyHalf returns a multiple of unit, for a size that is larger than that.
+func roughlyHalf(size, unit int) int { return (size/2 + unit - 1) / unit * unit }
+
+// eliminate applies the finished columns from left to middle to those from there to right.
+func (f luFactors[T]) eliminate(c *op.Call, left, middle, right int) {
+	upper := f.block(left, middle, middle, right)
+	triangle[T]{dense: f.block(left, middle, left, middle), unitDiagonal: true}.solve(c, upper)
+	f.block(middle, f.rows, middle, right).subtractProduct(c, f.block(middle, f.rows, left, middle), upper)
 }
 
-// largest returns the position of the first largest element, by LAPACK's measure.
-func largest[T scalar](x []T) (position int) {
-	switch x := any(x).(type) {
-	case []float32:
-		size := math.Abs(float64(x[0]))
-		for i, value := range x {
-			if other := math.Abs(float64(value)); other > size {
-				position, size = i, other
-			}
+// factorPanel works on the transpose, where a column lies in a run.
+func (f luFactors[T]) factorPanel(left, right int, panel []T) {
+	part := f.block(left, f.rows, left, right)
+	columns := part.transposeInto(matrixOver(panel, part.columns, part.rows))
+	set, height := kernel.Chosen(), part.rows
+	rest := kernel.Blocks{Depth: 1, OutRow: height, ARow: height}
+	for k := range part.columns {
+		column := panel[k*height+k : (k+1)*height]
+		pivot := k + largest(column)
+		if f.swaps[left+k] = left + pivot; pivot != k {
+			f.swapRows(left+k, left+pivot)
+			columns.swapColumns(k, pivot)
 		}
-	case []complex128:
-		size := func(z complex128) float64 { return math.Abs(real(z)) + math.Abs(imag(z)) }
-		for i, value := range x {
-			if size(value) > size(x[position]) {
-				position = i
-			}
+		if column[0] != 0 {
+			divideBy(column[1:], column[0])
+		}
+		if rest.Rows, rest.Columns = part.columns-k-1, len(column)-1; rest.Rows > 0 {
+			next := panel[(k+1)*height+k:]
+			kernel.SubtractProduct(set, next[1:], next, column[1:], &rest)
 		}
 	}
-	return position
+	columns.transposeInto(part)
 }
 
 // firstZero returns the first row whose pivot is zero, or -1.
@@ -130,45 +135,4 @@ func (f luFactors[T]) solve(c *op.Call, b dense[T]) error {
 	triangle[T]{dense: f.dense, unitDiagonal: true}.solve(c, b)
 	triangle[T]{dense: f.dense, isUpper: true}.solve(c, b)
 	return nil
-}
-
-// triangle is one half of a square matrix, with the diagonal or with ones in its place.
-type triangle[T scalar] struct {
-	dense[T]
-	isUpper, unitDiagonal bool
-}
-
-// solveWidth is the number of right-hand sides that are solved together: their solutions stay in the cache.
-const solveWidth = 64
-
-// solve overwrites b with the x for which the triangle times x is b.
-func (t triangle[T]) solve(c *op.Call, b dense[T]) {
-	if b.columns <= solveWidth {
-		t.substitute(c, b)
-		return
-	}
-	c.For((b.columns+solveWidth-1)/solveWidth, len(t.values), func(start, end int) {
-		mover := kernel.MoverOf[T](kernel.Chosen())
-		for first := start * solveWidth; first < end*solveWidth && t.rows > 0; first += solveWidth {
-			band := newMatrix[T](b.rows, min(solveWidth, b.columns-first))
-			mover.Move(band.below(0, 0), b.below(0, first), band.rows, band.columns)
-			t.substitute(c, band)
-			mover.Move(b.below(0, first), band.below(0, 0), band.rows, band.columns)
-		}
-	})
-}
-
-func (t triangle[T]) substitute(c *op.Call, b dense[T]) {
-	scratch := make([]T, t.rows)
-	for step := range t.rows {
-		c.Checkpoint()
-		i, solvedFrom := step, 0
-		if t.isUpper {
-			i, solvedFrom = t.rows-1-step, t.rows-step
-		}
-		addProduct(b.row(i), negated(scratch, t.row(i)[solvedFrom:][:step]), b.below(solvedFrom, 0))
-		if !t.unitDiagonal {
-			scaleBy(b.row(i), 1/t.at(i, i))
-		}
-	}
 }

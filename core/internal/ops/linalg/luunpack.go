@@ -22,7 +22,7 @@ var luUnpack = declare.Op{
 		m.Set("u", m.DType("x"), x.of(x.shorterSide(), x.columns))
 		return cmp.Or(err, infermeta.WantShape(m, "y", x.of(x.shorterSide())...), infermeta.WantDType(m, "y", infermeta.Indices))
 	},
-	Kernels: eliminating(unpackLU[float32], unpackLU[complex128]),
+	Kernels: byScalar(unpackLU[float32], unpackLU[double], unpackLU[complex128]),
 	Gradient: adjoint.Of(func(r adjoint.Rule) {
 		x := r.In("x")
 		r.Give("x", widened(r.D("l").Map("tril", -1), x, -1).Add(widened(r.D("u").Map("triu"), x, -2)))
@@ -32,7 +32,7 @@ var luUnpack = declare.Op{
 func unpackLU[T scalar](c *op.Call) error {
 	p, l, u := op.Out[T](c, "pmat"), op.Out[T](c, "l"), op.Out[T](c, "u")
 	pivots, inner := c.Ints("y"), splitStack(c.Shape("x")).shorterSide()
-	return eachMatrix(c, func(i int, x dense[T]) error {
+	return eachMatrix(c, func(_ *workspace[T], i int, x dense[T]) error {
 		permutation, lower := identity[T](x.rows, x.rows), x.transpose().upper(inner).transpose()
 		for k, row := range slices.Backward(pivots[i*inner:][:inner]) {
 			if row < 1 || row > x.rows {

@@ -1,8 +1,6 @@
 package linalg
 
 import (
-	"math"
-	"math/cmplx"
 	"slices"
 
 	"github.com/pir/pir/core/internal/kernel"
@@ -10,35 +8,44 @@ import (
 	"github.com/pir/pir/core/op"
 )
 
-// scalar is what matrices hold. The eliminations have float32, for its vectors. Complex128 serves every other dtype and
-// factorization: the imaginary parts of a real problem stay zero.
-type scalar interface{ float32 | complex128 }
-
-// dense is a row-major matrix.
+// dense is a matrix whose rows lie a stride apart. That is the number of columns, except in a [dense.block].
 type dense[T scalar] struct {
-	rows, columns int
-	values        []T
+	values                []T
+	rows, columns, stride int
 }
 
-type matrix = dense[complex128]
+func matrixOver[T scalar](values []T, rows, columns int) dense[T] {
+	return dense[T]{values[:rows*columns], rows, columns, columns}
+}
 
 func newMatrix[T scalar](rows, columns int) dense[T] {
-	return dense[T]{rows, columns, memory.Make[T](rows * columns)}
+	return matrixOver(memory.Make[T](rows*columns), rows, columns)
 }
 
 func identity[T scalar](rows, columns int) dense[T] {
-	m := newMatrix[T](rows, columns)
-	for i := range min(rows, columns) {
-		m.row(i)[i] = 1
+	return newMatrix[T](rows, columns).withUnitDiagonal()
+}
+
+func (m dense[T]) withUnitDiagonal() dense[T] {
+	for i := range min(m.rows, m.columns) {
+		m.values[i*m.stride+i] = 1
 	}
 	return m
 }
 
-func (m dense[T]) row(i int) []T { return m.values[i*m.columns:][:m.columns] }
+func (m dense[T]) row(i int) []T { return m.values[i*m.stride:][:m.columns] }
 
-func (m dense[T]) at(i, j int) T { return m.values[i*m.columns+j] }
+func (m dense[T]) at(i, j int) T { return m.values[i*m.stride+j] }
 
-func (m dense[T]) clone() dense[T] { return dense[T]{m.rows, m.columns, slices.Clone(m.values)} }
+// block returns the rows from top to bottom and the columns from left to right, without those ends, in the same memory.
+func (m dense[T]) block(top, bottom, left, right int) dense[T] {
+	return dense[T]{m.values[min(top*m.stride+left, len(m.values)):], bottom - top, right - left, m.stride}
+}
+
+// from returns the block that starts at a row and a column.
+func (m dense[T]) from(top, left int) dense[T] { return m.block(top, m.rows, left, m.columns) }
+
+func (m dense[T]) clone() dense[T] { return matrixOver(slices.Clone(m.values), m.rows, m.columns) }
 
 func (m dense[T]) swapRows(i, j int) {
 	if i == j {
@@ -50,19 +57,42 @@ func (m dense[T]) swapRows(i, j int) {
 	}
 }
 
-func (m dense[T]) transpose() dense[T] {
-	t := newMatrix[T](m.columns, m.rows)
-	if len(m.values) > 0 {
-		kernel.MoverOf[T](kernel.Chosen()).Transpose(t.values, m.values, m.rows, m.columns, m.rows, m.columns)
+func (m dense[T]) swapColumns(i, j int) {
+	for k := range m.rows {
+		row := m.row(k)
+		row[i], row[j] = row[j], row[i]
+	}
+}
+
+// readColumn fills x from a column, starting at a row.
+func (m dense[T]) readColumn(x []T, top, column int) []T {
+	for i := range x {
+		x[i] = m.values[(top+i)*m.stride+column]
+	}
+	return x
+}
+
+func (m dense[T]) transposeInto(t dense[T]) dense[T] {
+	if m.rows > 0 && m.columns > 0 {
+		kernel.MoverOf[T](kernel.Chosen()).Transpose(t.values, m.values, m.rows, m.columns, t.stride, m.stride)
 	}
 	return t
 }
+
+func (m dense[T]) transpose() dense[T] { return m.transposeInto(newMatrix[T](m.columns, m.rows)) }
 
 // adjoint returns the conjugate transpose.
 func (m dense[T]) adjoint() dense[T] {
 	t := m.transpose()
 	conjugate(t.values)
 	return t
+}
+
+func (m dense[T]) adjointIf(wanted bool) dense[T] {
+	if wanted {
+		return m.adjoint()
+	}
+	return m
 }
 
 // upper returns the given number of rows, with zeros below the diagonal.
@@ -75,114 +105,55 @@ func (m dense[T]) upper(rows int) dense[T] {
 }
 
 func (m dense[T]) times(c *op.Call, other dense[T]) dense[T] {
-	product := newMatrix[T](m.rows, other.columns)
-	c.For(m.rows, len(other.values), func(start, end int) {
-		for i := start; i < end; i++ {
-			addProduct(product.row(i), m.row(i), other.below(0, 0))
-		}
-	})
+	product, negated := newMatrix[T](m.rows, other.columns), m.clone()
+	scaleBy(negated.values, -1)
+	product.subtractProduct(c, negated, other)
 	return product
 }
 
-// below returns the part of a matrix that starts at a row and a column.
-func (m dense[T]) below(row, column int) kernel.Plane[T] {
-	return kernel.Plane[T]{Data: m.values, Offset: row*m.columns + column, Row: m.columns, Column: 1}
+// subtractProduct takes a·b from m. A large product is spread over the threads, in slabs of b that stay in the cache.
+func (m dense[T]) subtractProduct(c *op.Call, a, b dense[T]) {
+	const slab, band = 128, 32
+	if m.rows*m.columns*b.rows <= slab*slab*band {
+		m.subtractSmallProduct(a, b)
+		return
+	}
+	bands := (m.rows + band - 1) / band
+	c.For(bands*((m.columns+slab-1)/slab), slab*b.rows, func(start, end int) {
+		for tile := start; tile < end; tile++ {
+			top, left := tile%bands*band, tile/bands*slab
+			bottom, right := min(top+band, m.rows), min(left+slab, m.columns)
+			for k := 0; k < b.rows; k += slab {
+				next := min(k+slab, b.rows)
+				m.block(top, bottom, left, right).subtractSmallProduct(a.block(top, bottom, k, next), b.block(k, next, left, right))
+			}
+		}
+	})
 }
 
-// addProduct adds x times a matrix to sums. Its rows or else its columns lie in runs.
-func addProduct[T scalar](sums, x []T, m kernel.Plane[T]) {
-	const worthACall = 32
-	if singles, ok := any(sums).([]float32); ok && len(sums)*len(x) >= worthACall {
+func (m dense[T]) subtractSmallProduct(a, b dense[T]) {
+	kernel.SubtractProduct(kernel.Chosen(), m.values, a.values, b.values,
+		&kernel.Blocks{Rows: m.rows, Depth: b.rows, Columns: m.columns, OutRow: m.stride, ARow: a.stride, BRow: b.stride})
+}
+
+// timesVector fills out with m·x.
+func (m dense[T]) timesVector(out, x []T) {
+	if singles, ok := any(out).([]float32); ok {
 		factors, _ := any(x).([]float32)
-		values, _ := any(m.Data).([]float32)
-		kernel.Chosen().MultiplyInPlace(singles, factors, kernel.Plane[float32]{Data: values, Offset: m.Offset, Row: m.Row, Column: m.Column}, singles)
+		values, _ := any(m.values).([]float32)
+		kernel.Chosen().MultiplyInPlace(singles, factors, kernel.Plane[float32]{Data: values, Row: 1, Column: m.stride}, nil)
 		return
 	}
-	if m.Column == 1 && len(sums) > 0 {
-		for k, factor := range x {
-			addScaled(sums, factor, m.Data[m.Offset+k*m.Row:][:len(sums)])
+	for i := range out {
+		var sum T
+		for k, value := range m.row(i)[:len(x)] {
+			sum += value * x[k]
 		}
-		return
-	}
-	for i, sum := range sums {
-		for k, factor := range x {
-			sum += factor * m.Data[m.Offset+i*m.Column+k]
-		}
-		sums[i] = sum
+		out[i] = sum
 	}
 }
 
-// negated returns -x, in the memory of scratch.
-func negated[T scalar](scratch, x []T) []T {
-	for i, value := range x {
-		scratch[i] = -value
-	}
-	return scratch[:len(x)]
-}
+// rowOf and columnOf make a matrix of a vector.
+func rowOf[T scalar](x []T) dense[T] { return matrixOver(x, 1, len(x)) }
 
-func conjugate[T scalar](x []T) {
-	values, _ := any(x).([]complex128)
-	for i, value := range values {
-		values[i] = cmplx.Conj(value)
-	}
-}
-
-func toComplex[T scalar](x T) complex128 {
-	if single, ok := any(x).(float32); ok {
-		return complex(float64(single), 0)
-	}
-	z, _ := any(x).(complex128)
-	return z
-}
-
-func fromReal[T scalar](x float64) T {
-	if single, ok := any(float32(x)).(T); ok {
-		return single
-	}
-	z, _ := any(complex(x, 0)).(T)
-	return z
-}
-
-// addScaled adds factor times x to sums.
-func addScaled[T scalar](sums []T, factor T, x []T) {
-	sums = sums[:len(x)]
-	for i, value := range x {
-		sums[i] += factor * value
-	}
-}
-
-func scaleBy[T scalar](x []T, factor T) {
-	for i := range x {
-		x[i] *= factor
-	}
-}
-
-// innerProduct conjugates y.
-func innerProduct(x, y []complex128) complex128 {
-	var sum complex128
-	for i, value := range x {
-		sum += value * cmplx.Conj(y[i])
-	}
-	return sum
-}
-
-// euclidean returns the length of a vector, even where its square would overflow or vanish.
-func euclidean(x []complex128) float64 {
-	if square := real(innerProduct(x, x)); square > 1e-200 && square < 1e200 {
-		return math.Sqrt(square)
-	}
-	length := 0.0
-	for _, value := range x {
-		length = math.Hypot(length, cmplx.Abs(value))
-	}
-	return length
-}
-
-// phase returns z scaled to the length 1, or 1 for zero.
-func phase(z complex128) complex128 {
-	length := cmplx.Abs(z)
-	if length == 0 {
-		return 1
-	}
-	return complex(real(z)/length, imag(z)/length)
-}
+func columnOf[T scalar](x []T) dense[T] { return matrixOver(x, len(x), 1) }

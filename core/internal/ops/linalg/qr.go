@@ -2,8 +2,6 @@ package linalg
 
 import (
 	"fmt"
-	"math"
-	"math/cmplx"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/op"
@@ -14,7 +12,7 @@ var qr = declare.Op{
 	Signature: `qr(Tensor x, str mode = "reduced") -> q, r`,
 	Legacy:    []declare.Legacy{{Type: "qr"}},
 	InferMeta: inferQR,
-	Kernels:   onMatrices(runQR),
+	Kernels:   byScalar(runQR[single], runQR[double], runQR[complex128]),
 	Gradient:  gradQR,
 }
 
@@ -36,61 +34,27 @@ func inferQR(m *op.Meta) error {
 	return err
 }
 
-func runQR(c *op.Call) error {
-	q, r, inner := op.Out[complex128](c, "q"), op.Out[complex128](c, "r"), splitStack(c.ResultType("r").Shape).rows
-	return eachMatrix(c, func(i int, x matrix) error {
-		f := factorQR(c, x.transpose())
-		put(r, i, f.columns.transpose().upper(inner).values)
-		if len(q) > 0 {
-			put(q, i, f.basis(c, inner).transpose().values)
+func runQR[T scalar](c *op.Call) error {
+	q, r := resultStack[T](c, "q"), resultStack[T](c, "r")
+	return eachMatrix(c, func(_ *workspace[T], i int, x dense[T]) error {
+		product := factorQR(c, x, r.matrix(i))
+		if len(q.values) > 0 {
+			basisOf(c, product, q.columns, q.rows).transposeInto(q.matrix(i))
 		}
 		return nil
 	})
 }
 
-// qrFactors holds Q as a product of Householder reflections, with LAPACK's choice of signs.
-// Row k of columns is column k of R up to the diagonal, and then the vector of reflection k without its leading 1.
-type qrFactors struct {
-	columns matrix
-	scales  []complex128
-}
-
-// factorQR overwrites a matrix that is given by its columns.
-func factorQR(c *op.Call, columns matrix) qrFactors {
-	f := qrFactors{columns, make([]complex128, min(columns.rows, columns.columns))}
-	for k := range f.scales {
+// factorQR overwrites a, fills the upper triangle of r, and returns the reflections whose product is Q.
+func factorQR[T scalar](c *op.Call, a, r dense[T]) []reflection[T] {
+	product, scratch := make([]reflection[T], min(a.rows, a.columns)), make([]T, a.rows+a.columns)
+	vectors := newMatrix[T](len(product), a.rows)
+	for k := range product {
 		c.Checkpoint()
-		column := columns.row(k)[k:]
-		head, tail := column[0], euclidean(column[1:])
-		if tail == 0 && imag(head) == 0 {
-			continue
-		}
-		column[0] = complex(-math.Copysign(math.Hypot(cmplx.Abs(head), tail), real(head)), 0)
-		f.scales[k] = (column[0] - head) / column[0]
-		scaleBy(column[1:], 1/(head-column[0]))
-		for j := k + 1; j < columns.rows; j++ {
-			f.reflect(columns.row(j), k, cmplx.Conj(f.scales[k]))
-		}
+		h, image := reflectionOf(a.readColumn(vectors.row(k)[k:], k, k))
+		h.adjoint().reflectColumns(a.from(k, k+1), scratch)
+		product[k], r.row(k)[k] = h, fromReal[T](image)
+		copy(r.row(k)[k+1:], a.row(k)[k+1:])
 	}
-	return f
-}
-
-func (f qrFactors) reflect(x []complex128, k int, scale complex128) {
-	vector := f.columns.row(k)[k+1:]
-	along := scale * (x[k] + innerProduct(x[k+1:], vector))
-	x[k] -= along
-	addScaled(x[k+1:], -along, vector)
-}
-
-// basis returns the first columns of Q, as rows.
-func (f qrFactors) basis(c *op.Call, count int) matrix {
-	q := identity[complex128](count, f.columns.columns)
-	c.For(count, len(f.columns.values), func(start, end int) {
-		for j := start; j < end; j++ {
-			for k := min(j, len(f.scales)-1); k >= 0; k-- {
-				f.reflect(q.row(j), k, f.scales[k])
-			}
-		}
-	})
-	return q
+	return product
 }

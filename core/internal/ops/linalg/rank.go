@@ -3,6 +3,7 @@ package linalg
 import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/ir"
@@ -14,20 +15,20 @@ var matrixRank = declare.Op{
 	Signature: "matrix_rank(Tensor x, float tol = 0, bool use_default_tol = true, bool hermitian = false) -> out",
 	Legacy:    []declare.Legacy{{Type: "matrix_rank", Export: exportMatrixRank, Import: importMatrixRank}},
 	InferMeta: inferRank,
-	Kernels:   onMatrices(func(c *op.Call) error { return rankByDefaultOr(c, tensor.Scalar(c.Float("tol"))) }),
+	Kernels:   onAnyMatrices(func(c *op.Call) error { return rankByDefaultOr(c, tensor.Scalar(c.Float("tol"))) }),
 }
 
 var matrixRankTol = declare.Op{
 	Signature: "matrix_rank_tol(Tensor x, Tensor atol, bool use_default_tol = true, bool hermitian = false) -> out",
 	Legacy:    []declare.Legacy{{Type: "matrix_rank", WriteOnly: true, Names: op.Names{"atol": "TolTensor"}, Export: exportMatrixRank}},
 	InferMeta: inferRank,
-	Kernels:   onMatrices(func(c *op.Call) error { return rankByDefaultOr(c, c.Tensor("atol")) }),
+	Kernels:   onAnyMatrices(func(c *op.Call) error { return rankByDefaultOr(c, c.Tensor("atol")) }),
 }
 
 var matrixRankAtolRtol = declare.Op{
 	Signature: "matrix_rank_atol_rtol(Tensor x, Tensor atol, Tensor? rtol, bool hermitian = false) -> out",
 	InferMeta: inferRank,
-	Kernels: onMatrices(func(c *op.Call) error {
+	Kernels: onAnyMatrices(func(c *op.Call) error {
 		absolute := perRank(c, c.Tensor("atol"))
 		if c.Has("rtol") {
 			return countRanks(c, absolute, perRank(c, c.Tensor("rtol")))
@@ -73,9 +74,9 @@ func inferRank(m *op.Meta) error {
 
 // defaultTolerance is the rounding error that a singular value may have, relative to the largest.
 func defaultTolerance(c *op.Call) float64 {
-	x, spacing := splitStack(c.Shape("x")), 0x1p-23
+	x, spacing := splitStack(c.Shape("x")), singleEpsilon
 	if infermeta.RealOf(c.DType("x")) == tensor.Float64 {
-		spacing = roundoff
+		spacing = epsilon
 	}
 	return spacing * float64(max(x.rows, x.columns))
 }
@@ -100,13 +101,18 @@ func rankByDefaultOr(c *op.Call, absolute *tensor.Tensor) error {
 
 // countRanks counts the singular values above both tolerances.
 func countRanks(c *op.Call, absolute, relative []float64) error {
-	out, matrices := op.Out[int64](c, "out"), matricesOf[complex128](c.Tensor("x"))
+	out, valuesOf := op.Out[int64](c, "out"), spectra[complex128]
+	if dtype := c.DType("x"); dtype == tensor.Float64 {
+		valuesOf = spectra[double]
+	} else if tensor.Floats.Has(dtype) {
+		valuesOf = spectra[single]
+	}
+	all, err := valuesOf(c)
+	if err != nil || len(out) == 0 {
+		return err
+	}
 	for i, at := range strided.Over(splitStack(c.Shape("x")).batch).Broadcast(c.ResultType("out").Shape).Offsets() {
-		x := matrices(at)
-		if c.Bool("hermitian") {
-			x = mirrorLower(x)
-		}
-		_, values, _ := factorSVD(c, x, false)
+		values := all[at]
 		for _, value := range values {
 			if value > max(absolute[i], relative[i]*values[0]) {
 				out[i]++
@@ -114,6 +120,18 @@ func countRanks(c *op.Call, absolute, relative []float64) error {
 		}
 	}
 	return nil
+}
+
+// spectra returns the singular values of each matrix.
+func spectra[T scalar](c *op.Call) ([][]float64, error) {
+	all, hermitian := memory.Make[[]float64](splitStack(c.Shape("x")).batch.Len()), c.Bool("hermitian")
+	return all, eachMatrix(c, func(_ *workspace[T], i int, x dense[T]) error {
+		if hermitian {
+			x = mirrorLower(x)
+		}
+		all[i] = singularValues(c, x)
+		return nil
+	})
 }
 
 // exportMatrixRank widens the int32 that Paddle 2.6.2 gives.

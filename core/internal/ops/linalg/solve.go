@@ -15,7 +15,7 @@ var solve = declare.Op{
 	Signature: "solve(Tensor x, Tensor y) -> out",
 	Legacy:    []declare.Legacy{{Type: "solve"}},
 	InferMeta: inferSolve,
-	Kernels:   eliminating(runSolve[float32], runSolve[complex128]),
+	Kernels:   byScalar(runSolve[float32], runSolve[double], runSolve[complex128]),
 	Gradient:  gradSolve,
 }
 
@@ -23,7 +23,7 @@ var triangularSolve = declare.Op{
 	Signature: "triangular_solve(Tensor x, Tensor y, bool upper = true, bool transpose = false, bool unitriangular = false) -> out",
 	Legacy:    []declare.Legacy{{Type: "triangular_solve"}},
 	InferMeta: func(m *op.Meta) error { return inferSystem(m, "x", "y", false) },
-	Kernels:   eliminating(runTriangularSolve[float32], runTriangularSolve[complex128]),
+	Kernels:   byScalar(runTriangularSolve[float32], runTriangularSolve[double], runTriangularSolve[complex128]),
 	Gradient:  gradTriangularSolve,
 }
 
@@ -32,12 +32,12 @@ func runSolve[T scalar](c *op.Call) error {
 	if holdsVectors(c.Shape("x"), y.Shape()) {
 		y = tensor.Must(y.Reshape(slices.Concat(y.Shape(), tensor.Shape{1})...))
 	}
-	return solveEach(c, c.Tensor("x"), y, func(a, b dense[T]) error { return factorLU(c, a).solve(c, b) })
+	return solveEach(c, c.Tensor("x"), y, func(w *workspace[T], a, b dense[T]) error { return w.factorLU(c, a).solve(c, b) })
 }
 
 func runTriangularSolve[T scalar](c *op.Call) error {
 	upper, transpose, unit := c.Bool("upper"), c.Bool("transpose"), c.Bool("unitriangular")
-	return solveEach(c, c.Tensor("x"), c.Tensor("y"), func(a, b dense[T]) error {
+	return solveEach(c, c.Tensor("x"), c.Tensor("y"), func(_ *workspace[T], a, b dense[T]) error {
 		if transpose {
 			a = a.transpose()
 		}
@@ -86,20 +86,19 @@ func inferSystem(m *op.Meta, left, right string, vectors bool) error {
 }
 
 // solveEach fills the result out. The function may overwrite a, and leaves the solution in b.
-func solveEach[T scalar](c *op.Call, left, right *tensor.Tensor, solveOne func(a, b dense[T]) error) error {
+func solveEach[T scalar](c *op.Call, left, right *tensor.Tensor, solveOne func(w *workspace[T], a, b dense[T]) error) error {
 	leftBatch, rightBatch := splitStack(left.Shape()).batch, splitStack(right.Shape()).batch
 	out, batch := op.Out[T](c, "out"), c.ResultType("out").Shape[:max(len(leftBatch), len(rightBatch))]
 	if len(out) == 0 {
 		return nil
 	}
-	a, leftAt := matricesOf[T](left), strided.Over(leftBatch).Broadcast(batch).Offsets()
-	b, rightAt := matricesOf[T](right), strided.Over(rightBatch).Broadcast(batch).Offsets()
-	return untilError(c, len(leftAt), len(out)/len(leftAt), func(i int) error {
-		solution := b(rightAt[i])
-		if err := solveOne(a(leftAt[i]), solution); err != nil {
+	a, leftAt := operandStack[T](left), strided.Over(leftBatch).Broadcast(batch).Offsets()
+	b, rightAt := operandStack[T](right), strided.Over(rightBatch).Broadcast(batch).Offsets()
+	return untilError(c, len(leftAt), len(out)/len(leftAt), func(w *workspace[T], i int) error {
+		put(out, i, b.matrix(rightAt[i]).values)
+		if err := solveOne(w, w.copyOf(a.matrix(leftAt[i])), stack[T]{out, b.rows, b.columns}.matrix(i)); err != nil {
 			return fmt.Errorf("matrix %d of x %w", leftAt[i], err)
 		}
-		put(out, i, solution.values)
 		return nil
 	})
 }

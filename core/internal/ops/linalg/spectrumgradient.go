@@ -11,6 +11,9 @@ import (
 // gradEigh takes both halves of x to count, as Paddle does, though the kernel reads only one.
 var gradEigh = ofReals(func(r adjoint.Rule) {
 	vectors, inner := r.Out("eigenvectors"), r.D("eigenvalues").Apply("diag_embed")
+	if !hasVectors(r.Args) {
+		vectors = r.With(ir.Named{"is_test": false}).Sibling(1)
+	}
 	if r.Reached("eigenvectors") {
 		inner = inner.Add(overGaps(vectors.Apply("matmul", r.D("eigenvectors"), true), r.Out("eigenvalues")))
 	}

@@ -20,13 +20,16 @@ func factorizations() []declare.Op {
 	}
 }
 
-func onMatrices(run func(*op.Call) error) []op.Kernel {
-	return []op.Kernel{op.OnHost(tensor.Floats|tensor.Complexes, run)}
+// byScalar takes a kernel's form for each [scalar].
+func byScalar(singles, doubles, complexes func(*op.Call) error) []op.Kernel {
+	return []op.Kernel{
+		op.OnHost(tensor.Only(tensor.Float64), doubles), op.OnHost(tensor.Floats, singles), op.OnHost(tensor.Complexes, complexes),
+	}
 }
 
-// eliminating is like [onMatrices] for a kernel that has a form for float32, which also serves the narrower floats.
-func eliminating(single, general func(*op.Call) error) []op.Kernel {
-	return append([]op.Kernel{op.OnHost(tensor.Halves|tensor.Only(tensor.Float32), single)}, onMatrices(general)...)
+// onAnyMatrices is for a kernel that chooses its scalar itself.
+func onAnyMatrices(run func(*op.Call) error) []op.Kernel {
+	return []op.Kernel{op.OnHost(tensor.Floats|tensor.Complexes, run)}
 }
 
 // stackShape is the shape of a stack of matrices.
@@ -70,21 +73,51 @@ func inferSquare(m *op.Meta) error {
 	return err
 }
 
-// matricesOf returns the function that gives a copy of each matrix in a tensor.
-func matricesOf[T scalar](t *tensor.Tensor) func(i int) dense[T] {
-	s, values := splitStack(t.Shape()), tensor.Values[T](t)
-	size := s.rows * s.columns
-	return func(i int) dense[T] { return dense[T]{s.rows, s.columns, values[i*size:][:size]}.clone() }
+// A stack holds matrices of one size.
+type stack[T scalar] struct {
+	values        []T
+	rows, columns int
+}
+
+func stackOf[T scalar](values []T, shape tensor.Shape) stack[T] {
+	if len(shape) < 2 { // a result that is not wanted
+		return stack[T]{}
+	}
+	return stack[T]{values, shape[len(shape)-2], shape[len(shape)-1]}
+}
+
+func operandStack[T scalar](t *tensor.Tensor) stack[T] {
+	return stackOf(tensor.Values[T](t), t.Shape())
+}
+
+func resultStack[T scalar](c *op.Call, name string) stack[T] {
+	return stackOf(op.Out[T](c, name), c.ResultType(name).Shape)
+}
+
+func (s stack[T]) matrix(i int) dense[T] {
+	return matrixOver(s.values[i*s.rows*s.columns:], s.rows, s.columns)
+}
+
+// A workspace is the memory that one matrix leaves to the next, so that small ones do not spend their time allocating.
+type workspace[T scalar] struct {
+	matrix, panel []T
+	swaps         []int
+}
+
+// copyOf overwrites the copy before it.
+func (w *workspace[T]) copyOf(m dense[T]) dense[T] {
+	w.matrix = append(w.matrix[:0], m.values...)
+	return matrixOver(w.matrix, m.rows, m.columns)
 }
 
 // eachMatrix calls visit, on the session's threads, with a copy of each matrix of x, unless there is nothing to write.
-func eachMatrix[T scalar](c *op.Call, visit func(i int, x dense[T]) error) error {
+func eachMatrix[T scalar](c *op.Call, visit func(w *workspace[T], i int, x dense[T]) error) error {
 	if !slices.ContainsFunc(c.Schema.Results, func(r op.Result) bool { return c.ResultType(r.Name).Shape.Len() > 0 }) {
 		return nil
 	}
-	x, s := matricesOf[T](c.Tensor("x")), splitStack(c.Shape("x"))
-	return untilError(c, s.batch.Len(), s.rows*s.columns, func(i int) error {
-		if err := visit(i, x(i)); err != nil {
+	x := operandStack[T](c.Tensor("x"))
+	return untilError(c, splitStack(c.Shape("x")).batch.Len(), x.rows*x.columns, func(w *workspace[T], i int) error {
+		if err := visit(w, i, w.copyOf(x.matrix(i))); err != nil {
 			return fmt.Errorf("matrix %d of x %w", i, err)
 		}
 		return nil
@@ -92,7 +125,7 @@ func eachMatrix[T scalar](c *op.Call, visit func(i int, x dense[T]) error) error
 }
 
 // untilError works through matrices of some size on the session's threads, and returns the error of the first that has one.
-func untilError(c *op.Call, count, size int, do func(i int) error) error {
+func untilError[T scalar](c *op.Call, count, size int, do func(w *workspace[T], i int) error) error {
 	var (
 		lock   sync.Mutex
 		failed = count
@@ -100,8 +133,9 @@ func untilError(c *op.Call, count, size int, do func(i int) error) error {
 	)
 	const passes = 8
 	c.For(count, passes*size, func(start, end int) {
+		var w workspace[T]
 		for i := start; i < end; i++ {
-			if err := do(i); err != nil {
+			if err := do(&w, i); err != nil {
 				lock.Lock()
 				if i < failed {
 					failed, first = i, err

@@ -1,7 +1,8 @@
 package linalg
 
 import (
-	"math/cmplx"
+	"math"
+	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/adjoint"
@@ -25,7 +26,7 @@ var svd = declare.Op{
 		m.Set("vh", m.DType("x"), x.of(right, x.columns))
 		return err
 	},
-	Kernels:  onMatrices(runSVD),
+	Kernels:  byScalar(runSVD[single], runSVD[double], runSVD[complex128]),
 	Gradient: gradSVD,
 }
 
@@ -36,45 +37,76 @@ var svdvals = declare.Op{
 		m.Set("s", infermeta.RealOf(m.DType("x")), x.of(x.shorterSide()))
 		return err
 	},
-	Kernels: onMatrices(func(c *op.Call) error {
-		s := op.Out[float64](c, "s")
-		return eachMatrix(c, func(i int, x matrix) error {
-			_, values, _ := factorSVD(c, x, false)
-			put(s, i, values)
-			return nil
-		})
-	}),
+	Kernels:  byScalar(runSingularValues[single], runSingularValues[double], runSingularValues[complex128]),
 	Gradient: adjoint.Through(prim.One(func(in prim.Args) prim.Term { return in.In("x").Apply("svd").Sibling(1) })),
 }
 
-func runSVD(c *op.Call) error {
-	u, s, vh := op.Out[complex128](c, "u"), op.Out[float64](c, "s"), op.Out[complex128](c, "vh")
-	return eachMatrix(c, func(i int, x matrix) error {
-		left, values, right := factorSVD(c, x, c.Bool("full_matrices"))
-		put(u, i, left.values)
+func runSVD[T scalar](c *op.Call) error {
+	u, s, vh, full := resultStack[T](c, "u"), op.Out[float64](c, "s"), op.Out[T](c, "vh"), c.Bool("full_matrices")
+	return eachMatrix(c, func(_ *workspace[T], i int, x dense[T]) error {
+		left, values, right := factorSVD(c, x, full)
+		left.transposeInto(u.matrix(i))
 		put(s, i, values)
 		put(vh, i, right.values)
 		return nil
 	})
 }
 
-func factorSVD(c *op.Call, a matrix, full bool) (u matrix, s []float64, vh matrix) {
-	if a.rows > a.columns {
-		v, s, uh := factorSVD(c, a.adjoint(), full)
-		return uh.adjoint(), s, v.adjoint()
+func runSingularValues[T scalar](c *op.Call) error {
+	s := op.Out[float64](c, "s")
+	return eachMatrix(c, func(_ *workspace[T], i int, x dense[T]) error {
+		put(s, i, singularValues(c, x))
+		return nil
+	})
+}
+
+// singularValues may overwrite a.
+func singularValues[T scalar](c *op.Call, a dense[T]) []float64 {
+	b, _, _ := bidiagonalize(c, a.adjointIf(a.rows < a.columns))
+	b.diagonalize(c, b.sweepBidiagonal)
+	for i, value := range b.diagonal {
+		b.diagonal[i] = math.Abs(value)
 	}
-	rows, rotation := orthogonalize(c, a)
-	count := a.rows
+	b.sort(slices.Max)
+	return b.diagonal
+}
+
+// factorSVD may overwrite a, which is the transpose of left, times the values, times right.
+func factorSVD[T scalar](c *op.Call, a dense[T], full bool) (left dense[T], values []float64, right dense[T]) {
+	if a.rows < a.columns {
+		right, values, left = factorSVD(c, a.transpose(), full)
+		return left, values, right
+	}
+	count := a.columns
 	if full {
-		count = a.columns
+		count = a.rows
 	}
-	// The rows are the singular vectors times their values. Their QR factors part the two,
-	// and also supply the vectors that belong to no value or to zero.
-	f := factorQR(c, rows)
-	vh, s = f.basis(c, count), make([]float64, a.rows)
-	for k := range s {
-		s[k] = cmplx.Abs(f.columns.at(k, k))
-		scaleBy(vh.row(k), phase(f.columns.at(k, k)))
+	b, ofColumns, ofRows := bidiagonalize(c, a)
+	left, right = basisOf(c, ofColumns, count, a.rows), basisOf(c, ofRows, a.columns, a.columns)
+	b.left, b.right = &left, &right
+	b.diagonalize(c, b.sweepBidiagonal)
+	for i, value := range b.diagonal {
+		if b.diagonal[i] = math.Abs(value); value < 0 {
+			scaleBy(right.row(i), -1)
+		}
 	}
-	return rotation.adjoint(), s, vh
+	b.sort(slices.Max)
+	return left, b.diagonal, right
+}
+
+// bidiagonalize overwrites a, which is not wide. It clears a column and a row in turn, and returns the reflections that did.
+func bidiagonalize[T scalar](c *op.Call, a dense[T]) (b *band, ofColumns, ofRows []reflection[T]) {
+	b = newBand[T](a.columns)
+	ofColumns, ofRows = make([]reflection[T], len(b.diagonal)), make([]reflection[T], len(b.above))
+	vectors, scratch := newMatrix[T](a.columns, a.rows), make([]T, a.rows+a.columns)
+	for k := range ofColumns {
+		c.Checkpoint()
+		ofColumns[k], b.diagonal[k] = reflectionOf(a.readColumn(vectors.row(k)[k:], k, k))
+		if k < len(ofRows) {
+			ofColumns[k].adjoint().reflectColumns(a.from(k, k+1), scratch)
+			ofRows[k], b.above[k] = reflectionOf(a.row(k)[k+1:])
+			ofRows[k].adjoint().reflectRows(a.from(k+1, k+1), scratch)
+		}
+	}
+	return b, ofColumns, ofRows
 }

@@ -14,9 +14,9 @@ func RealOf(dtype tensor.DType) tensor.DType {
 	}
 }
 
-// ComplexOf returns the complex dtype whose parts hold a float.
+// ComplexOf returns the complex dtype whose parts hold a float, or the parts of a complex dtype.
 func ComplexOf(dtype tensor.DType) tensor.DType {
-	if dtype == tensor.Float64 {
+	if RealOf(dtype) == tensor.Float64 {
 		return tensor.Complex128
 	}
 	return tensor.Complex64

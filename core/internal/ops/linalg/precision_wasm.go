@@ -1,0 +1,8 @@
+package linalg
+
+// Each form of a factorization adds to the browser's download, so there only the eliminations have one for float32.
+// In complex128 the imaginary parts of a real problem stay zero.
+type (
+	single = complex128
+	double = complex128
+)
