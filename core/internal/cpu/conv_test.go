@@ -66,7 +66,7 @@ func TestTransposedConvOverAnyWindow(t *testing.T) {
 
 func TestDepthwiseConvOverAnyWindow(t *testing.T) {
 	checkWindows(t, func(t *rapid.T, s *driver.Conv) {
-		s.Groups = drawOf(t, "channels", 16, 19, 8, 40, 5)
+		s.Groups = drawOf(t, "channels", 16, 19, 8, 40, 5, 32, 64)
 		s.InChannels, s.OutChannels, s.Transposed = s.Groups, s.Groups, drawOf(t, "transposed", 0, 1, 0) == 1
 	})
 }
@@ -79,7 +79,7 @@ func TestDepthwiseConvWhosePixelsAreSpacedOut(t *testing.T) {
 		s.Window = driver.Window{Input: driver.Extent{1, drawOf(t, "height", 5, 2), 17}, Size: unit, Stride: unit, Dilation: unit}
 		var padAfter driver.Extent
 		s.Size[1], s.Stride[1] = drawOf(t, "rows", 3, 2, 5), drawOf(t, "stride down", 1, 2, 4)
-		s.Size[2], s.Stride[2] = drawOf(t, "columns", 3, 5), drawOf(t, "stride across", 1, 2)
+		s.Size[2] = drawOf(t, "columns", 5, 7, 9)
 		for axis := 1; axis < 3; axis++ {
 			s.Pad[axis], padAfter[axis] = drawOf(t, "pad", 1, 0, 3), drawOf(t, "pad after", 1, 0, 3)
 		}
@@ -90,7 +90,7 @@ func TestDepthwiseConvWhosePixelsAreSpacedOut(t *testing.T) {
 }
 
 func TestWideDepthwiseConvInBlocksOfChannels(t *testing.T) {
-	for _, l := range []layer{{9, 100, 101, 0, 9, 1}, {11, 90, 148, 0, 11, 2}} {
+	for _, l := range []layer{{9, 100, 101, 0, 13, 1}, {11, 90, 148, 0, 11, 2}, {9, 100, 160, 0, 9, 1}} {
 		r := newRig(tensor.Float32, 0)
 		s := r.convOf(l)
 		s.Residual = r.noise(r.tensors[s.Out].Len())

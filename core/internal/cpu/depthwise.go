@@ -48,7 +48,7 @@ func hasSlidingKernel(s *driver.Conv) bool {
 
 func (d *depthwiseConv) makeRow(frame *driver.Frame, scratch []byte, in featureMap, row int, out []float32) {
 	s, lines := d.step, elements[kernel.Line](scratch)
-	k := &kernel.Depthwise{X: in.data, Channels: s.InChannels, Weights: d.packed.in(frame), Taps: s.Size.Len()}
+	k := &kernel.Depthwise{X: in.data, Channels: s.InChannels, Weights: d.packed.in(frame), Taps: s.Size.Len(), NextX: d.nextInput(in, row)}
 	for phase := range d.phases[2] {
 		x := &d.phases[2][phase]
 		sliding := hasSlidingKernel(s) // otherwise each tap is a line of its own
@@ -79,6 +79,16 @@ func (d *depthwiseConv) makeRow(frame *driver.Frame, scratch []byte, in featureM
 	}
 }
 
+// nextInput returns where the rows lie that the next output row adds to a row's window, or 0 if they are in the cache.
+func (d *depthwiseConv) nextInput(in featureMap, row int) int {
+	s := d.step
+	if !flat(s) || s.Transposed || in.rows < s.Batch*s.Input[1] || in.rows*in.rowSize < chainedFloats {
+		return 0
+	}
+	_, end := inputRows(s, row%s.Output[1], row%s.Output[1]+1)
+	return (row/s.Output[1]*s.Input[1] + end) * in.rowSize
+}
+
 // appendRows appends a line for each row of an output row's windows that meets the input.
 // They start at a column of the input, and at a tap along the width of the filter.
 func (d *depthwiseConv) appendRows(lines []kernel.Line, in featureMap, row, column, tap int) []kernel.Line {
@@ -89,10 +99,8 @@ func (d *depthwiseConv) appendRows(lines []kernel.Line, in featureMap, row, colu
 	for i, endZ := inside(front, z.dilation, z.taps.count, s.Input[0]); i < endZ; i++ {
 		firstRow := (plane/s.Output[0]*s.Input[0]+front+i*z.dilation)*s.Input[1] + top
 		for j, endY := inside(top, y.dilation, y.taps.count, s.Input[1]); j < endY; j++ {
-			lines = append(lines, kernel.Line{
-				Offset: in.offset(firstRow+j*y.dilation) + column*d.pitch,
-				Tap:    (z.taps.at(i)*s.Size[1]+y.taps.at(j))*s.Size[2] + tap,
-			})
+			firstTap := (z.taps.at(i)*s.Size[1]+y.taps.at(j))*s.Size[2] + tap
+			lines = append(lines, d.set.Line(in.offset(firstRow+j*y.dilation)+column*d.pitch, firstTap))
 		}
 	}
 	return lines

@@ -5,15 +5,10 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// crowded reports whether the pixels under a tile all fall into a few sets of the first cache, and overfill them.
-// A vector of AVX2 is half a line, and the other half is then gone by the time that it is wanted.
+// crowded reports whether the pixels under a wide tile all fall into two sets of the first cache.
 func (b *builder) crowded(s *driver.Conv) bool {
-	const fewestPixels = 7
-	crowdingChannels := 512
-	if s.Size[2] > 3 && s.Stride[2] == 1 {
-		crowdingChannels = 256
-	}
-	large := windowRows(s) > 1 && s.Size[2] > 1 && s.Output[2] >= fewestPixels
+	const fewestPixels, crowdingChannels = 7, 512
+	large := windowRows(s) > 1 && s.Size[2] > 3 && s.Stride[2] == 1 && s.Output[2] >= fewestPixels
 	return b.set == kernel.AVX2 && s.InChannels%crowdingChannels == 0 && flat(s) && hasSlidingKernel(s) && large && slimMargins(s)
 }
 
@@ -117,7 +112,7 @@ func (d *spacedDepthwise) makePaddedRow(k kernel.Depthwise, sums []float32, ring
 // lineWidth returns the width of the sliding kernel that leaves the fewest taps over, or 1 if none fits.
 func lineWidth(s *driver.Conv) int {
 	best, taps := 1, s.Size[2]
-	for _, width := range []int{3, 5, 7} {
+	for _, width := range []int{3, 5, 7, 9} {
 		if s.Dilation[2] == 1 && width <= taps && kernel.HasDepthwise(width, s.Stride[2]) && (best == 1 || taps%width <= taps%best) {
 			best = width
 		}

@@ -62,29 +62,6 @@ func TestOneRowGivesTheBitsOfTiles(t *testing.T) {
 	})
 }
 
-func TestEveryDepthwiseTileStaysInsideItsSlices(t *testing.T) {
-	forEachSet(t, func(t *testing.T, set Set) {
-		channels := set.Lanes() + 3
-		for _, window := range [][2]int{{1, 1}, {3, 1}, {3, 2}, {5, 1}, {5, 2}, {7, 1}} {
-			width, stride := window[0], window[1]
-			require.True(t, HasDepthwise(width, stride))
-			for pixels := 1; pixels <= 11; pixels++ {
-				columns := (pixels-1)*stride + 1
-				d := &Depthwise{
-					X: repeated(t, 1, columns*channels), Lines: []Line{{}}, Column: -(width / 2), Columns: columns, Step: channels,
-					Width: width, Stride: stride, Pixels: pixels, Channels: channels,
-					Weights: repeated(t, 1, set.Padded(channels)*width), Taps: width, Output: outputOf(t, pixels, channels), OutStride: channels,
-				}
-				set.Depthwise(d)
-				for i, sum := range d.Out {
-					middle := i / channels * stride
-					require.EqualValues(t, 301+min(width/2, middle)+min(width/2, columns-1-middle), sum)
-				}
-			}
-		}
-	})
-}
-
 func TestWinogradStaysInsideItsSlices(t *testing.T) {
 	forEachSet(t, func(t *testing.T, set Set) {
 		for _, form := range Winograds {

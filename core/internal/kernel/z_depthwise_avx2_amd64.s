@@ -5,12 +5,11 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func depthwise1101AVX2(args)
+// func depthwise11101AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise1101AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise11101AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+1, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -23,13 +22,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DX
-	IMUL3Q $+4, DX, DX
-	ADDQ   $-32, DX
-	CMPQ   BX, DX
-	JLE    l3
-	MOVQ   DX, BX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DX
+	ADDQ $-32, DX
+	CMPQ BX, DX
+	JLE  l3
+	MOVQ DX, BX
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -43,8 +41,7 @@ l3:
 l4:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DX
-	MOVQ    DX, SI
-	IMULQ   AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), SI
 	ADDQ    BX, SI
 	MOVQ    depthwiseArgs_x+0(R15), DI
 	ADDQ    DI, SI
@@ -57,13 +54,11 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(DX), R8
-	IMUL3Q      $+32, R8, R8
-	ADDQ        CX, R8
-	VMOVUPS     (R8), Y1
 	MOVQ        (DX), R8
-	IMUL3Q      $+4, R8, R8
 	ADDQ        SI, R8
+	MOVQ        8(DX), R9
+	ADDQ        CX, R9
+	VMOVUPS     (R9), Y1
 	VMOVUPS     (R8), Y2
 	VFMADD231PS Y1, Y2, Y0
 	ADDQ        $+16, DX
@@ -77,12 +72,11 @@ l5:
 	CMPQ    DX, $+0
 	JLE     l7
 	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_addend+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS (SI)(BX*1), Y1
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_addend+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y1
 	VADDPS  Y1, Y0, Y0
 
 l7:
@@ -128,26 +122,29 @@ l10:
 l11:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_out+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS Y0, (SI)(BX*1)
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_out+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS Y0, (DX)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
 	ADDQ    DX, CX
 	ADDQ    $+32, BX
 	MOVQ    depthwiseArgs_channels+0(R15), DX
-	IMUL3Q  $+4, DX, DX
 	CMPQ    BX, DX
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), BX
 	ADDQ    $+1, BX
 	MOVQ    BX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), BX
-	ADDQ    $+1, BX
-	MOVQ    BX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+1, AX, BX
+	MOVQ    depthwiseArgs_from+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), BX
+	IMUL3Q  $+1, BX, BX
+	MOVQ    depthwiseArgs_to+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), BX
 	ADDQ    $-1, BX
 	MOVQ    BX, depthwiseArgs_tiles+0(R15)
@@ -156,12 +153,11 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise1104AVX2(args)
+// func depthwise11104AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise1104AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise11104AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+1, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -174,13 +170,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-32, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -197,8 +192,7 @@ l4:
 	VMOVAPS Y0, Y3
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -211,13 +205,11 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R11
-	IMUL3Q      $+32, R11, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Y4
 	MOVQ        (R8), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Y4
 	VMOVUPS     (R11), Y5
 	VFMADD231PS Y4, Y5, Y0
 	VMOVUPS     (R11)(BX*1), Y5
@@ -238,21 +230,20 @@ l5:
 	CMPQ    R8, $+0
 	JLE     l7
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y4
+	VMOVUPS (R9), Y4
 	VADDPS  Y4, Y0, Y0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y4
+	VMOVUPS (R9), Y4
 	VADDPS  Y4, Y1, Y1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y4
+	VMOVUPS (R9), Y4
 	VADDPS  Y4, Y2, Y2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y4
+	VMOVUPS (R9), Y4
 	VADDPS  Y4, Y3, Y3
 
 l7:
@@ -325,32 +316,35 @@ l10:
 l11:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
+	VMOVUPS Y0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
+	VMOVUPS Y1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
+	VMOVUPS Y2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
+	VMOVUPS Y3, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+32, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+4, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+4, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+4, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -359,12 +353,11 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise1105AVX2(args)
+// func depthwise11105AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise1105AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise11105AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+1, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -377,13 +370,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-32, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -401,8 +393,7 @@ l4:
 	VMOVAPS Y0, Y4
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -415,13 +406,11 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R11
-	IMUL3Q      $+32, R11, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Y5
 	MOVQ        (R8), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Y5
 	VMOVUPS     (R11), Y6
 	VFMADD231PS Y5, Y6, Y0
 	VMOVUPS     (R11)(BX*1), Y6
@@ -444,24 +433,23 @@ l5:
 	CMPQ    R8, $+0
 	JLE     l7
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y5
+	VMOVUPS (R9), Y5
 	VADDPS  Y5, Y0, Y0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
+	VMOVUPS (R9), Y5
 	VADDPS  Y5, Y1, Y1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
+	VMOVUPS (R9), Y5
 	VADDPS  Y5, Y2, Y2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
+	VMOVUPS (R9), Y5
 	VADDPS  Y5, Y3, Y3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
+	VMOVUPS (R9), Y5
 	VADDPS  Y5, Y4, Y4
 
 l7:
@@ -543,34 +531,37 @@ l10:
 l11:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
+	VMOVUPS Y0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
+	VMOVUPS Y1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
+	VMOVUPS Y2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
+	VMOVUPS Y3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
+	VMOVUPS Y4, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+32, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+5, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+5, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+5, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+5, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -579,12 +570,11 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise1106AVX2(args)
+// func depthwise11106AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise1106AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise11106AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+1, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -597,13 +587,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-32, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -622,8 +611,7 @@ l4:
 	VMOVAPS Y0, Y5
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -636,13 +624,11 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R11
-	IMUL3Q      $+32, R11, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Y6
 	MOVQ        (R8), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Y6
 	VMOVUPS     (R11), Y7
 	VFMADD231PS Y6, Y7, Y0
 	VMOVUPS     (R11)(BX*1), Y7
@@ -667,27 +653,26 @@ l5:
 	CMPQ    R8, $+0
 	JLE     l7
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y6
+	VMOVUPS (R9), Y6
 	VADDPS  Y6, Y0, Y0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
+	VMOVUPS (R9), Y6
 	VADDPS  Y6, Y1, Y1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
+	VMOVUPS (R9), Y6
 	VADDPS  Y6, Y2, Y2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
+	VMOVUPS (R9), Y6
 	VADDPS  Y6, Y3, Y3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
+	VMOVUPS (R9), Y6
 	VADDPS  Y6, Y4, Y4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
+	VMOVUPS (R9), Y6
 	VADDPS  Y6, Y5, Y5
 
 l7:
@@ -778,36 +763,39 @@ l10:
 l11:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
+	VMOVUPS Y0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
+	VMOVUPS Y1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
+	VMOVUPS Y2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
+	VMOVUPS Y3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
+	VMOVUPS Y4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
+	VMOVUPS Y5, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+32, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+6, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+6, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+6, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+6, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -816,12 +804,11 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise1107AVX2(args)
+// func depthwise11107AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise1107AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise11107AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+1, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -834,13 +821,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-32, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -860,8 +846,7 @@ l4:
 	VMOVAPS Y0, Y6
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -874,13 +859,11 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R11
-	IMUL3Q      $+32, R11, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Y7
 	MOVQ        (R8), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Y7
 	VMOVUPS     (R11), Y8
 	VFMADD231PS Y7, Y8, Y0
 	VMOVUPS     (R11)(BX*1), Y8
@@ -908,30 +891,29 @@ l5:
 	CMPQ    R8, $+0
 	JLE     l7
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y7
+	VMOVUPS (R9), Y7
 	VADDPS  Y7, Y0, Y0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	VMOVUPS (R9), Y7
 	VADDPS  Y7, Y1, Y1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	VMOVUPS (R9), Y7
 	VADDPS  Y7, Y2, Y2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	VMOVUPS (R9), Y7
 	VADDPS  Y7, Y3, Y3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	VMOVUPS (R9), Y7
 	VADDPS  Y7, Y4, Y4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	VMOVUPS (R9), Y7
 	VADDPS  Y7, Y5, Y5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	VMOVUPS (R9), Y7
 	VADDPS  Y7, Y6, Y6
 
 l7:
@@ -1031,38 +1013,41 @@ l10:
 l11:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
+	VMOVUPS Y0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
+	VMOVUPS Y1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
+	VMOVUPS Y2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
+	VMOVUPS Y3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
+	VMOVUPS Y4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
+	VMOVUPS Y5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y6, (R9)(SI*1)
+	VMOVUPS Y6, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+32, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+7, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+7, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+7, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+7, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -1071,12 +1056,11 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise1108AVX2(args)
+// func depthwise11108AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise1108AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise11108AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+1, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -1089,13 +1073,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-32, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -1116,8 +1099,7 @@ l4:
 	VMOVAPS Y0, Y7
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -1130,13 +1112,11 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R11
-	IMUL3Q      $+32, R11, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Y8
 	MOVQ        (R8), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Y8
 	VMOVUPS     (R11), Y9
 	VFMADD231PS Y8, Y9, Y0
 	VMOVUPS     (R11)(BX*1), Y9
@@ -1166,33 +1146,32 @@ l5:
 	CMPQ    R8, $+0
 	JLE     l7
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y0, Y0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y1, Y1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y2, Y2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y3, Y3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y4, Y4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y5, Y5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y6, Y6
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y7, Y7
 
 l7:
@@ -1301,40 +1280,43 @@ l10:
 l11:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
+	VMOVUPS Y0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
+	VMOVUPS Y1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
+	VMOVUPS Y2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
+	VMOVUPS Y3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
+	VMOVUPS Y4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
+	VMOVUPS Y5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y6, (R9)(SI*1)
+	VMOVUPS Y6, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y7, (R9)(SI*1)
+	VMOVUPS Y7, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+32, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+8, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+8, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+8, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -1343,12 +1325,11 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise1109AVX2(args)
+// func depthwise11109AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise1109AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise11109AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+1, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -1361,13 +1342,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-32, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -1389,8 +1369,7 @@ l4:
 	VMOVAPS Y0, Y8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -1403,13 +1382,11 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R11
-	IMUL3Q      $+32, R11, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Y9
 	MOVQ        (R8), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Y9
 	VMOVUPS     (R11), Y10
 	VFMADD231PS Y9, Y10, Y0
 	VMOVUPS     (R11)(BX*1), Y10
@@ -1441,36 +1418,35 @@ l5:
 	CMPQ    R8, $+0
 	JLE     l7
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y0, Y0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y1, Y1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y2, Y2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y3, Y3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y4, Y4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y5, Y5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y6, Y6
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y7, Y7
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y8, Y8
 
 l7:
@@ -1588,42 +1564,45 @@ l10:
 l11:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
+	VMOVUPS Y0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
+	VMOVUPS Y1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
+	VMOVUPS Y2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
+	VMOVUPS Y3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
+	VMOVUPS Y4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
+	VMOVUPS Y5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y6, (R9)(SI*1)
+	VMOVUPS Y6, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y7, (R9)(SI*1)
+	VMOVUPS Y7, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y8, (R9)(SI*1)
+	VMOVUPS Y8, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+32, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+9, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+9, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+9, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+9, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -1632,12 +1611,11 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise1110AVX2(args)
+// func depthwise11110AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise1110AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise11110AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+1, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -1650,13 +1628,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-32, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -1679,8 +1656,7 @@ l4:
 	VMOVAPS Y0, Y9
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -1693,13 +1669,11 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R11
-	IMUL3Q      $+32, R11, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Y10
 	MOVQ        (R8), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Y10
 	VMOVUPS     (R11), Y11
 	VFMADD231PS Y10, Y11, Y0
 	VMOVUPS     (R11)(BX*1), Y11
@@ -1734,39 +1708,38 @@ l5:
 	CMPQ    R8, $+0
 	JLE     l7
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y0, Y0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y1, Y1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y2, Y2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y3, Y3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y4, Y4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y5, Y5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y6, Y6
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y7, Y7
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y8, Y8
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y9, Y9
 
 l7:
@@ -1893,44 +1866,47 @@ l10:
 l11:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
+	VMOVUPS Y0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
+	VMOVUPS Y1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
+	VMOVUPS Y2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
+	VMOVUPS Y3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
+	VMOVUPS Y4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
+	VMOVUPS Y5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y6, (R9)(SI*1)
+	VMOVUPS Y6, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y7, (R9)(SI*1)
+	VMOVUPS Y7, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y8, (R9)(SI*1)
+	VMOVUPS Y8, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y9, (R9)(SI*1)
+	VMOVUPS Y9, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+32, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+10, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+10, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+10, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+10, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -1939,12 +1915,821 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise3101AVX2(args)
+// func depthwise21103AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise3101AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise21103AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
+
+l3:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	LEAQ    32(DX), DI
+	VXORPS  Y3, Y3, Y3
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(DI*1), Y3
+
+l4:
+	VMOVAPS Y3, Y4
+	VMOVAPS Y3, Y5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), DI
+	MOVQ    depthwiseArgs_lines+8(R15), R9
+	CMPQ    R9, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (DI), R10
+	ADDQ        R8, R10
+	MOVQ        8(DI), R11
+	ADDQ        SI, R11
+	VMOVUPS     (R11), Y6
+	VMOVUPS     (R10), Y7
+	VFMADD231PS Y6, Y7, Y0
+	VMOVUPS     (R10)(BX*1), Y7
+	VFMADD231PS Y6, Y7, Y1
+	VMOVUPS     (R10)(CX*1), Y7
+	VFMADD231PS Y6, Y7, Y2
+	ADDQ        AX, R10
+	SUBQ        BX, R10
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	VMOVUPS     32(R10), Y7
+	VFMADD231PS Y6, Y7, Y3
+	VMOVUPS     32(R10)(BX*1), Y7
+	VFMADD231PS Y6, Y7, Y4
+	VMOVUPS     32(R10)(CX*1), Y7
+	VFMADD231PS Y6, Y7, Y5
+	ADDQ        $+16, DI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l7
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Y6
+	VADDPS  Y6, Y0, Y0
+	VMOVUPS 32(R8), Y6
+	VADDPS  Y6, Y3, Y3
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y6
+	VADDPS  Y6, Y1, Y1
+	VMOVUPS 32(R8), Y6
+	VADDPS  Y6, Y4, Y4
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y6
+	VADDPS  Y6, Y2, Y2
+	VMOVUPS 32(R8), Y6
+	VADDPS  Y6, Y5, Y5
+
+l7:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l8
+	VBROADCASTSS 24(DI), Y6
+	VMAXPS       Y6, Y0, Y0
+	VMAXPS       Y6, Y1, Y1
+	VMAXPS       Y6, Y2, Y2
+	VMAXPS       Y6, Y3, Y3
+	VMAXPS       Y6, Y4, Y4
+	VMAXPS       Y6, Y5, Y5
+
+l8:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l9
+	VBROADCASTSS 24(DI), Y6
+	VBROADCASTSS 28(DI), Y7
+	VMAXPS       Y0, Y6, Y8
+	VMINPS       Y8, Y7, Y0
+	VMAXPS       Y1, Y6, Y8
+	VMINPS       Y8, Y7, Y1
+	VMAXPS       Y2, Y6, Y8
+	VMINPS       Y8, Y7, Y2
+	VMAXPS       Y3, Y6, Y8
+	VMINPS       Y8, Y7, Y3
+	VMAXPS       Y4, Y6, Y8
+	VMINPS       Y8, Y7, Y4
+	VMAXPS       Y5, Y6, Y6
+	VMINPS       Y6, Y7, Y5
+
+l9:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l10
+	VBROADCASTSS 24(DI), Y6
+	VBROADCASTSS 28(DI), Y7
+	VBROADCASTSS 36(DI), Y8
+	VBROADCASTSS 16(DI), Y9
+	VBROADCASTSS 20(DI), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y0, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y0
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y1, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y1
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y2
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y3, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y3
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y4, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y4
+	VFMADD231PS  Y5, Y9, Y10
+	VMAXPS       Y10, Y6, Y6
+	VMINPS       Y6, Y7, Y7
+	VFMADD213PS  Y8, Y7, Y5
+
+l10:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l11
+	VBROADCASTSS 32(DI), Y6
+	VBROADCASTSS 36(DI), Y7
+	VFMADD213PS  Y7, Y6, Y0
+	VFMADD213PS  Y7, Y6, Y1
+	VFMADD213PS  Y7, Y6, Y2
+	VFMADD213PS  Y7, Y6, Y3
+	VFMADD213PS  Y7, Y6, Y4
+	VFMADD213PS  Y7, Y6, Y5
+
+l11:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y3, 32(R8)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)
+	VMOVUPS Y4, 32(R8)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y5, 32(R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+64, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+3, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+3, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+3, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise21104AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise21104AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Y0
+
+l3:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	LEAQ    32(SI), R8
+	VXORPS  Y4, Y4, Y4
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Y4
+
+l4:
+	VMOVAPS Y4, Y5
+	VMOVAPS Y4, Y6
+	VMOVAPS Y4, Y7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R8), R11
+	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Y8
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Y9
+	VFMADD231PS Y8, Y9, Y0
+	VMOVUPS     (R13)(BX*1), Y9
+	VFMADD231PS Y8, Y9, Y1
+	VMOVUPS     (R13)(CX*1), Y9
+	VFMADD231PS Y8, Y9, Y2
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Y9
+	VFMADD231PS Y8, Y9, Y3
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R11), Y9
+	VFMADD231PS Y8, Y9, Y4
+	VMOVUPS     32(R11)(BX*1), Y9
+	VFMADD231PS Y8, Y9, Y5
+	VMOVUPS     32(R11)(CX*1), Y9
+	VFMADD231PS Y8, Y9, Y6
+	ADDQ        DX, R11
+	VMOVUPS     32(R11), Y9
+	VFMADD231PS Y8, Y9, Y7
+	ADDQ        $+16, R8
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l7
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y8
+	VADDPS  Y8, Y0, Y0
+	VMOVUPS 32(R9), Y8
+	VADDPS  Y8, Y4, Y4
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y8
+	VADDPS  Y8, Y1, Y1
+	VMOVUPS 32(R9), Y8
+	VADDPS  Y8, Y5, Y5
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y8
+	VADDPS  Y8, Y2, Y2
+	VMOVUPS 32(R9), Y8
+	VADDPS  Y8, Y6, Y6
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 32(R9), Y8
+	VADDPS  Y8, Y7, Y7
+
+l7:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l8
+	VBROADCASTSS 24(R8), Y8
+	VMAXPS       Y8, Y0, Y0
+	VMAXPS       Y8, Y1, Y1
+	VMAXPS       Y8, Y2, Y2
+	VMAXPS       Y8, Y3, Y3
+	VMAXPS       Y8, Y4, Y4
+	VMAXPS       Y8, Y5, Y5
+	VMAXPS       Y8, Y6, Y6
+	VMAXPS       Y8, Y7, Y7
+
+l8:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l9
+	VBROADCASTSS 24(R8), Y8
+	VBROADCASTSS 28(R8), Y9
+	VMAXPS       Y0, Y8, Y10
+	VMINPS       Y10, Y9, Y0
+	VMAXPS       Y1, Y8, Y10
+	VMINPS       Y10, Y9, Y1
+	VMAXPS       Y2, Y8, Y10
+	VMINPS       Y10, Y9, Y2
+	VMAXPS       Y3, Y8, Y10
+	VMINPS       Y10, Y9, Y3
+	VMAXPS       Y4, Y8, Y10
+	VMINPS       Y10, Y9, Y4
+	VMAXPS       Y5, Y8, Y10
+	VMINPS       Y10, Y9, Y5
+	VMAXPS       Y6, Y8, Y10
+	VMINPS       Y10, Y9, Y6
+	VMAXPS       Y7, Y8, Y8
+	VMINPS       Y8, Y9, Y7
+
+l9:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l10
+	VBROADCASTSS 24(R8), Y8
+	VBROADCASTSS 28(R8), Y9
+	VBROADCASTSS 36(R8), Y10
+	VBROADCASTSS 16(R8), Y11
+	VBROADCASTSS 20(R8), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y0, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y0
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y1, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y1
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y2, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y2
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y3, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y3
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y4, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y4
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y5, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y5
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y6, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y6
+	VFMADD231PS  Y7, Y11, Y12
+	VMAXPS       Y12, Y8, Y8
+	VMINPS       Y8, Y9, Y9
+	VFMADD213PS  Y10, Y9, Y7
+
+l10:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l11
+	VBROADCASTSS 32(R8), Y8
+	VBROADCASTSS 36(R8), Y9
+	VFMADD213PS  Y9, Y8, Y0
+	VFMADD213PS  Y9, Y8, Y1
+	VFMADD213PS  Y9, Y8, Y2
+	VFMADD213PS  Y9, Y8, Y3
+	VFMADD213PS  Y9, Y8, Y4
+	VFMADD213PS  Y9, Y8, Y5
+	VFMADD213PS  Y9, Y8, Y6
+	VFMADD213PS  Y9, Y8, Y7
+
+l11:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y4, 32(R9)
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y5, 32(R9)
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y6, 32(R9)
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)
+	VMOVUPS Y7, 32(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+64, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+4, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+4, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise21105AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise21105AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Y0
+
+l3:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	LEAQ    32(SI), R8
+	VXORPS  Y5, Y5, Y5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Y5
+
+l4:
+	VMOVAPS Y5, Y6
+	VMOVAPS Y5, Y7
+	VMOVAPS Y5, Y8
+	VMOVAPS Y5, Y9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R8), R11
+	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Y10
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Y11
+	VFMADD231PS Y10, Y11, Y0
+	VMOVUPS     (R13)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y1
+	VMOVUPS     (R13)(CX*1), Y11
+	VFMADD231PS Y10, Y11, Y2
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Y11
+	VFMADD231PS Y10, Y11, Y3
+	VMOVUPS     (R13)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y4
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y10
+	VMOVUPS     32(R11), Y11
+	VFMADD231PS Y10, Y11, Y5
+	VMOVUPS     32(R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y6
+	VMOVUPS     32(R11)(CX*1), Y11
+	VFMADD231PS Y10, Y11, Y7
+	ADDQ        DX, R11
+	VMOVUPS     32(R11), Y11
+	VFMADD231PS Y10, Y11, Y8
+	VMOVUPS     32(R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y9
+	ADDQ        $+16, R8
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l7
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y0, Y0
+	VMOVUPS 32(R9), Y10
+	VADDPS  Y10, Y5, Y5
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y1, Y1
+	VMOVUPS 32(R9), Y10
+	VADDPS  Y10, Y6, Y6
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y2, Y2
+	VMOVUPS 32(R9), Y10
+	VADDPS  Y10, Y7, Y7
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y3, Y3
+	VMOVUPS 32(R9), Y10
+	VADDPS  Y10, Y8, Y8
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y4, Y4
+	VMOVUPS 32(R9), Y10
+	VADDPS  Y10, Y9, Y9
+
+l7:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l8
+	VBROADCASTSS 24(R8), Y10
+	VMAXPS       Y10, Y0, Y0
+	VMAXPS       Y10, Y1, Y1
+	VMAXPS       Y10, Y2, Y2
+	VMAXPS       Y10, Y3, Y3
+	VMAXPS       Y10, Y4, Y4
+	VMAXPS       Y10, Y5, Y5
+	VMAXPS       Y10, Y6, Y6
+	VMAXPS       Y10, Y7, Y7
+	VMAXPS       Y10, Y8, Y8
+	VMAXPS       Y10, Y9, Y9
+
+l8:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l9
+	VBROADCASTSS 24(R8), Y10
+	VBROADCASTSS 28(R8), Y11
+	VMAXPS       Y0, Y10, Y12
+	VMINPS       Y12, Y11, Y0
+	VMAXPS       Y1, Y10, Y12
+	VMINPS       Y12, Y11, Y1
+	VMAXPS       Y2, Y10, Y12
+	VMINPS       Y12, Y11, Y2
+	VMAXPS       Y3, Y10, Y12
+	VMINPS       Y12, Y11, Y3
+	VMAXPS       Y4, Y10, Y12
+	VMINPS       Y12, Y11, Y4
+	VMAXPS       Y5, Y10, Y12
+	VMINPS       Y12, Y11, Y5
+	VMAXPS       Y6, Y10, Y12
+	VMINPS       Y12, Y11, Y6
+	VMAXPS       Y7, Y10, Y12
+	VMINPS       Y12, Y11, Y7
+	VMAXPS       Y8, Y10, Y12
+	VMINPS       Y12, Y11, Y8
+	VMAXPS       Y9, Y10, Y10
+	VMINPS       Y10, Y11, Y9
+
+l9:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l10
+	VBROADCASTSS 24(R8), Y10
+	VBROADCASTSS 28(R8), Y11
+	VBROADCASTSS 36(R8), Y12
+	VBROADCASTSS 16(R8), Y13
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y0, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y0
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y1, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y1
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y2, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y2
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y3, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y3
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y4, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y4
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y5, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y5
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y6, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y6
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y7, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y7
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y8, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y8
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VMAXPS       Y14, Y10, Y10
+	VMINPS       Y10, Y11, Y11
+	VFMADD213PS  Y12, Y11, Y9
+
+l10:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l11
+	VBROADCASTSS 32(R8), Y10
+	VBROADCASTSS 36(R8), Y11
+	VFMADD213PS  Y11, Y10, Y0
+	VFMADD213PS  Y11, Y10, Y1
+	VFMADD213PS  Y11, Y10, Y2
+	VFMADD213PS  Y11, Y10, Y3
+	VFMADD213PS  Y11, Y10, Y4
+	VFMADD213PS  Y11, Y10, Y5
+	VFMADD213PS  Y11, Y10, Y6
+	VFMADD213PS  Y11, Y10, Y7
+	VFMADD213PS  Y11, Y10, Y8
+	VFMADD213PS  Y11, Y10, Y9
+
+l11:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y5, 32(R9)
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y6, 32(R9)
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y7, 32(R9)
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)
+	VMOVUPS Y8, 32(R9)
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y9, 32(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+64, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+5, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+5, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+5, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise13101AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise13101AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -1957,13 +2742,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DX
-	IMUL3Q $+4, DX, DX
-	ADDQ   $-32, DX
-	CMPQ   BX, DX
-	JLE    l3
-	MOVQ   DX, BX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DX
+	ADDQ $-32, DX
+	CMPQ BX, DX
+	JLE  l3
+	MOVQ DX, BX
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -1977,8 +2761,7 @@ l3:
 l4:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DX
-	MOVQ    DX, SI
-	IMULQ   AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), SI
 	ADDQ    BX, SI
 	MOVQ    depthwiseArgs_x+0(R15), DI
 	ADDQ    DI, SI
@@ -1991,15 +2774,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R10
-	IMUL3Q      $+32, R10, R10
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Y1
-	VMOVUPS     32(R10), Y2
-	VMOVUPS     64(R10), Y3
 	MOVQ        (R8), R10
-	IMUL3Q      $+4, R10, R10
 	ADDQ        SI, R10
+	MOVQ        8(R8), R11
+	ADDQ        CX, R11
+	VMOVUPS     (R11), Y1
+	VMOVUPS     32(R11), Y2
+	VMOVUPS     64(R11), Y3
 	CMPQ        DX, $+0
 	JLT         l7
 	VMOVUPS     (R10), Y4
@@ -2027,12 +2808,11 @@ l5:
 	CMPQ    DX, $+0
 	JLE     l9
 	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_addend+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS (SI)(BX*1), Y1
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_addend+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y1
 	VADDPS  Y1, Y0, Y0
 
 l9:
@@ -2078,26 +2858,29 @@ l12:
 l13:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_out+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS Y0, (SI)(BX*1)
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_out+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS Y0, (DX)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
 	ADDQ    DX, CX
 	ADDQ    $+32, BX
 	MOVQ    depthwiseArgs_channels+0(R15), DX
-	IMUL3Q  $+4, DX, DX
 	CMPQ    BX, DX
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), BX
 	ADDQ    $+1, BX
 	MOVQ    BX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), BX
-	ADDQ    $+1, BX
-	MOVQ    BX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+1, AX, BX
+	MOVQ    depthwiseArgs_from+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), BX
+	IMUL3Q  $+1, BX, BX
+	MOVQ    depthwiseArgs_to+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), BX
 	ADDQ    $-1, BX
 	MOVQ    BX, depthwiseArgs_tiles+0(R15)
@@ -2106,12 +2889,11 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3104AVX2(args)
+// func depthwise13104AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise3104AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise13104AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -2124,13 +2906,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-32, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-32, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -2147,8 +2928,7 @@ l4:
 	VMOVAPS Y0, Y3
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
+	MOVQ    depthwiseArgs_from+0(R15), DI
 	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_x+0(R15), R8
 	ADDQ    R8, DI
@@ -2161,15 +2941,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+32, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y4
-	VMOVUPS     32(R11), Y5
-	VMOVUPS     64(R11), Y6
 	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMOVUPS     64(R12), Y6
 	CMPQ        SI, $+0
 	JLT         l7
 	VMOVUPS     (R11), Y7
@@ -2209,21 +2987,20 @@ l5:
 	CMPQ    SI, $+0
 	JLE     l9
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_addend+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS (DI)(CX*1), Y4
+	VMOVUPS (DI), Y4
 	VADDPS  Y4, Y0, Y0
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y4
+	VMOVUPS (DI), Y4
 	VADDPS  Y4, Y1, Y1
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y4
+	VMOVUPS (DI), Y4
 	VADDPS  Y4, Y2, Y2
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y4
+	VMOVUPS (DI), Y4
 	VADDPS  Y4, Y3, Y3
 
 l9:
@@ -2296,32 +3073,35 @@ l12:
 l13:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS Y0, (DI)(CX*1)
+	VMOVUPS Y0, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y1, (DI)(CX*1)
+	VMOVUPS Y1, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y2, (DI)(CX*1)
+	VMOVUPS Y2, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y3, (DI)(CX*1)
+	VMOVUPS Y3, (DI)
 	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	ADDQ    SI, DX
 	ADDQ    $+32, CX
 	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	CMPQ    CX, SI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), CX
 	ADDQ    $+4, CX
 	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
-	ADDQ    $+4, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+4, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), CX
 	ADDQ    $-1, CX
 	MOVQ    CX, depthwiseArgs_tiles+0(R15)
@@ -2330,12 +3110,11 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3105AVX2(args)
+// func depthwise13105AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise3105AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise13105AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -2348,13 +3127,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-32, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-32, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -2372,8 +3150,7 @@ l4:
 	VMOVAPS Y0, Y4
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
+	MOVQ    depthwiseArgs_from+0(R15), R8
 	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_x+0(R15), R9
 	ADDQ    R9, R8
@@ -2386,15 +3163,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+32, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y5
-	VMOVUPS     32(R12), Y6
-	VMOVUPS     64(R12), Y7
 	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
 	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y5
+	VMOVUPS     32(R13), Y6
+	VMOVUPS     64(R13), Y7
 	CMPQ        DI, $+0
 	JLT         l7
 	VMOVUPS     (R12), Y8
@@ -2438,24 +3213,23 @@ l5:
 	CMPQ    DI, $+0
 	JLE     l9
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_addend+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Y5
+	VMOVUPS (R8), Y5
 	VADDPS  Y5, Y0, Y0
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y5
+	VMOVUPS (R8), Y5
 	VADDPS  Y5, Y1, Y1
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y5
+	VMOVUPS (R8), Y5
 	VADDPS  Y5, Y2, Y2
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y5
+	VMOVUPS (R8), Y5
 	VADDPS  Y5, Y3, Y3
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y5
+	VMOVUPS (R8), Y5
 	VADDPS  Y5, Y4, Y4
 
 l9:
@@ -2537,34 +3311,37 @@ l12:
 l13:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_out+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)(DX*1)
+	VMOVUPS Y0, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y1, (R8)(DX*1)
+	VMOVUPS Y1, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y2, (R8)(DX*1)
+	VMOVUPS Y2, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y3, (R8)(DX*1)
+	VMOVUPS Y3, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y4, (R8)(DX*1)
+	VMOVUPS Y4, (R8)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	ADDQ    DI, SI
 	ADDQ    $+32, DX
 	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	CMPQ    DX, DI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), DX
 	ADDQ    $+5, DX
 	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+5, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+5, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+5, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), DX
 	ADDQ    $-1, DX
 	MOVQ    DX, depthwiseArgs_tiles+0(R15)
@@ -2573,12 +3350,11 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3106AVX2(args)
+// func depthwise13106AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise3106AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise13106AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -2591,13 +3367,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-32, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-32, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -2616,8 +3391,7 @@ l4:
 	VMOVAPS Y0, Y5
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
+	MOVQ    depthwiseArgs_from+0(R15), R8
 	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_x+0(R15), R9
 	ADDQ    R9, R8
@@ -2630,15 +3404,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+32, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y6
-	VMOVUPS     32(R12), Y7
-	VMOVUPS     64(R12), Y8
 	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
 	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y6
+	VMOVUPS     32(R13), Y7
+	VMOVUPS     64(R13), Y8
 	CMPQ        DI, $+0
 	JLT         l7
 	VMOVUPS     (R12), Y9
@@ -2686,27 +3458,26 @@ l5:
 	CMPQ    DI, $+0
 	JLE     l9
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_addend+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Y6
+	VMOVUPS (R8), Y6
 	VADDPS  Y6, Y0, Y0
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y6
+	VMOVUPS (R8), Y6
 	VADDPS  Y6, Y1, Y1
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y6
+	VMOVUPS (R8), Y6
 	VADDPS  Y6, Y2, Y2
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y6
+	VMOVUPS (R8), Y6
 	VADDPS  Y6, Y3, Y3
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y6
+	VMOVUPS (R8), Y6
 	VADDPS  Y6, Y4, Y4
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y6
+	VMOVUPS (R8), Y6
 	VADDPS  Y6, Y5, Y5
 
 l9:
@@ -2797,36 +3568,39 @@ l12:
 l13:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_out+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)(DX*1)
+	VMOVUPS Y0, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y1, (R8)(DX*1)
+	VMOVUPS Y1, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y2, (R8)(DX*1)
+	VMOVUPS Y2, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y3, (R8)(DX*1)
+	VMOVUPS Y3, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y4, (R8)(DX*1)
+	VMOVUPS Y4, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y5, (R8)(DX*1)
+	VMOVUPS Y5, (R8)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	ADDQ    DI, SI
 	ADDQ    $+32, DX
 	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	CMPQ    DX, DI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), DX
 	ADDQ    $+6, DX
 	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+6, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+6, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+6, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), DX
 	ADDQ    $-1, DX
 	MOVQ    DX, depthwiseArgs_tiles+0(R15)
@@ -2835,12 +3609,11 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3107AVX2(args)
+// func depthwise13107AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise3107AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise13107AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -2853,13 +3626,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-32, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-32, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -2879,8 +3651,7 @@ l4:
 	VMOVAPS Y0, Y6
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
+	MOVQ    depthwiseArgs_from+0(R15), R8
 	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_x+0(R15), R9
 	ADDQ    R9, R8
@@ -2893,15 +3664,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+32, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y7
-	VMOVUPS     32(R12), Y8
-	VMOVUPS     64(R12), Y9
 	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
 	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y7
+	VMOVUPS     32(R13), Y8
+	VMOVUPS     64(R13), Y9
 	CMPQ        DI, $+0
 	JLT         l7
 	VMOVUPS     (R12), Y10
@@ -2953,30 +3722,29 @@ l5:
 	CMPQ    DI, $+0
 	JLE     l9
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_addend+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Y7
+	VMOVUPS (R8), Y7
 	VADDPS  Y7, Y0, Y0
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y7
+	VMOVUPS (R8), Y7
 	VADDPS  Y7, Y1, Y1
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y7
+	VMOVUPS (R8), Y7
 	VADDPS  Y7, Y2, Y2
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y7
+	VMOVUPS (R8), Y7
 	VADDPS  Y7, Y3, Y3
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y7
+	VMOVUPS (R8), Y7
 	VADDPS  Y7, Y4, Y4
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y7
+	VMOVUPS (R8), Y7
 	VADDPS  Y7, Y5, Y5
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y7
+	VMOVUPS (R8), Y7
 	VADDPS  Y7, Y6, Y6
 
 l9:
@@ -3076,38 +3844,41 @@ l12:
 l13:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_out+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)(DX*1)
+	VMOVUPS Y0, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y1, (R8)(DX*1)
+	VMOVUPS Y1, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y2, (R8)(DX*1)
+	VMOVUPS Y2, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y3, (R8)(DX*1)
+	VMOVUPS Y3, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y4, (R8)(DX*1)
+	VMOVUPS Y4, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y5, (R8)(DX*1)
+	VMOVUPS Y5, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y6, (R8)(DX*1)
+	VMOVUPS Y6, (R8)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	ADDQ    DI, SI
 	ADDQ    $+32, DX
 	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	CMPQ    DX, DI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), DX
 	ADDQ    $+7, DX
 	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+7, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+7, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+7, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), DX
 	ADDQ    $-1, DX
 	MOVQ    DX, depthwiseArgs_tiles+0(R15)
@@ -3116,12 +3887,11 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3108AVX2(args)
+// func depthwise13108AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise3108AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise13108AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -3134,13 +3904,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-32, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -3161,8 +3930,7 @@ l4:
 	VMOVAPS Y0, Y7
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -3175,15 +3943,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y8
-	VMOVUPS     32(R13), Y9
-	VMOVUPS     64(R13), Y10
 	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Y8
+	VMOVUPS     32(R14), Y9
+	VMOVUPS     64(R14), Y10
 	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
@@ -3241,33 +4007,32 @@ l5:
 	CMPQ    R8, $+0
 	JLE     l9
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y0, Y0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y1, Y1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y2, Y2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y3, Y3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y4, Y4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y5, Y5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y6, Y6
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y7, Y7
 
 l9:
@@ -3376,40 +4141,43 @@ l12:
 l13:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
+	VMOVUPS Y0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
+	VMOVUPS Y1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
+	VMOVUPS Y2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
+	VMOVUPS Y3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
+	VMOVUPS Y4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
+	VMOVUPS Y5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y6, (R9)(SI*1)
+	VMOVUPS Y6, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y7, (R9)(SI*1)
+	VMOVUPS Y7, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+32, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+8, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+8, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+8, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -3418,12 +4186,11 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3109AVX2(args)
+// func depthwise13109AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise3109AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise13109AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -3436,13 +4203,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-32, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -3464,8 +4230,7 @@ l4:
 	VMOVAPS Y0, Y8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -3478,15 +4243,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y9
-	VMOVUPS     32(R13), Y10
-	VMOVUPS     64(R13), Y11
 	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Y9
+	VMOVUPS     32(R14), Y10
+	VMOVUPS     64(R14), Y11
 	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
@@ -3550,36 +4313,35 @@ l5:
 	CMPQ    R8, $+0
 	JLE     l9
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y0, Y0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y1, Y1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y2, Y2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y3, Y3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y4, Y4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y5, Y5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y6, Y6
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y7, Y7
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y8, Y8
 
 l9:
@@ -3697,42 +4459,45 @@ l12:
 l13:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
+	VMOVUPS Y0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
+	VMOVUPS Y1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
+	VMOVUPS Y2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
+	VMOVUPS Y3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
+	VMOVUPS Y4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
+	VMOVUPS Y5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y6, (R9)(SI*1)
+	VMOVUPS Y6, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y7, (R9)(SI*1)
+	VMOVUPS Y7, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y8, (R9)(SI*1)
+	VMOVUPS Y8, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+32, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+9, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+9, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+9, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+9, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -3741,12 +4506,11 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3110AVX2(args)
+// func depthwise13110AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise3110AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise13110AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -3759,13 +4523,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-32, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -3788,8 +4551,7 @@ l4:
 	VMOVAPS Y0, Y9
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -3802,15 +4564,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y10
-	VMOVUPS     32(R13), Y11
-	VMOVUPS     64(R13), Y12
 	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Y10
+	VMOVUPS     32(R14), Y11
+	VMOVUPS     64(R14), Y12
 	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
@@ -3879,39 +4639,38 @@ l5:
 	CMPQ    R8, $+0
 	JLE     l9
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y0, Y0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y1, Y1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y2, Y2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y3, Y3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y4, Y4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y5, Y5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y6, Y6
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y7, Y7
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y8, Y8
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y9, Y9
 
 l9:
@@ -4038,44 +4797,47 @@ l12:
 l13:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
+	VMOVUPS Y0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
+	VMOVUPS Y1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
+	VMOVUPS Y2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
+	VMOVUPS Y3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
+	VMOVUPS Y4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
+	VMOVUPS Y5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y6, (R9)(SI*1)
+	VMOVUPS Y6, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y7, (R9)(SI*1)
+	VMOVUPS Y7, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y8, (R9)(SI*1)
+	VMOVUPS Y8, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y9, (R9)(SI*1)
+	VMOVUPS Y9, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+32, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+10, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+10, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+10, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+10, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -4084,2525 +4846,124 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3201AVX2(args)
+// func depthwise23103AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise3201AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise23103AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, BX
+	MOVQ    $+0, CX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), CX
+	MOVQ    depthwiseArgs_weights+0(R15), DX
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DX
-	IMUL3Q $+4, DX, DX
-	ADDQ   $-32, DX
-	CMPQ   BX, DX
-	JLE    l3
-	MOVQ   DX, BX
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), DX
-	CMPQ    DX, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), DX
-	VMOVUPS (DX)(BX*1), Y0
-
-l4:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), DX
-	MOVQ    DX, SI
-	IMULQ   AX, SI
-	ADDQ    BX, SI
-	MOVQ    depthwiseArgs_x+0(R15), DI
-	ADDQ    DI, SI
-	MOVQ    depthwiseArgs_columns+0(R15), DI
-	SUBQ    DX, DI
-	MOVQ    depthwiseArgs_lines+0(R15), R8
-	MOVQ    depthwiseArgs_lines+8(R15), R9
-	CMPQ    R9, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R8), R10
-	IMUL3Q      $+32, R10, R10
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Y1
-	VMOVUPS     32(R10), Y2
-	VMOVUPS     64(R10), Y3
-	MOVQ        (R8), R10
-	IMUL3Q      $+4, R10, R10
-	ADDQ        SI, R10
-	CMPQ        DX, $+0
-	JLT         l7
-	VMOVUPS     (R10), Y4
-	VFMADD231PS Y1, Y4, Y0
-
-l7:
-	ADDQ        AX, R10
-	VMOVUPS     (R10), Y1
-	VFMADD231PS Y2, Y1, Y0
-	ADDQ        AX, R10
-	CMPQ        DI, $+2
-	JLE         l8
-	VMOVUPS     (R10), Y1
-	VFMADD231PS Y3, Y1, Y0
-
-l8:
-	ADDQ $+16, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+1
-	JGE  l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), DX
-	CMPQ    DX, $+0
-	JLE     l9
-	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_addend+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS (SI)(BX*1), Y1
-	VADDPS  Y1, Y0, Y0
-
-l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), DX
-	MOVQ         (DX), SI
-	CMPQ         SI, $+1
-	JNE          l10
-	VBROADCASTSS 24(DX), Y1
-	VMAXPS       Y1, Y0, Y0
-
-l10:
-	MOVQ         (DX), SI
-	CMPQ         SI, $+2
-	JNE          l11
-	VBROADCASTSS 24(DX), Y1
-	VBROADCASTSS 28(DX), Y2
-	VMAXPS       Y0, Y1, Y1
-	VMINPS       Y1, Y2, Y0
-
-l11:
-	MOVQ         (DX), SI
-	CMPQ         SI, $+5
-	JNE          l12
-	VBROADCASTSS 24(DX), Y1
-	VBROADCASTSS 28(DX), Y2
-	VBROADCASTSS 36(DX), Y3
-	VBROADCASTSS 16(DX), Y4
-	VBROADCASTSS 20(DX), Y5
-	VFMADD231PS  Y0, Y4, Y5
-	VMAXPS       Y5, Y1, Y1
-	VMINPS       Y1, Y2, Y2
-	VFMADD213PS  Y3, Y2, Y0
-
-l12:
-	MOVQ         8(DX), SI
-	CMPQ         SI, $+1
-	JNE          l13
-	VBROADCASTSS 32(DX), Y1
-	VBROADCASTSS 36(DX), Y2
-	VFMADD213PS  Y2, Y1, Y0
-
-l13:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_out+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS Y0, (SI)(BX*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	ADDQ    DX, CX
-	ADDQ    $+32, BX
-	MOVQ    depthwiseArgs_channels+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	CMPQ    BX, DX
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), BX
-	ADDQ    $+2, BX
-	MOVQ    BX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), BX
-	ADDQ    $+1, BX
-	MOVQ    BX, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), BX
-	ADDQ    $-1, BX
-	MOVQ    BX, depthwiseArgs_tiles+0(R15)
-	CMPQ    BX, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise3204AVX2(args)
-// Requires: AVX, FMA3
-TEXT ·depthwise3204AVX2(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	IMUL3Q  $+3, AX, BX
-	LEAQ    (BX)(BX*1), CX
-	LEAQ    (CX)(BX*1), DX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, DX
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), SI
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-32, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
 
 l3:
-	VXORPS  Y0, Y0, Y0
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	LEAQ    32(CX), SI
+	VXORPS  Y3, Y3, Y3
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_bias+8(R15), DI
 	CMPQ    DI, $+0
 	JLE     l4
 	MOVQ    depthwiseArgs_bias+0(R15), DI
-	VMOVUPS (DI)(DX*1), Y0
+	VMOVUPS (DI)(SI*1), Y3
 
 l4:
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
+	VMOVAPS Y3, Y4
+	VMOVAPS Y3, Y5
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
-	ADDQ    DX, R8
-	MOVQ    depthwiseArgs_x+0(R15), R9
-	ADDQ    R9, R8
-	MOVQ    depthwiseArgs_columns+0(R15), R9
-	SUBQ    DI, R9
-	MOVQ    depthwiseArgs_lines+0(R15), R10
-	MOVQ    depthwiseArgs_lines+8(R15), R11
-	CMPQ    R11, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+32, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y4
-	VMOVUPS     32(R12), Y5
-	VMOVUPS     64(R12), Y6
-	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
-	ADDQ        R8, R12
-	CMPQ        DI, $+0
-	JLT         l7
-	VMOVUPS     (R12), Y7
-	VFMADD231PS Y4, Y7, Y0
-
-l7:
-	VMOVUPS     (R12)(BX*1), Y7
-	VFMADD231PS Y5, Y7, Y1
-	VMOVUPS     (R12)(CX*1), Y7
-	VFMADD231PS Y6, Y7, Y2
-	VFMADD231PS Y4, Y7, Y3
-	ADDQ        AX, R12
-	VMOVUPS     (R12), Y7
-	VFMADD231PS Y5, Y7, Y0
-	VMOVUPS     (R12)(BX*1), Y7
-	VFMADD231PS Y6, Y7, Y1
-	VFMADD231PS Y4, Y7, Y2
-	VMOVUPS     (R12)(CX*1), Y7
-	VFMADD231PS Y5, Y7, Y3
-	ADDQ        AX, R12
-	VMOVUPS     (R12), Y7
-	VFMADD231PS Y6, Y7, Y0
-	VFMADD231PS Y4, Y7, Y1
-	VMOVUPS     (R12)(BX*1), Y4
-	VFMADD231PS Y5, Y4, Y2
-	CMPQ        R9, $+8
-	JLE         l8
-	VMOVUPS     (R12)(CX*1), Y4
-	VFMADD231PS Y6, Y4, Y3
-
-l8:
-	ADDQ $+16, R10
-	ADDQ $-1, R11
-	CMPQ R11, $+1
-	JGE  l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), DI
-	CMPQ    DI, $+0
-	JLE     l9
-	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
-	MOVQ    depthwiseArgs_addend+0(R15), R9
-	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Y4
-	VADDPS  Y4, Y0, Y0
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y4
-	VADDPS  Y4, Y1, Y1
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y4
-	VADDPS  Y4, Y2, Y2
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y4
-	VADDPS  Y4, Y3, Y3
-
-l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), DI
-	MOVQ         (DI), R8
-	CMPQ         R8, $+1
-	JNE          l10
-	VBROADCASTSS 24(DI), Y4
-	VMAXPS       Y4, Y0, Y0
-	VMAXPS       Y4, Y1, Y1
-	VMAXPS       Y4, Y2, Y2
-	VMAXPS       Y4, Y3, Y3
-
-l10:
-	MOVQ         (DI), R8
-	CMPQ         R8, $+2
-	JNE          l11
-	VBROADCASTSS 24(DI), Y4
-	VBROADCASTSS 28(DI), Y5
-	VMAXPS       Y0, Y4, Y6
-	VMINPS       Y6, Y5, Y0
-	VMAXPS       Y1, Y4, Y6
-	VMINPS       Y6, Y5, Y1
-	VMAXPS       Y2, Y4, Y6
-	VMINPS       Y6, Y5, Y2
-	VMAXPS       Y3, Y4, Y4
-	VMINPS       Y4, Y5, Y3
-
-l11:
-	MOVQ         (DI), R8
-	CMPQ         R8, $+5
-	JNE          l12
-	VBROADCASTSS 24(DI), Y4
-	VBROADCASTSS 28(DI), Y5
-	VBROADCASTSS 36(DI), Y6
-	VBROADCASTSS 16(DI), Y7
-	VBROADCASTSS 20(DI), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y0, Y7, Y9
-	VMAXPS       Y9, Y4, Y9
-	VMINPS       Y9, Y5, Y9
-	VFMADD213PS  Y6, Y9, Y0
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y1, Y7, Y9
-	VMAXPS       Y9, Y4, Y9
-	VMINPS       Y9, Y5, Y9
-	VFMADD213PS  Y6, Y9, Y1
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y2, Y7, Y9
-	VMAXPS       Y9, Y4, Y9
-	VMINPS       Y9, Y5, Y9
-	VFMADD213PS  Y6, Y9, Y2
-	VFMADD231PS  Y3, Y7, Y8
-	VMAXPS       Y8, Y4, Y4
-	VMINPS       Y4, Y5, Y5
-	VFMADD213PS  Y6, Y5, Y3
-
-l12:
-	MOVQ         8(DI), R8
-	CMPQ         R8, $+1
-	JNE          l13
-	VBROADCASTSS 32(DI), Y4
-	VBROADCASTSS 36(DI), Y5
-	VFMADD213PS  Y5, Y4, Y0
-	VFMADD213PS  Y5, Y4, Y1
-	VFMADD213PS  Y5, Y4, Y2
-	VFMADD213PS  Y5, Y4, Y3
-
-l13:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
-	MOVQ    depthwiseArgs_out+0(R15), R9
-	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y1, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y2, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y3, (R8)(DX*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	ADDQ    DI, SI
-	ADDQ    $+32, DX
-	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	CMPQ    DX, DI
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), DX
-	ADDQ    $+8, DX
-	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+4, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), DX
-	ADDQ    $-1, DX
-	MOVQ    DX, depthwiseArgs_tiles+0(R15)
-	CMPQ    DX, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise3205AVX2(args)
-// Requires: AVX, FMA3
-TEXT ·depthwise3205AVX2(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	IMUL3Q  $+3, AX, BX
-	LEAQ    (BX)(BX*1), CX
-	LEAQ    (CX)(BX*1), DX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, SI
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
-
-l3:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
-
-l4:
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y5
-	VMOVUPS     32(R13), Y6
-	VMOVUPS     64(R13), Y7
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	MOVQ        R13, R14
-	CMPQ        R8, $+0
-	JLT         l7
-	VMOVUPS     (R14), Y8
-	VFMADD231PS Y5, Y8, Y0
-
-l7:
-	VMOVUPS     (R14)(BX*1), Y8
-	VFMADD231PS Y6, Y8, Y1
-	VMOVUPS     (R14)(CX*1), Y8
-	VFMADD231PS Y7, Y8, Y2
-	VFMADD231PS Y5, Y8, Y3
-	ADDQ        DX, R14
-	VMOVUPS     (R14), Y8
-	VFMADD231PS Y6, Y8, Y4
-	ADDQ        AX, R13
-	MOVQ        R13, R14
-	VMOVUPS     (R14), Y8
-	VFMADD231PS Y6, Y8, Y0
-	VMOVUPS     (R14)(BX*1), Y8
-	VFMADD231PS Y7, Y8, Y1
-	VFMADD231PS Y5, Y8, Y2
-	VMOVUPS     (R14)(CX*1), Y8
-	VFMADD231PS Y6, Y8, Y3
-	ADDQ        DX, R14
-	CMPQ        R10, $+10
-	JLE         l8
-	VMOVUPS     (R14), Y8
-	VFMADD231PS Y7, Y8, Y4
-
-l8:
-	ADDQ        AX, R13
-	VMOVUPS     (R13), Y8
-	VFMADD231PS Y7, Y8, Y0
-	VFMADD231PS Y5, Y8, Y1
-	VMOVUPS     (R13)(BX*1), Y8
-	VFMADD231PS Y6, Y8, Y2
-	VMOVUPS     (R13)(CX*1), Y6
-	VFMADD231PS Y7, Y6, Y3
-	VFMADD231PS Y5, Y6, Y4
-	ADDQ        $+16, R11
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGE         l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l9
-	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y5
-	VADDPS  Y5, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
-	VADDPS  Y5, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
-	VADDPS  Y5, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
-	VADDPS  Y5, Y3, Y3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
-	VADDPS  Y5, Y4, Y4
-
-l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
-	JNE          l10
-	VBROADCASTSS 24(R8), Y5
-	VMAXPS       Y5, Y0, Y0
-	VMAXPS       Y5, Y1, Y1
-	VMAXPS       Y5, Y2, Y2
-	VMAXPS       Y5, Y3, Y3
-	VMAXPS       Y5, Y4, Y4
-
-l10:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
-	JNE          l11
-	VBROADCASTSS 24(R8), Y5
-	VBROADCASTSS 28(R8), Y6
-	VMAXPS       Y0, Y5, Y7
-	VMINPS       Y7, Y6, Y0
-	VMAXPS       Y1, Y5, Y7
-	VMINPS       Y7, Y6, Y1
-	VMAXPS       Y2, Y5, Y7
-	VMINPS       Y7, Y6, Y2
-	VMAXPS       Y3, Y5, Y7
-	VMINPS       Y7, Y6, Y3
-	VMAXPS       Y4, Y5, Y5
-	VMINPS       Y5, Y6, Y4
-
-l11:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
-	JNE          l12
-	VBROADCASTSS 24(R8), Y5
-	VBROADCASTSS 28(R8), Y6
-	VBROADCASTSS 36(R8), Y7
-	VBROADCASTSS 16(R8), Y8
-	VBROADCASTSS 20(R8), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y8, Y10
-	VMAXPS       Y10, Y5, Y10
-	VMINPS       Y10, Y6, Y10
-	VFMADD213PS  Y7, Y10, Y0
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y1, Y8, Y10
-	VMAXPS       Y10, Y5, Y10
-	VMINPS       Y10, Y6, Y10
-	VFMADD213PS  Y7, Y10, Y1
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y2, Y8, Y10
-	VMAXPS       Y10, Y5, Y10
-	VMINPS       Y10, Y6, Y10
-	VFMADD213PS  Y7, Y10, Y2
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y3, Y8, Y10
-	VMAXPS       Y10, Y5, Y10
-	VMINPS       Y10, Y6, Y10
-	VFMADD213PS  Y7, Y10, Y3
-	VFMADD231PS  Y4, Y8, Y9
-	VMAXPS       Y9, Y5, Y5
-	VMINPS       Y5, Y6, Y6
-	VFMADD213PS  Y7, Y6, Y4
-
-l12:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
-	JNE          l13
-	VBROADCASTSS 32(R8), Y5
-	VBROADCASTSS 36(R8), Y6
-	VFMADD213PS  Y6, Y5, Y0
-	VFMADD213PS  Y6, Y5, Y1
-	VFMADD213PS  Y6, Y5, Y2
-	VFMADD213PS  Y6, Y5, Y3
-	VFMADD213PS  Y6, Y5, Y4
-
-l13:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
-	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+10, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+5, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise3206AVX2(args)
-// Requires: AVX, FMA3
-TEXT ·depthwise3206AVX2(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	IMUL3Q  $+3, AX, BX
-	LEAQ    (BX)(BX*1), CX
-	LEAQ    (CX)(BX*1), DX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, SI
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
-
-l3:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
-
-l4:
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y6
-	VMOVUPS     32(R13), Y7
-	VMOVUPS     64(R13), Y8
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	MOVQ        R13, R14
-	CMPQ        R8, $+0
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VMOVUPS     64(R12), Y8
+	CMPQ        SI, $+0
 	JLT         l7
-	VMOVUPS     (R14), Y9
+	VMOVUPS     (R11), Y9
 	VFMADD231PS Y6, Y9, Y0
 
 l7:
-	VMOVUPS     (R14)(BX*1), Y9
-	VFMADD231PS Y7, Y9, Y1
-	VMOVUPS     (R14)(CX*1), Y9
-	VFMADD231PS Y8, Y9, Y2
-	VFMADD231PS Y6, Y9, Y3
-	ADDQ        DX, R14
-	VMOVUPS     (R14), Y9
-	VFMADD231PS Y7, Y9, Y4
-	CMPQ        R10, $+12
+	VMOVUPS     (R11)(BX*1), Y9
+	VFMADD231PS Y8, Y9, Y1
+	VFMADD231PS Y7, Y9, Y2
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y9
+	VFMADD231PS Y7, Y9, Y0
+	VFMADD231PS Y6, Y9, Y1
+	CMPQ        R8, $+4
 	JLE         l8
-	VMOVUPS     (R14)(BX*1), Y9
+	VMOVUPS     (R11)(BX*1), Y9
+	VFMADD231PS Y8, Y9, Y2
+
+l8:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y9
+	VFMADD231PS Y8, Y9, Y0
+	VFMADD231PS Y7, Y9, Y1
+	VFMADD231PS Y6, Y9, Y2
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VMOVUPS     64(R12), Y8
+	CMPQ        SI, $+0
+	JLT         l9
+	VMOVUPS     32(R11), Y9
+	VFMADD231PS Y6, Y9, Y3
+
+l9:
+	VMOVUPS     32(R11)(BX*1), Y9
+	VFMADD231PS Y8, Y9, Y4
+	VFMADD231PS Y7, Y9, Y5
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y9
+	VFMADD231PS Y7, Y9, Y3
+	VFMADD231PS Y6, Y9, Y4
+	CMPQ        R8, $+4
+	JLE         l10
+	VMOVUPS     32(R11)(BX*1), Y9
 	VFMADD231PS Y8, Y9, Y5
 
-l8:
-	ADDQ        AX, R13
-	MOVQ        R13, R14
-	VMOVUPS     (R14), Y9
-	VFMADD231PS Y7, Y9, Y0
-	VMOVUPS     (R14)(BX*1), Y9
-	VFMADD231PS Y8, Y9, Y1
-	VFMADD231PS Y6, Y9, Y2
-	VMOVUPS     (R14)(CX*1), Y9
-	VFMADD231PS Y7, Y9, Y3
-	ADDQ        DX, R14
-	VMOVUPS     (R14), Y9
-	VFMADD231PS Y8, Y9, Y4
+l10:
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y9
+	VFMADD231PS Y8, Y9, Y3
+	VFMADD231PS Y7, Y9, Y4
 	VFMADD231PS Y6, Y9, Y5
-	ADDQ        AX, R13
-	VMOVUPS     (R13), Y9
-	VFMADD231PS Y8, Y9, Y0
-	VFMADD231PS Y6, Y9, Y1
-	VMOVUPS     (R13)(BX*1), Y9
-	VFMADD231PS Y7, Y9, Y2
-	VMOVUPS     (R13)(CX*1), Y9
-	VFMADD231PS Y8, Y9, Y3
-	VFMADD231PS Y6, Y9, Y4
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y6
-	VFMADD231PS Y7, Y6, Y5
-	ADDQ        $+16, R11
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGE         l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l9
-	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y6
-	VADDPS  Y6, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
-	VADDPS  Y6, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
-	VADDPS  Y6, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
-	VADDPS  Y6, Y3, Y3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
-	VADDPS  Y6, Y4, Y4
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
-	VADDPS  Y6, Y5, Y5
-
-l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
-	JNE          l10
-	VBROADCASTSS 24(R8), Y6
-	VMAXPS       Y6, Y0, Y0
-	VMAXPS       Y6, Y1, Y1
-	VMAXPS       Y6, Y2, Y2
-	VMAXPS       Y6, Y3, Y3
-	VMAXPS       Y6, Y4, Y4
-	VMAXPS       Y6, Y5, Y5
-
-l10:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
-	JNE          l11
-	VBROADCASTSS 24(R8), Y6
-	VBROADCASTSS 28(R8), Y7
-	VMAXPS       Y0, Y6, Y8
-	VMINPS       Y8, Y7, Y0
-	VMAXPS       Y1, Y6, Y8
-	VMINPS       Y8, Y7, Y1
-	VMAXPS       Y2, Y6, Y8
-	VMINPS       Y8, Y7, Y2
-	VMAXPS       Y3, Y6, Y8
-	VMINPS       Y8, Y7, Y3
-	VMAXPS       Y4, Y6, Y8
-	VMINPS       Y8, Y7, Y4
-	VMAXPS       Y5, Y6, Y6
-	VMINPS       Y6, Y7, Y5
-
-l11:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
-	JNE          l12
-	VBROADCASTSS 24(R8), Y6
-	VBROADCASTSS 28(R8), Y7
-	VBROADCASTSS 36(R8), Y8
-	VBROADCASTSS 16(R8), Y9
-	VBROADCASTSS 20(R8), Y10
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y0, Y9, Y11
-	VMAXPS       Y11, Y6, Y11
-	VMINPS       Y11, Y7, Y11
-	VFMADD213PS  Y8, Y11, Y0
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y1, Y9, Y11
-	VMAXPS       Y11, Y6, Y11
-	VMINPS       Y11, Y7, Y11
-	VFMADD213PS  Y8, Y11, Y1
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y2, Y9, Y11
-	VMAXPS       Y11, Y6, Y11
-	VMINPS       Y11, Y7, Y11
-	VFMADD213PS  Y8, Y11, Y2
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y3, Y9, Y11
-	VMAXPS       Y11, Y6, Y11
-	VMINPS       Y11, Y7, Y11
-	VFMADD213PS  Y8, Y11, Y3
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y4, Y9, Y11
-	VMAXPS       Y11, Y6, Y11
-	VMINPS       Y11, Y7, Y11
-	VFMADD213PS  Y8, Y11, Y4
-	VFMADD231PS  Y5, Y9, Y10
-	VMAXPS       Y10, Y6, Y6
-	VMINPS       Y6, Y7, Y7
-	VFMADD213PS  Y8, Y7, Y5
-
-l12:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
-	JNE          l13
-	VBROADCASTSS 32(R8), Y6
-	VBROADCASTSS 36(R8), Y7
-	VFMADD213PS  Y7, Y6, Y0
-	VFMADD213PS  Y7, Y6, Y1
-	VFMADD213PS  Y7, Y6, Y2
-	VFMADD213PS  Y7, Y6, Y3
-	VFMADD213PS  Y7, Y6, Y4
-	VFMADD213PS  Y7, Y6, Y5
-
-l13:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+12, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+6, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise3207AVX2(args)
-// Requires: AVX, FMA3
-TEXT ·depthwise3207AVX2(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	IMUL3Q  $+3, AX, BX
-	LEAQ    (BX)(BX*1), CX
-	LEAQ    (CX)(BX*1), DX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, SI
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
-
-l3:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
-
-l4:
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	VMOVAPS Y0, Y6
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y7
-	VMOVUPS     32(R13), Y8
-	VMOVUPS     64(R13), Y9
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	MOVQ        R13, R14
-	CMPQ        R8, $+0
-	JLT         l7
-	VMOVUPS     (R14), Y10
-	VFMADD231PS Y7, Y10, Y0
-
-l7:
-	VMOVUPS     (R14)(BX*1), Y10
-	VFMADD231PS Y8, Y10, Y1
-	VMOVUPS     (R14)(CX*1), Y10
-	VFMADD231PS Y9, Y10, Y2
-	VFMADD231PS Y7, Y10, Y3
-	ADDQ        DX, R14
-	VMOVUPS     (R14), Y10
-	VFMADD231PS Y8, Y10, Y4
-	VMOVUPS     (R14)(BX*1), Y10
-	VFMADD231PS Y9, Y10, Y5
-	VFMADD231PS Y7, Y10, Y6
-	ADDQ        AX, R13
-	MOVQ        R13, R14
-	VMOVUPS     (R14), Y10
-	VFMADD231PS Y8, Y10, Y0
-	VMOVUPS     (R14)(BX*1), Y10
-	VFMADD231PS Y9, Y10, Y1
-	VFMADD231PS Y7, Y10, Y2
-	VMOVUPS     (R14)(CX*1), Y10
-	VFMADD231PS Y8, Y10, Y3
-	ADDQ        DX, R14
-	VMOVUPS     (R14), Y10
-	VFMADD231PS Y9, Y10, Y4
-	VFMADD231PS Y7, Y10, Y5
-	VMOVUPS     (R14)(BX*1), Y10
-	VFMADD231PS Y8, Y10, Y6
-	ADDQ        AX, R13
-	VMOVUPS     (R13), Y10
-	VFMADD231PS Y9, Y10, Y0
-	VFMADD231PS Y7, Y10, Y1
-	VMOVUPS     (R13)(BX*1), Y10
-	VFMADD231PS Y8, Y10, Y2
-	VMOVUPS     (R13)(CX*1), Y10
-	VFMADD231PS Y9, Y10, Y3
-	VFMADD231PS Y7, Y10, Y4
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y7
-	VFMADD231PS Y8, Y7, Y5
-	CMPQ        R10, $+14
-	JLE         l8
-	VMOVUPS     (R13)(BX*1), Y7
-	VFMADD231PS Y9, Y7, Y6
-
-l8:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l9
-	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y7
-	VADDPS  Y7, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
-	VADDPS  Y7, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
-	VADDPS  Y7, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
-	VADDPS  Y7, Y3, Y3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
-	VADDPS  Y7, Y4, Y4
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
-	VADDPS  Y7, Y5, Y5
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
-	VADDPS  Y7, Y6, Y6
-
-l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
-	JNE          l10
-	VBROADCASTSS 24(R8), Y7
-	VMAXPS       Y7, Y0, Y0
-	VMAXPS       Y7, Y1, Y1
-	VMAXPS       Y7, Y2, Y2
-	VMAXPS       Y7, Y3, Y3
-	VMAXPS       Y7, Y4, Y4
-	VMAXPS       Y7, Y5, Y5
-	VMAXPS       Y7, Y6, Y6
-
-l10:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
-	JNE          l11
-	VBROADCASTSS 24(R8), Y7
-	VBROADCASTSS 28(R8), Y8
-	VMAXPS       Y0, Y7, Y9
-	VMINPS       Y9, Y8, Y0
-	VMAXPS       Y1, Y7, Y9
-	VMINPS       Y9, Y8, Y1
-	VMAXPS       Y2, Y7, Y9
-	VMINPS       Y9, Y8, Y2
-	VMAXPS       Y3, Y7, Y9
-	VMINPS       Y9, Y8, Y3
-	VMAXPS       Y4, Y7, Y9
-	VMINPS       Y9, Y8, Y4
-	VMAXPS       Y5, Y7, Y9
-	VMINPS       Y9, Y8, Y5
-	VMAXPS       Y6, Y7, Y7
-	VMINPS       Y7, Y8, Y6
-
-l11:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
-	JNE          l12
-	VBROADCASTSS 24(R8), Y7
-	VBROADCASTSS 28(R8), Y8
-	VBROADCASTSS 36(R8), Y9
-	VBROADCASTSS 16(R8), Y10
-	VBROADCASTSS 20(R8), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y0, Y10, Y12
-	VMAXPS       Y12, Y7, Y12
-	VMINPS       Y12, Y8, Y12
-	VFMADD213PS  Y9, Y12, Y0
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y1, Y10, Y12
-	VMAXPS       Y12, Y7, Y12
-	VMINPS       Y12, Y8, Y12
-	VFMADD213PS  Y9, Y12, Y1
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y2, Y10, Y12
-	VMAXPS       Y12, Y7, Y12
-	VMINPS       Y12, Y8, Y12
-	VFMADD213PS  Y9, Y12, Y2
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y3, Y10, Y12
-	VMAXPS       Y12, Y7, Y12
-	VMINPS       Y12, Y8, Y12
-	VFMADD213PS  Y9, Y12, Y3
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y4, Y10, Y12
-	VMAXPS       Y12, Y7, Y12
-	VMINPS       Y12, Y8, Y12
-	VFMADD213PS  Y9, Y12, Y4
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y5, Y10, Y12
-	VMAXPS       Y12, Y7, Y12
-	VMINPS       Y12, Y8, Y12
-	VFMADD213PS  Y9, Y12, Y5
-	VFMADD231PS  Y6, Y10, Y11
-	VMAXPS       Y11, Y7, Y7
-	VMINPS       Y7, Y8, Y8
-	VFMADD213PS  Y9, Y8, Y6
-
-l12:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
-	JNE          l13
-	VBROADCASTSS 32(R8), Y7
-	VBROADCASTSS 36(R8), Y8
-	VFMADD213PS  Y8, Y7, Y0
-	VFMADD213PS  Y8, Y7, Y1
-	VFMADD213PS  Y8, Y7, Y2
-	VFMADD213PS  Y8, Y7, Y3
-	VFMADD213PS  Y8, Y7, Y4
-	VFMADD213PS  Y8, Y7, Y5
-	VFMADD213PS  Y8, Y7, Y6
-
-l13:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y6, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+14, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+7, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise3208AVX2(args)
-// Requires: AVX, FMA3
-TEXT ·depthwise3208AVX2(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	IMUL3Q  $+3, AX, BX
-	LEAQ    (BX)(BX*1), CX
-	LEAQ    (CX)(BX*1), DX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, SI
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
-
-l3:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
-
-l4:
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	VMOVAPS Y0, Y6
-	VMOVAPS Y0, Y7
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y8
-	VMOVUPS     32(R13), Y9
-	VMOVUPS     64(R13), Y10
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	MOVQ        R13, R14
-	CMPQ        R8, $+0
-	JLT         l7
-	VMOVUPS     (R14), Y11
-	VFMADD231PS Y8, Y11, Y0
-
-l7:
-	VMOVUPS     (R14)(BX*1), Y11
-	VFMADD231PS Y9, Y11, Y1
-	VMOVUPS     (R14)(CX*1), Y11
-	VFMADD231PS Y10, Y11, Y2
-	VFMADD231PS Y8, Y11, Y3
-	ADDQ        DX, R14
-	VMOVUPS     (R14), Y11
-	VFMADD231PS Y9, Y11, Y4
-	VMOVUPS     (R14)(BX*1), Y11
-	VFMADD231PS Y10, Y11, Y5
-	VFMADD231PS Y8, Y11, Y6
-	VMOVUPS     (R14)(CX*1), Y11
-	VFMADD231PS Y9, Y11, Y7
-	ADDQ        AX, R13
-	MOVQ        R13, R14
-	VMOVUPS     (R14), Y11
-	VFMADD231PS Y9, Y11, Y0
-	VMOVUPS     (R14)(BX*1), Y11
-	VFMADD231PS Y10, Y11, Y1
-	VFMADD231PS Y8, Y11, Y2
-	VMOVUPS     (R14)(CX*1), Y11
-	VFMADD231PS Y9, Y11, Y3
-	ADDQ        DX, R14
-	VMOVUPS     (R14), Y11
-	VFMADD231PS Y10, Y11, Y4
-	VFMADD231PS Y8, Y11, Y5
-	VMOVUPS     (R14)(BX*1), Y11
-	VFMADD231PS Y9, Y11, Y6
-	CMPQ        R10, $+16
-	JLE         l8
-	VMOVUPS     (R14)(CX*1), Y11
-	VFMADD231PS Y10, Y11, Y7
-
-l8:
-	ADDQ        AX, R13
-	VMOVUPS     (R13), Y11
-	VFMADD231PS Y10, Y11, Y0
-	VFMADD231PS Y8, Y11, Y1
-	VMOVUPS     (R13)(BX*1), Y11
-	VFMADD231PS Y9, Y11, Y2
-	VMOVUPS     (R13)(CX*1), Y11
-	VFMADD231PS Y10, Y11, Y3
-	VFMADD231PS Y8, Y11, Y4
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y11
-	VFMADD231PS Y9, Y11, Y5
-	VMOVUPS     (R13)(BX*1), Y9
-	VFMADD231PS Y10, Y9, Y6
-	VFMADD231PS Y8, Y9, Y7
-	ADDQ        $+16, R11
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGE         l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l9
-	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y8
-	VADDPS  Y8, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
-	VADDPS  Y8, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
-	VADDPS  Y8, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
-	VADDPS  Y8, Y3, Y3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
-	VADDPS  Y8, Y4, Y4
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
-	VADDPS  Y8, Y5, Y5
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
-	VADDPS  Y8, Y6, Y6
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
-	VADDPS  Y8, Y7, Y7
-
-l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
-	JNE          l10
-	VBROADCASTSS 24(R8), Y8
-	VMAXPS       Y8, Y0, Y0
-	VMAXPS       Y8, Y1, Y1
-	VMAXPS       Y8, Y2, Y2
-	VMAXPS       Y8, Y3, Y3
-	VMAXPS       Y8, Y4, Y4
-	VMAXPS       Y8, Y5, Y5
-	VMAXPS       Y8, Y6, Y6
-	VMAXPS       Y8, Y7, Y7
-
-l10:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
-	JNE          l11
-	VBROADCASTSS 24(R8), Y8
-	VBROADCASTSS 28(R8), Y9
-	VMAXPS       Y0, Y8, Y10
-	VMINPS       Y10, Y9, Y0
-	VMAXPS       Y1, Y8, Y10
-	VMINPS       Y10, Y9, Y1
-	VMAXPS       Y2, Y8, Y10
-	VMINPS       Y10, Y9, Y2
-	VMAXPS       Y3, Y8, Y10
-	VMINPS       Y10, Y9, Y3
-	VMAXPS       Y4, Y8, Y10
-	VMINPS       Y10, Y9, Y4
-	VMAXPS       Y5, Y8, Y10
-	VMINPS       Y10, Y9, Y5
-	VMAXPS       Y6, Y8, Y10
-	VMINPS       Y10, Y9, Y6
-	VMAXPS       Y7, Y8, Y8
-	VMINPS       Y8, Y9, Y7
-
-l11:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
-	JNE          l12
-	VBROADCASTSS 24(R8), Y8
-	VBROADCASTSS 28(R8), Y9
-	VBROADCASTSS 36(R8), Y10
-	VBROADCASTSS 16(R8), Y11
-	VBROADCASTSS 20(R8), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y0, Y11, Y13
-	VMAXPS       Y13, Y8, Y13
-	VMINPS       Y13, Y9, Y13
-	VFMADD213PS  Y10, Y13, Y0
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y1, Y11, Y13
-	VMAXPS       Y13, Y8, Y13
-	VMINPS       Y13, Y9, Y13
-	VFMADD213PS  Y10, Y13, Y1
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y2, Y11, Y13
-	VMAXPS       Y13, Y8, Y13
-	VMINPS       Y13, Y9, Y13
-	VFMADD213PS  Y10, Y13, Y2
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y3, Y11, Y13
-	VMAXPS       Y13, Y8, Y13
-	VMINPS       Y13, Y9, Y13
-	VFMADD213PS  Y10, Y13, Y3
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y4, Y11, Y13
-	VMAXPS       Y13, Y8, Y13
-	VMINPS       Y13, Y9, Y13
-	VFMADD213PS  Y10, Y13, Y4
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y5, Y11, Y13
-	VMAXPS       Y13, Y8, Y13
-	VMINPS       Y13, Y9, Y13
-	VFMADD213PS  Y10, Y13, Y5
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y6, Y11, Y13
-	VMAXPS       Y13, Y8, Y13
-	VMINPS       Y13, Y9, Y13
-	VFMADD213PS  Y10, Y13, Y6
-	VFMADD231PS  Y7, Y11, Y12
-	VMAXPS       Y12, Y8, Y8
-	VMINPS       Y8, Y9, Y9
-	VFMADD213PS  Y10, Y9, Y7
-
-l12:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
-	JNE          l13
-	VBROADCASTSS 32(R8), Y8
-	VBROADCASTSS 36(R8), Y9
-	VFMADD213PS  Y9, Y8, Y0
-	VFMADD213PS  Y9, Y8, Y1
-	VFMADD213PS  Y9, Y8, Y2
-	VFMADD213PS  Y9, Y8, Y3
-	VFMADD213PS  Y9, Y8, Y4
-	VFMADD213PS  Y9, Y8, Y5
-	VFMADD213PS  Y9, Y8, Y6
-	VFMADD213PS  Y9, Y8, Y7
-
-l13:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y6, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y7, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+16, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+8, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise3209AVX2(args)
-// Requires: AVX, FMA3
-TEXT ·depthwise3209AVX2(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	IMUL3Q  $+3, AX, BX
-	LEAQ    (BX)(BX*1), CX
-	LEAQ    (CX)(BX*1), DX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, SI
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
-
-l3:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
-
-l4:
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	VMOVAPS Y0, Y6
-	VMOVAPS Y0, Y7
-	VMOVAPS Y0, Y8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y9
-	VMOVUPS     32(R13), Y10
-	VMOVUPS     64(R13), Y11
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	MOVQ        R13, R14
-	CMPQ        R8, $+0
-	JLT         l7
-	VMOVUPS     (R14), Y12
-	VFMADD231PS Y9, Y12, Y0
-
-l7:
-	VMOVUPS     (R14)(BX*1), Y12
-	VFMADD231PS Y10, Y12, Y1
-	VMOVUPS     (R14)(CX*1), Y12
-	VFMADD231PS Y11, Y12, Y2
-	VFMADD231PS Y9, Y12, Y3
-	ADDQ        DX, R14
-	VMOVUPS     (R14), Y12
-	VFMADD231PS Y10, Y12, Y4
-	VMOVUPS     (R14)(BX*1), Y12
-	VFMADD231PS Y11, Y12, Y5
-	VFMADD231PS Y9, Y12, Y6
-	VMOVUPS     (R14)(CX*1), Y12
-	VFMADD231PS Y10, Y12, Y7
-	ADDQ        DX, R14
-	CMPQ        R10, $+18
-	JLE         l8
-	VMOVUPS     (R14), Y12
-	VFMADD231PS Y11, Y12, Y8
-
-l8:
-	ADDQ        AX, R13
-	MOVQ        R13, R14
-	VMOVUPS     (R14), Y12
-	VFMADD231PS Y10, Y12, Y0
-	VMOVUPS     (R14)(BX*1), Y12
-	VFMADD231PS Y11, Y12, Y1
-	VFMADD231PS Y9, Y12, Y2
-	VMOVUPS     (R14)(CX*1), Y12
-	VFMADD231PS Y10, Y12, Y3
-	ADDQ        DX, R14
-	VMOVUPS     (R14), Y12
-	VFMADD231PS Y11, Y12, Y4
-	VFMADD231PS Y9, Y12, Y5
-	VMOVUPS     (R14)(BX*1), Y12
-	VFMADD231PS Y10, Y12, Y6
-	VMOVUPS     (R14)(CX*1), Y12
-	VFMADD231PS Y11, Y12, Y7
-	VFMADD231PS Y9, Y12, Y8
-	ADDQ        AX, R13
-	VMOVUPS     (R13), Y12
-	VFMADD231PS Y11, Y12, Y0
-	VFMADD231PS Y9, Y12, Y1
-	VMOVUPS     (R13)(BX*1), Y12
-	VFMADD231PS Y10, Y12, Y2
-	VMOVUPS     (R13)(CX*1), Y12
-	VFMADD231PS Y11, Y12, Y3
-	VFMADD231PS Y9, Y12, Y4
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y12
-	VFMADD231PS Y10, Y12, Y5
-	VMOVUPS     (R13)(BX*1), Y12
-	VFMADD231PS Y11, Y12, Y6
-	VFMADD231PS Y9, Y12, Y7
-	VMOVUPS     (R13)(CX*1), Y9
-	VFMADD231PS Y10, Y9, Y8
-	ADDQ        $+16, R11
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGE         l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l9
-	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y9
-	VADDPS  Y9, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
-	VADDPS  Y9, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
-	VADDPS  Y9, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
-	VADDPS  Y9, Y3, Y3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
-	VADDPS  Y9, Y4, Y4
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
-	VADDPS  Y9, Y5, Y5
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
-	VADDPS  Y9, Y6, Y6
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
-	VADDPS  Y9, Y7, Y7
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
-	VADDPS  Y9, Y8, Y8
-
-l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
-	JNE          l10
-	VBROADCASTSS 24(R8), Y9
-	VMAXPS       Y9, Y0, Y0
-	VMAXPS       Y9, Y1, Y1
-	VMAXPS       Y9, Y2, Y2
-	VMAXPS       Y9, Y3, Y3
-	VMAXPS       Y9, Y4, Y4
-	VMAXPS       Y9, Y5, Y5
-	VMAXPS       Y9, Y6, Y6
-	VMAXPS       Y9, Y7, Y7
-	VMAXPS       Y9, Y8, Y8
-
-l10:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
-	JNE          l11
-	VBROADCASTSS 24(R8), Y9
-	VBROADCASTSS 28(R8), Y10
-	VMAXPS       Y0, Y9, Y11
-	VMINPS       Y11, Y10, Y0
-	VMAXPS       Y1, Y9, Y11
-	VMINPS       Y11, Y10, Y1
-	VMAXPS       Y2, Y9, Y11
-	VMINPS       Y11, Y10, Y2
-	VMAXPS       Y3, Y9, Y11
-	VMINPS       Y11, Y10, Y3
-	VMAXPS       Y4, Y9, Y11
-	VMINPS       Y11, Y10, Y4
-	VMAXPS       Y5, Y9, Y11
-	VMINPS       Y11, Y10, Y5
-	VMAXPS       Y6, Y9, Y11
-	VMINPS       Y11, Y10, Y6
-	VMAXPS       Y7, Y9, Y11
-	VMINPS       Y11, Y10, Y7
-	VMAXPS       Y8, Y9, Y9
-	VMINPS       Y9, Y10, Y8
-
-l11:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
-	JNE          l12
-	VBROADCASTSS 24(R8), Y9
-	VBROADCASTSS 28(R8), Y10
-	VBROADCASTSS 36(R8), Y11
-	VBROADCASTSS 16(R8), Y12
-	VBROADCASTSS 20(R8), Y13
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y0, Y12, Y14
-	VMAXPS       Y14, Y9, Y14
-	VMINPS       Y14, Y10, Y14
-	VFMADD213PS  Y11, Y14, Y0
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y1, Y12, Y14
-	VMAXPS       Y14, Y9, Y14
-	VMINPS       Y14, Y10, Y14
-	VFMADD213PS  Y11, Y14, Y1
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y2, Y12, Y14
-	VMAXPS       Y14, Y9, Y14
-	VMINPS       Y14, Y10, Y14
-	VFMADD213PS  Y11, Y14, Y2
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y3, Y12, Y14
-	VMAXPS       Y14, Y9, Y14
-	VMINPS       Y14, Y10, Y14
-	VFMADD213PS  Y11, Y14, Y3
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y4, Y12, Y14
-	VMAXPS       Y14, Y9, Y14
-	VMINPS       Y14, Y10, Y14
-	VFMADD213PS  Y11, Y14, Y4
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y5, Y12, Y14
-	VMAXPS       Y14, Y9, Y14
-	VMINPS       Y14, Y10, Y14
-	VFMADD213PS  Y11, Y14, Y5
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y6, Y12, Y14
-	VMAXPS       Y14, Y9, Y14
-	VMINPS       Y14, Y10, Y14
-	VFMADD213PS  Y11, Y14, Y6
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y7, Y12, Y14
-	VMAXPS       Y14, Y9, Y14
-	VMINPS       Y14, Y10, Y14
-	VFMADD213PS  Y11, Y14, Y7
-	VFMADD231PS  Y8, Y12, Y13
-	VMAXPS       Y13, Y9, Y9
-	VMINPS       Y9, Y10, Y10
-	VFMADD213PS  Y11, Y10, Y8
-
-l12:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
-	JNE          l13
-	VBROADCASTSS 32(R8), Y9
-	VBROADCASTSS 36(R8), Y10
-	VFMADD213PS  Y10, Y9, Y0
-	VFMADD213PS  Y10, Y9, Y1
-	VFMADD213PS  Y10, Y9, Y2
-	VFMADD213PS  Y10, Y9, Y3
-	VFMADD213PS  Y10, Y9, Y4
-	VFMADD213PS  Y10, Y9, Y5
-	VFMADD213PS  Y10, Y9, Y6
-	VFMADD213PS  Y10, Y9, Y7
-	VFMADD213PS  Y10, Y9, Y8
-
-l13:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y6, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y7, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y8, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+18, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+9, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise3210AVX2(args)
-// Requires: AVX, FMA3
-TEXT ·depthwise3210AVX2(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	IMUL3Q  $+3, AX, BX
-	LEAQ    (BX)(BX*1), CX
-	LEAQ    (CX)(BX*1), DX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, SI
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
-
-l3:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
-
-l4:
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	VMOVAPS Y0, Y6
-	VMOVAPS Y0, Y7
-	VMOVAPS Y0, Y8
-	VMOVAPS Y0, Y9
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y10
-	VMOVUPS     32(R13), Y11
-	VMOVUPS     64(R13), Y12
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	MOVQ        R13, R14
-	CMPQ        R8, $+0
-	JLT         l7
-	VMOVUPS     (R14), Y13
-	VFMADD231PS Y10, Y13, Y0
-
-l7:
-	VMOVUPS     (R14)(BX*1), Y13
-	VFMADD231PS Y11, Y13, Y1
-	VMOVUPS     (R14)(CX*1), Y13
-	VFMADD231PS Y12, Y13, Y2
-	VFMADD231PS Y10, Y13, Y3
-	ADDQ        DX, R14
-	VMOVUPS     (R14), Y13
-	VFMADD231PS Y11, Y13, Y4
-	VMOVUPS     (R14)(BX*1), Y13
-	VFMADD231PS Y12, Y13, Y5
-	VFMADD231PS Y10, Y13, Y6
-	VMOVUPS     (R14)(CX*1), Y13
-	VFMADD231PS Y11, Y13, Y7
-	ADDQ        DX, R14
-	VMOVUPS     (R14), Y13
-	VFMADD231PS Y12, Y13, Y8
-	VFMADD231PS Y10, Y13, Y9
-	ADDQ        AX, R13
-	MOVQ        R13, R14
-	VMOVUPS     (R14), Y13
-	VFMADD231PS Y11, Y13, Y0
-	VMOVUPS     (R14)(BX*1), Y13
-	VFMADD231PS Y12, Y13, Y1
-	VFMADD231PS Y10, Y13, Y2
-	VMOVUPS     (R14)(CX*1), Y13
-	VFMADD231PS Y11, Y13, Y3
-	ADDQ        DX, R14
-	VMOVUPS     (R14), Y13
-	VFMADD231PS Y12, Y13, Y4
-	VFMADD231PS Y10, Y13, Y5
-	VMOVUPS     (R14)(BX*1), Y13
-	VFMADD231PS Y11, Y13, Y6
-	VMOVUPS     (R14)(CX*1), Y13
-	VFMADD231PS Y12, Y13, Y7
-	VFMADD231PS Y10, Y13, Y8
-	ADDQ        DX, R14
-	VMOVUPS     (R14), Y13
-	VFMADD231PS Y11, Y13, Y9
-	ADDQ        AX, R13
-	VMOVUPS     (R13), Y13
-	VFMADD231PS Y12, Y13, Y0
-	VFMADD231PS Y10, Y13, Y1
-	VMOVUPS     (R13)(BX*1), Y13
-	VFMADD231PS Y11, Y13, Y2
-	VMOVUPS     (R13)(CX*1), Y13
-	VFMADD231PS Y12, Y13, Y3
-	VFMADD231PS Y10, Y13, Y4
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y13
-	VFMADD231PS Y11, Y13, Y5
-	VMOVUPS     (R13)(BX*1), Y13
-	VFMADD231PS Y12, Y13, Y6
-	VFMADD231PS Y10, Y13, Y7
-	VMOVUPS     (R13)(CX*1), Y10
-	VFMADD231PS Y11, Y10, Y8
-	ADDQ        DX, R13
-	CMPQ        R10, $+20
-	JLE         l8
-	VMOVUPS     (R13), Y10
-	VFMADD231PS Y12, Y10, Y9
-
-l8:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l9
-	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y10
-	VADDPS  Y10, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
-	VADDPS  Y10, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
-	VADDPS  Y10, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
-	VADDPS  Y10, Y3, Y3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
-	VADDPS  Y10, Y4, Y4
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
-	VADDPS  Y10, Y5, Y5
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
-	VADDPS  Y10, Y6, Y6
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
-	VADDPS  Y10, Y7, Y7
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
-	VADDPS  Y10, Y8, Y8
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
-	VADDPS  Y10, Y9, Y9
-
-l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
-	JNE          l10
-	VBROADCASTSS 24(R8), Y10
-	VMAXPS       Y10, Y0, Y0
-	VMAXPS       Y10, Y1, Y1
-	VMAXPS       Y10, Y2, Y2
-	VMAXPS       Y10, Y3, Y3
-	VMAXPS       Y10, Y4, Y4
-	VMAXPS       Y10, Y5, Y5
-	VMAXPS       Y10, Y6, Y6
-	VMAXPS       Y10, Y7, Y7
-	VMAXPS       Y10, Y8, Y8
-	VMAXPS       Y10, Y9, Y9
-
-l10:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
-	JNE          l11
-	VBROADCASTSS 24(R8), Y10
-	VBROADCASTSS 28(R8), Y11
-	VMAXPS       Y0, Y10, Y12
-	VMINPS       Y12, Y11, Y0
-	VMAXPS       Y1, Y10, Y12
-	VMINPS       Y12, Y11, Y1
-	VMAXPS       Y2, Y10, Y12
-	VMINPS       Y12, Y11, Y2
-	VMAXPS       Y3, Y10, Y12
-	VMINPS       Y12, Y11, Y3
-	VMAXPS       Y4, Y10, Y12
-	VMINPS       Y12, Y11, Y4
-	VMAXPS       Y5, Y10, Y12
-	VMINPS       Y12, Y11, Y5
-	VMAXPS       Y6, Y10, Y12
-	VMINPS       Y12, Y11, Y6
-	VMAXPS       Y7, Y10, Y12
-	VMINPS       Y12, Y11, Y7
-	VMAXPS       Y8, Y10, Y12
-	VMINPS       Y12, Y11, Y8
-	VMAXPS       Y9, Y10, Y10
-	VMINPS       Y10, Y11, Y9
-
-l11:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
-	JNE          l12
-	VBROADCASTSS 24(R8), Y10
-	VBROADCASTSS 28(R8), Y11
-	VBROADCASTSS 36(R8), Y12
-	VBROADCASTSS 16(R8), Y13
-	VBROADCASTSS 20(R8), Y14
-	VFMADD231PS  Y0, Y13, Y14
-	VMAXPS       Y14, Y10, Y14
-	VMINPS       Y14, Y11, Y14
-	VFMADD213PS  Y12, Y14, Y0
-	VBROADCASTSS 20(R8), Y14
-	VFMADD231PS  Y1, Y13, Y14
-	VMAXPS       Y14, Y10, Y14
-	VMINPS       Y14, Y11, Y14
-	VFMADD213PS  Y12, Y14, Y1
-	VBROADCASTSS 20(R8), Y14
-	VFMADD231PS  Y2, Y13, Y14
-	VMAXPS       Y14, Y10, Y14
-	VMINPS       Y14, Y11, Y14
-	VFMADD213PS  Y12, Y14, Y2
-	VBROADCASTSS 20(R8), Y14
-	VFMADD231PS  Y3, Y13, Y14
-	VMAXPS       Y14, Y10, Y14
-	VMINPS       Y14, Y11, Y14
-	VFMADD213PS  Y12, Y14, Y3
-	VBROADCASTSS 20(R8), Y14
-	VFMADD231PS  Y4, Y13, Y14
-	VMAXPS       Y14, Y10, Y14
-	VMINPS       Y14, Y11, Y14
-	VFMADD213PS  Y12, Y14, Y4
-	VBROADCASTSS 20(R8), Y14
-	VFMADD231PS  Y5, Y13, Y14
-	VMAXPS       Y14, Y10, Y14
-	VMINPS       Y14, Y11, Y14
-	VFMADD213PS  Y12, Y14, Y5
-	VBROADCASTSS 20(R8), Y14
-	VFMADD231PS  Y6, Y13, Y14
-	VMAXPS       Y14, Y10, Y14
-	VMINPS       Y14, Y11, Y14
-	VFMADD213PS  Y12, Y14, Y6
-	VBROADCASTSS 20(R8), Y14
-	VFMADD231PS  Y7, Y13, Y14
-	VMAXPS       Y14, Y10, Y14
-	VMINPS       Y14, Y11, Y14
-	VFMADD213PS  Y12, Y14, Y7
-	VBROADCASTSS 20(R8), Y14
-	VFMADD231PS  Y8, Y13, Y14
-	VMAXPS       Y14, Y10, Y14
-	VMINPS       Y14, Y11, Y14
-	VFMADD213PS  Y12, Y14, Y8
-	VBROADCASTSS 20(R8), Y14
-	VFMADD231PS  Y9, Y13, Y14
-	VMAXPS       Y14, Y10, Y10
-	VMINPS       Y10, Y11, Y11
-	VFMADD213PS  Y12, Y11, Y9
-
-l12:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
-	JNE          l13
-	VBROADCASTSS 32(R8), Y10
-	VBROADCASTSS 36(R8), Y11
-	VFMADD213PS  Y11, Y10, Y0
-	VFMADD213PS  Y11, Y10, Y1
-	VFMADD213PS  Y11, Y10, Y2
-	VFMADD213PS  Y11, Y10, Y3
-	VFMADD213PS  Y11, Y10, Y4
-	VFMADD213PS  Y11, Y10, Y5
-	VFMADD213PS  Y11, Y10, Y6
-	VFMADD213PS  Y11, Y10, Y7
-	VFMADD213PS  Y11, Y10, Y8
-	VFMADD213PS  Y11, Y10, Y9
-
-l13:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y6, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y7, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y8, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y9, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+20, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+10, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise5101AVX2(args)
-// Requires: AVX, FMA3, MMX+
-TEXT ·depthwise5101AVX2(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	IMUL3Q  $+5, AX, BX
-	LEAQ    (BX)(BX*1), CX
-	ADDQ    BX, CX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, BX
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), CX
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DX
-	IMUL3Q $+4, DX, DX
-	ADDQ   $-32, DX
-	CMPQ   BX, DX
-	JLE    l3
-	MOVQ   DX, BX
-
-l3:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), DX
-	CMPQ    DX, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), DX
-	VMOVUPS (DX)(BX*1), Y0
-
-l4:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), DX
-	MOVQ    DX, SI
-	IMULQ   AX, SI
-	ADDQ    BX, SI
-	MOVQ    depthwiseArgs_x+0(R15), DI
-	ADDQ    DI, SI
-	MOVQ    depthwiseArgs_columns+0(R15), DI
-	SUBQ    DX, DI
-	MOVQ    depthwiseArgs_lines+0(R15), R8
-	MOVQ    depthwiseArgs_lines+8(R15), R9
-	CMPQ    R9, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R8), R10
-	IMUL3Q      $+32, R10, R10
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Y1
-	VMOVUPS     32(R10), Y2
-	VMOVUPS     64(R10), Y3
-	VMOVUPS     96(R10), Y4
-	VMOVUPS     128(R10), Y5
-	MOVQ        (R8), R10
-	IMUL3Q      $+4, R10, R10
-	ADDQ        SI, R10
-	CMPQ        DX, $+0
-	JLT         l7
-	VMOVUPS     (R10), Y6
-	VFMADD231PS Y1, Y6, Y0
-	PREFETCHT0  64(R10)
-
-l7:
-	ADDQ        AX, R10
-	CMPQ        DX, $-1
-	JLT         l8
-	VMOVUPS     (R10), Y1
-	VFMADD231PS Y2, Y1, Y0
-	PREFETCHT0  64(R10)
-
-l8:
-	ADDQ        AX, R10
-	VMOVUPS     (R10), Y1
-	VFMADD231PS Y3, Y1, Y0
-	PREFETCHT0  64(R10)
-	ADDQ        AX, R10
-	CMPQ        DI, $+3
-	JLE         l9
-	VMOVUPS     (R10), Y1
-	VFMADD231PS Y4, Y1, Y0
-	PREFETCHT0  64(R10)
-
-l9:
-	ADDQ        AX, R10
-	CMPQ        DI, $+4
-	JLE         l10
-	VMOVUPS     (R10), Y1
-	VFMADD231PS Y5, Y1, Y0
-	PREFETCHT0  64(R10)
-
-l10:
-	ADDQ $+16, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+1
-	JGE  l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), DX
-	CMPQ    DX, $+0
-	JLE     l11
-	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_addend+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS (SI)(BX*1), Y1
-	VADDPS  Y1, Y0, Y0
-
-l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), DX
-	MOVQ         (DX), SI
-	CMPQ         SI, $+1
-	JNE          l12
-	VBROADCASTSS 24(DX), Y1
-	VMAXPS       Y1, Y0, Y0
-
-l12:
-	MOVQ         (DX), SI
-	CMPQ         SI, $+2
-	JNE          l13
-	VBROADCASTSS 24(DX), Y1
-	VBROADCASTSS 28(DX), Y2
-	VMAXPS       Y0, Y1, Y1
-	VMINPS       Y1, Y2, Y0
-
-l13:
-	MOVQ         (DX), SI
-	CMPQ         SI, $+5
-	JNE          l14
-	VBROADCASTSS 24(DX), Y1
-	VBROADCASTSS 28(DX), Y2
-	VBROADCASTSS 36(DX), Y3
-	VBROADCASTSS 16(DX), Y4
-	VBROADCASTSS 20(DX), Y5
-	VFMADD231PS  Y0, Y4, Y5
-	VMAXPS       Y5, Y1, Y1
-	VMINPS       Y1, Y2, Y2
-	VFMADD213PS  Y3, Y2, Y0
-
-l14:
-	MOVQ         8(DX), SI
-	CMPQ         SI, $+1
-	JNE          l15
-	VBROADCASTSS 32(DX), Y1
-	VBROADCASTSS 36(DX), Y2
-	VFMADD213PS  Y2, Y1, Y0
-
-l15:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_out+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS Y0, (SI)(BX*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	ADDQ    DX, CX
-	ADDQ    $+32, BX
-	MOVQ    depthwiseArgs_channels+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	CMPQ    BX, DX
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), BX
-	ADDQ    $+1, BX
-	MOVQ    BX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), BX
-	ADDQ    $+1, BX
-	MOVQ    BX, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), BX
-	ADDQ    $-1, BX
-	MOVQ    BX, depthwiseArgs_tiles+0(R15)
-	CMPQ    BX, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise5104AVX2(args)
-// Requires: AVX, FMA3, MMX+
-TEXT ·depthwise5104AVX2(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	IMUL3Q  $+5, AX, BX
-	LEAQ    (BX)(BX*1), CX
-	ADDQ    BX, CX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, CX
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DX
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-32, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
-
-l3:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), SI
-	CMPQ    SI, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), SI
-	VMOVUPS (SI)(CX*1), Y0
-
-l4:
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
-	ADDQ    CX, DI
-	MOVQ    depthwiseArgs_x+0(R15), R8
-	ADDQ    R8, DI
-	MOVQ    depthwiseArgs_columns+0(R15), R8
-	SUBQ    SI, R8
-	MOVQ    depthwiseArgs_lines+0(R15), R9
-	MOVQ    depthwiseArgs_lines+8(R15), R10
-	CMPQ    R10, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+32, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y4
-	VMOVUPS     32(R11), Y5
-	VMOVUPS     64(R11), Y6
-	VMOVUPS     96(R11), Y7
-	VMOVUPS     128(R11), Y8
-	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
-	ADDQ        DI, R11
-	CMPQ        SI, $+0
-	JLT         l7
-	VMOVUPS     (R11), Y9
-	VFMADD231PS Y4, Y9, Y0
-	PREFETCHT0  64(R11)
-
-l7:
-	VMOVUPS     (R11)(BX*1), Y9
-	VFMADD231PS Y8, Y9, Y1
-	VFMADD231PS Y7, Y9, Y2
-	VFMADD231PS Y6, Y9, Y3
-	PREFETCHT0  64(R11)(BX*1)
-	ADDQ        AX, R11
-	CMPQ        SI, $-1
-	JLT         l8
-	VMOVUPS     (R11), Y9
-	VFMADD231PS Y5, Y9, Y0
-	VFMADD231PS Y4, Y9, Y1
-	PREFETCHT0  64(R11)
-
-l8:
-	CMPQ        R8, $+6
-	JLE         l9
-	VMOVUPS     (R11)(BX*1), Y9
-	VFMADD231PS Y8, Y9, Y2
-	VFMADD231PS Y7, Y9, Y3
-	PREFETCHT0  64(R11)(BX*1)
-
-l9:
-	ADDQ        AX, R11
-	VMOVUPS     (R11), Y9
-	VFMADD231PS Y6, Y9, Y0
-	VFMADD231PS Y5, Y9, Y1
-	VFMADD231PS Y4, Y9, Y2
-	PREFETCHT0  64(R11)
-	CMPQ        R8, $+7
-	JLE         l10
-	VMOVUPS     (R11)(BX*1), Y9
-	VFMADD231PS Y8, Y9, Y3
-	PREFETCHT0  64(R11)(BX*1)
-
-l10:
-	ADDQ        AX, R11
-	VMOVUPS     (R11), Y9
-	VFMADD231PS Y7, Y9, Y0
-	VFMADD231PS Y6, Y9, Y1
-	VFMADD231PS Y5, Y9, Y2
-	VFMADD231PS Y4, Y9, Y3
-	PREFETCHT0  64(R11)
-	ADDQ        AX, R11
-	VMOVUPS     (R11), Y4
-	VFMADD231PS Y8, Y4, Y0
-	VFMADD231PS Y7, Y4, Y1
-	VFMADD231PS Y6, Y4, Y2
-	VFMADD231PS Y5, Y4, Y3
-	PREFETCHT0  64(R11)
 	ADDQ        $+16, R9
 	ADDQ        $-1, R10
 	CMPQ        R10, $+1
@@ -6614,573 +4975,23 @@ l5:
 	CMPQ    SI, $+0
 	JLE     l11
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
-	MOVQ    depthwiseArgs_addend+0(R15), R8
-	ADDQ    R8, DI
-	VMOVUPS (DI)(CX*1), Y4
-	VADDPS  Y4, Y0, Y0
-	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y4
-	VADDPS  Y4, Y1, Y1
-	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y4
-	VADDPS  Y4, Y2, Y2
-	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y4
-	VADDPS  Y4, Y3, Y3
-
-l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), SI
-	MOVQ         (SI), DI
-	CMPQ         DI, $+1
-	JNE          l12
-	VBROADCASTSS 24(SI), Y4
-	VMAXPS       Y4, Y0, Y0
-	VMAXPS       Y4, Y1, Y1
-	VMAXPS       Y4, Y2, Y2
-	VMAXPS       Y4, Y3, Y3
-
-l12:
-	MOVQ         (SI), DI
-	CMPQ         DI, $+2
-	JNE          l13
-	VBROADCASTSS 24(SI), Y4
-	VBROADCASTSS 28(SI), Y5
-	VMAXPS       Y0, Y4, Y6
-	VMINPS       Y6, Y5, Y0
-	VMAXPS       Y1, Y4, Y6
-	VMINPS       Y6, Y5, Y1
-	VMAXPS       Y2, Y4, Y6
-	VMINPS       Y6, Y5, Y2
-	VMAXPS       Y3, Y4, Y4
-	VMINPS       Y4, Y5, Y3
-
-l13:
-	MOVQ         (SI), DI
-	CMPQ         DI, $+5
-	JNE          l14
-	VBROADCASTSS 24(SI), Y4
-	VBROADCASTSS 28(SI), Y5
-	VBROADCASTSS 36(SI), Y6
-	VBROADCASTSS 16(SI), Y7
-	VBROADCASTSS 20(SI), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y0, Y7, Y9
-	VMAXPS       Y9, Y4, Y9
-	VMINPS       Y9, Y5, Y9
-	VFMADD213PS  Y6, Y9, Y0
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y1, Y7, Y9
-	VMAXPS       Y9, Y4, Y9
-	VMINPS       Y9, Y5, Y9
-	VFMADD213PS  Y6, Y9, Y1
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y2, Y7, Y9
-	VMAXPS       Y9, Y4, Y9
-	VMINPS       Y9, Y5, Y9
-	VFMADD213PS  Y6, Y9, Y2
-	VFMADD231PS  Y3, Y7, Y8
-	VMAXPS       Y8, Y4, Y4
-	VMINPS       Y4, Y5, Y5
-	VFMADD213PS  Y6, Y5, Y3
-
-l14:
-	MOVQ         8(SI), DI
-	CMPQ         DI, $+1
-	JNE          l15
-	VBROADCASTSS 32(SI), Y4
-	VBROADCASTSS 36(SI), Y5
-	VFMADD213PS  Y5, Y4, Y0
-	VFMADD213PS  Y5, Y4, Y1
-	VFMADD213PS  Y5, Y4, Y2
-	VFMADD213PS  Y5, Y4, Y3
-
-l15:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
-	MOVQ    depthwiseArgs_out+0(R15), R8
-	ADDQ    R8, DI
-	VMOVUPS Y0, (DI)(CX*1)
-	ADDQ    SI, DI
-	VMOVUPS Y1, (DI)(CX*1)
-	ADDQ    SI, DI
-	VMOVUPS Y2, (DI)(CX*1)
-	ADDQ    SI, DI
-	VMOVUPS Y3, (DI)(CX*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	ADDQ    SI, DX
-	ADDQ    $+32, CX
-	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	CMPQ    CX, SI
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), CX
-	ADDQ    $+4, CX
-	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
-	ADDQ    $+4, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), CX
-	ADDQ    $-1, CX
-	MOVQ    CX, depthwiseArgs_tiles+0(R15)
-	CMPQ    CX, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise5105AVX2(args)
-// Requires: AVX, FMA3, MMX+
-TEXT ·depthwise5105AVX2(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	IMUL3Q  $+5, AX, BX
-	LEAQ    (BX)(BX*1), CX
-	ADDQ    BX, CX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, CX
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DX
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-32, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
-
-l3:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), SI
-	CMPQ    SI, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), SI
-	VMOVUPS (SI)(CX*1), Y0
-
-l4:
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
 	ADDQ    CX, DI
-	MOVQ    depthwiseArgs_x+0(R15), R8
-	ADDQ    R8, DI
-	MOVQ    depthwiseArgs_columns+0(R15), R8
-	SUBQ    SI, R8
-	MOVQ    depthwiseArgs_lines+0(R15), R9
-	MOVQ    depthwiseArgs_lines+8(R15), R10
-	CMPQ    R10, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+32, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y5
-	VMOVUPS     32(R11), Y6
-	VMOVUPS     64(R11), Y7
-	VMOVUPS     96(R11), Y8
-	VMOVUPS     128(R11), Y9
-	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
-	ADDQ        DI, R11
-	CMPQ        SI, $+0
-	JLT         l7
-	VMOVUPS     (R11), Y10
-	VFMADD231PS Y5, Y10, Y0
-	PREFETCHT0  64(R11)
-
-l7:
-	VMOVUPS     (R11)(BX*1), Y10
-	VFMADD231PS Y9, Y10, Y1
-	VFMADD231PS Y8, Y10, Y2
-	VFMADD231PS Y7, Y10, Y3
-	VFMADD231PS Y6, Y10, Y4
-	PREFETCHT0  64(R11)(BX*1)
-	ADDQ        AX, R11
-	CMPQ        SI, $-1
-	JLT         l8
-	VMOVUPS     (R11), Y10
-	VFMADD231PS Y6, Y10, Y0
-	VFMADD231PS Y5, Y10, Y1
-	PREFETCHT0  64(R11)
-
-l8:
-	VMOVUPS     (R11)(BX*1), Y10
-	VFMADD231PS Y9, Y10, Y2
-	VFMADD231PS Y8, Y10, Y3
-	VFMADD231PS Y7, Y10, Y4
-	PREFETCHT0  64(R11)(BX*1)
-	ADDQ        AX, R11
-	VMOVUPS     (R11), Y10
-	VFMADD231PS Y7, Y10, Y0
-	VFMADD231PS Y6, Y10, Y1
-	VFMADD231PS Y5, Y10, Y2
-	PREFETCHT0  64(R11)
-	CMPQ        R8, $+7
-	JLE         l9
-	VMOVUPS     (R11)(BX*1), Y10
-	VFMADD231PS Y9, Y10, Y3
-	VFMADD231PS Y8, Y10, Y4
-	PREFETCHT0  64(R11)(BX*1)
-
-l9:
-	ADDQ        AX, R11
-	VMOVUPS     (R11), Y10
-	VFMADD231PS Y8, Y10, Y0
-	VFMADD231PS Y7, Y10, Y1
-	VFMADD231PS Y6, Y10, Y2
-	VFMADD231PS Y5, Y10, Y3
-	PREFETCHT0  64(R11)
-	CMPQ        R8, $+8
-	JLE         l10
-	VMOVUPS     (R11)(BX*1), Y10
-	VFMADD231PS Y9, Y10, Y4
-	PREFETCHT0  64(R11)(BX*1)
-
-l10:
-	ADDQ        AX, R11
-	VMOVUPS     (R11), Y10
-	VFMADD231PS Y9, Y10, Y0
-	VFMADD231PS Y8, Y10, Y1
-	VFMADD231PS Y7, Y10, Y2
-	VFMADD231PS Y6, Y10, Y3
-	VFMADD231PS Y5, Y10, Y4
-	PREFETCHT0  64(R11)
-	ADDQ        $+16, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGE         l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), SI
-	CMPQ    SI, $+0
-	JLE     l11
-	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
 	MOVQ    depthwiseArgs_addend+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS (DI)(CX*1), Y5
-	VADDPS  Y5, Y0, Y0
-	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y5
-	VADDPS  Y5, Y1, Y1
-	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y5
-	VADDPS  Y5, Y2, Y2
-	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y5
-	VADDPS  Y5, Y3, Y3
-	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y5
-	VADDPS  Y5, Y4, Y4
-
-l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), SI
-	MOVQ         (SI), DI
-	CMPQ         DI, $+1
-	JNE          l12
-	VBROADCASTSS 24(SI), Y5
-	VMAXPS       Y5, Y0, Y0
-	VMAXPS       Y5, Y1, Y1
-	VMAXPS       Y5, Y2, Y2
-	VMAXPS       Y5, Y3, Y3
-	VMAXPS       Y5, Y4, Y4
-
-l12:
-	MOVQ         (SI), DI
-	CMPQ         DI, $+2
-	JNE          l13
-	VBROADCASTSS 24(SI), Y5
-	VBROADCASTSS 28(SI), Y6
-	VMAXPS       Y0, Y5, Y7
-	VMINPS       Y7, Y6, Y0
-	VMAXPS       Y1, Y5, Y7
-	VMINPS       Y7, Y6, Y1
-	VMAXPS       Y2, Y5, Y7
-	VMINPS       Y7, Y6, Y2
-	VMAXPS       Y3, Y5, Y7
-	VMINPS       Y7, Y6, Y3
-	VMAXPS       Y4, Y5, Y5
-	VMINPS       Y5, Y6, Y4
-
-l13:
-	MOVQ         (SI), DI
-	CMPQ         DI, $+5
-	JNE          l14
-	VBROADCASTSS 24(SI), Y5
-	VBROADCASTSS 28(SI), Y6
-	VBROADCASTSS 36(SI), Y7
-	VBROADCASTSS 16(SI), Y8
-	VBROADCASTSS 20(SI), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y8, Y10
-	VMAXPS       Y10, Y5, Y10
-	VMINPS       Y10, Y6, Y10
-	VFMADD213PS  Y7, Y10, Y0
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y1, Y8, Y10
-	VMAXPS       Y10, Y5, Y10
-	VMINPS       Y10, Y6, Y10
-	VFMADD213PS  Y7, Y10, Y1
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y2, Y8, Y10
-	VMAXPS       Y10, Y5, Y10
-	VMINPS       Y10, Y6, Y10
-	VFMADD213PS  Y7, Y10, Y2
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y3, Y8, Y10
-	VMAXPS       Y10, Y5, Y10
-	VMINPS       Y10, Y6, Y10
-	VFMADD213PS  Y7, Y10, Y3
-	VFMADD231PS  Y4, Y8, Y9
-	VMAXPS       Y9, Y5, Y5
-	VMINPS       Y5, Y6, Y6
-	VFMADD213PS  Y7, Y6, Y4
-
-l14:
-	MOVQ         8(SI), DI
-	CMPQ         DI, $+1
-	JNE          l15
-	VBROADCASTSS 32(SI), Y5
-	VBROADCASTSS 36(SI), Y6
-	VFMADD213PS  Y6, Y5, Y0
-	VFMADD213PS  Y6, Y5, Y1
-	VFMADD213PS  Y6, Y5, Y2
-	VFMADD213PS  Y6, Y5, Y3
-	VFMADD213PS  Y6, Y5, Y4
-
-l15:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
-	MOVQ    depthwiseArgs_out+0(R15), R8
-	ADDQ    R8, DI
-	VMOVUPS Y0, (DI)(CX*1)
-	ADDQ    SI, DI
-	VMOVUPS Y1, (DI)(CX*1)
-	ADDQ    SI, DI
-	VMOVUPS Y2, (DI)(CX*1)
-	ADDQ    SI, DI
-	VMOVUPS Y3, (DI)(CX*1)
-	ADDQ    SI, DI
-	VMOVUPS Y4, (DI)(CX*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	ADDQ    SI, DX
-	ADDQ    $+32, CX
-	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	CMPQ    CX, SI
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), CX
-	ADDQ    $+5, CX
-	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
-	ADDQ    $+5, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), CX
-	ADDQ    $-1, CX
-	MOVQ    CX, depthwiseArgs_tiles+0(R15)
-	CMPQ    CX, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise5106AVX2(args)
-// Requires: AVX, FMA3, MMX+
-TEXT ·depthwise5106AVX2(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	IMUL3Q  $+5, AX, BX
-	LEAQ    (BX)(BX*1), CX
-	ADDQ    BX, CX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, CX
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DX
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-32, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
-
-l3:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), SI
-	CMPQ    SI, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), SI
-	VMOVUPS (SI)(CX*1), Y0
-
-l4:
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
-	ADDQ    CX, DI
-	MOVQ    depthwiseArgs_x+0(R15), R8
-	ADDQ    R8, DI
-	MOVQ    depthwiseArgs_columns+0(R15), R8
-	SUBQ    SI, R8
-	MOVQ    depthwiseArgs_lines+0(R15), R9
-	MOVQ    depthwiseArgs_lines+8(R15), R10
-	CMPQ    R10, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+32, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y6
-	VMOVUPS     32(R11), Y7
-	VMOVUPS     64(R11), Y8
-	VMOVUPS     96(R11), Y9
-	VMOVUPS     128(R11), Y10
-	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
-	ADDQ        DI, R11
-	CMPQ        SI, $+0
-	JLT         l7
-	VMOVUPS     (R11), Y11
-	VFMADD231PS Y6, Y11, Y0
-	PREFETCHT0  64(R11)
-
-l7:
-	VMOVUPS     (R11)(BX*1), Y11
-	VFMADD231PS Y10, Y11, Y1
-	VFMADD231PS Y9, Y11, Y2
-	VFMADD231PS Y8, Y11, Y3
-	VFMADD231PS Y7, Y11, Y4
-	VFMADD231PS Y6, Y11, Y5
-	PREFETCHT0  64(R11)(BX*1)
-	ADDQ        AX, R11
-	CMPQ        SI, $-1
-	JLT         l8
-	VMOVUPS     (R11), Y11
-	VFMADD231PS Y7, Y11, Y0
-	VFMADD231PS Y6, Y11, Y1
-	PREFETCHT0  64(R11)
-
-l8:
-	VMOVUPS     (R11)(BX*1), Y11
-	VFMADD231PS Y10, Y11, Y2
-	VFMADD231PS Y9, Y11, Y3
-	VFMADD231PS Y8, Y11, Y4
-	VFMADD231PS Y7, Y11, Y5
-	PREFETCHT0  64(R11)(BX*1)
-	ADDQ        AX, R11
-	VMOVUPS     (R11), Y11
-	VFMADD231PS Y8, Y11, Y0
-	VFMADD231PS Y7, Y11, Y1
-	VFMADD231PS Y6, Y11, Y2
-	PREFETCHT0  64(R11)
-	VMOVUPS     (R11)(BX*1), Y11
-	VFMADD231PS Y10, Y11, Y3
-	VFMADD231PS Y9, Y11, Y4
-	VFMADD231PS Y8, Y11, Y5
-	PREFETCHT0  64(R11)(BX*1)
-	ADDQ        AX, R11
-	VMOVUPS     (R11), Y11
-	VFMADD231PS Y9, Y11, Y0
-	VFMADD231PS Y8, Y11, Y1
-	VFMADD231PS Y7, Y11, Y2
-	VFMADD231PS Y6, Y11, Y3
-	PREFETCHT0  64(R11)
-	CMPQ        R8, $+8
-	JLE         l9
-	VMOVUPS     (R11)(BX*1), Y11
-	VFMADD231PS Y10, Y11, Y4
-	VFMADD231PS Y9, Y11, Y5
-	PREFETCHT0  64(R11)(BX*1)
-
-l9:
-	ADDQ        AX, R11
-	VMOVUPS     (R11), Y11
-	VFMADD231PS Y10, Y11, Y0
-	VFMADD231PS Y9, Y11, Y1
-	VFMADD231PS Y8, Y11, Y2
-	VFMADD231PS Y7, Y11, Y3
-	VFMADD231PS Y6, Y11, Y4
-	PREFETCHT0  64(R11)
-	CMPQ        R8, $+9
-	JLE         l10
-	VMOVUPS     (R11)(BX*1), Y6
-	VFMADD231PS Y10, Y6, Y5
-	PREFETCHT0  64(R11)(BX*1)
-
-l10:
-	ADDQ $+16, R9
-	ADDQ $-1, R10
-	CMPQ R10, $+1
-	JGE  l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), SI
-	CMPQ    SI, $+0
-	JLE     l11
-	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
-	MOVQ    depthwiseArgs_addend+0(R15), R8
-	ADDQ    R8, DI
-	VMOVUPS (DI)(CX*1), Y6
+	VMOVUPS (DI), Y6
 	VADDPS  Y6, Y0, Y0
-	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y6
-	VADDPS  Y6, Y1, Y1
-	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y6
-	VADDPS  Y6, Y2, Y2
-	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y6
+	VMOVUPS 32(DI), Y6
 	VADDPS  Y6, Y3, Y3
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y6
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y1, Y1
+	VMOVUPS 32(DI), Y6
 	VADDPS  Y6, Y4, Y4
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y6
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y2, Y2
+	VMOVUPS 32(DI), Y6
 	VADDPS  Y6, Y5, Y5
 
 l11:
@@ -7271,36 +5082,38 @@ l14:
 l15:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS Y0, (DI)(CX*1)
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y3, 32(DI)
 	ADDQ    SI, DI
-	VMOVUPS Y1, (DI)(CX*1)
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y4, 32(DI)
 	ADDQ    SI, DI
-	VMOVUPS Y2, (DI)(CX*1)
-	ADDQ    SI, DI
-	VMOVUPS Y3, (DI)(CX*1)
-	ADDQ    SI, DI
-	VMOVUPS Y4, (DI)(CX*1)
-	ADDQ    SI, DI
-	VMOVUPS Y5, (DI)(CX*1)
+	VMOVUPS Y2, (DI)
+	VMOVUPS Y5, 32(DI)
 	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	ADDQ    SI, DX
-	ADDQ    $+32, CX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
 	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	CMPQ    CX, SI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), CX
-	ADDQ    $+6, CX
+	ADDQ    $+3, CX
 	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
-	ADDQ    $+6, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+3, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+3, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), CX
 	ADDQ    $-1, CX
 	MOVQ    CX, depthwiseArgs_tiles+0(R15)
@@ -7309,527 +5122,176 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5107AVX2(args)
-// Requires: AVX, FMA3, MMX+
-TEXT ·depthwise5107AVX2(SB), NOSPLIT, $0-8
+// func depthwise23104AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise23104AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	IMUL3Q  $+5, AX, BX
+	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
-	LEAQ    (CX)(BX*1), DX
+	ADDQ    BX, CX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, DX
+	MOVQ    $+0, CX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), SI
+	MOVQ    depthwiseArgs_weights+0(R15), DX
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-32, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
 
 l3:
-	VXORPS  Y0, Y0, Y0
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	LEAQ    32(CX), SI
+	VXORPS  Y4, Y4, Y4
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_bias+8(R15), DI
 	CMPQ    DI, $+0
 	JLE     l4
 	MOVQ    depthwiseArgs_bias+0(R15), DI
-	VMOVUPS (DI)(DX*1), Y0
+	VMOVUPS (DI)(SI*1), Y4
 
 l4:
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	VMOVAPS Y0, Y6
+	VMOVAPS Y4, Y5
+	VMOVAPS Y4, Y6
+	VMOVAPS Y4, Y7
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
-	ADDQ    DX, R8
-	MOVQ    depthwiseArgs_x+0(R15), R9
-	ADDQ    R9, R8
-	MOVQ    depthwiseArgs_columns+0(R15), R9
-	SUBQ    DI, R9
-	MOVQ    depthwiseArgs_lines+0(R15), R10
-	MOVQ    depthwiseArgs_lines+8(R15), R11
-	CMPQ    R11, $+1
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+32, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y7
-	VMOVUPS     32(R12), Y8
-	VMOVUPS     64(R12), Y9
-	VMOVUPS     96(R12), Y10
-	VMOVUPS     128(R12), Y11
-	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
-	ADDQ        R8, R12
-	CMPQ        DI, $+0
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	CMPQ        SI, $+0
 	JLT         l7
-	VMOVUPS     (R12), Y12
-	VFMADD231PS Y7, Y12, Y0
-	PREFETCHT0  64(R12)
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y8, Y11, Y0
 
 l7:
-	VMOVUPS     (R12)(BX*1), Y12
-	VFMADD231PS Y11, Y12, Y1
-	VFMADD231PS Y10, Y12, Y2
-	VFMADD231PS Y9, Y12, Y3
-	VFMADD231PS Y8, Y12, Y4
-	VFMADD231PS Y7, Y12, Y5
-	PREFETCHT0  64(R12)(BX*1)
-	CMPQ        R9, $+10
+	VMOVUPS     (R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y1
+	VFMADD231PS Y9, Y11, Y2
+	VFMADD231PS Y8, Y11, Y3
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y9, Y11, Y0
+	VFMADD231PS Y8, Y11, Y1
+	VMOVUPS     (R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y2
+	VFMADD231PS Y9, Y11, Y3
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y10, Y11, Y0
+	VFMADD231PS Y9, Y11, Y1
+	VFMADD231PS Y8, Y11, Y2
+	CMPQ        R8, $+5
 	JLE         l8
-	VMOVUPS     (R12)(CX*1), Y12
-	VFMADD231PS Y11, Y12, Y6
-	PREFETCHT0  64(R12)(CX*1)
+	VMOVUPS     (R11)(BX*1), Y8
+	VFMADD231PS Y10, Y8, Y3
 
 l8:
-	ADDQ        AX, R12
-	CMPQ        DI, $-1
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	CMPQ        SI, $+0
 	JLT         l9
-	VMOVUPS     (R12), Y12
-	VFMADD231PS Y8, Y12, Y0
-	VFMADD231PS Y7, Y12, Y1
-	PREFETCHT0  64(R12)
+	VMOVUPS     32(R11), Y11
+	VFMADD231PS Y8, Y11, Y4
 
 l9:
-	VMOVUPS     (R12)(BX*1), Y12
-	VFMADD231PS Y11, Y12, Y2
-	VFMADD231PS Y10, Y12, Y3
-	VFMADD231PS Y9, Y12, Y4
-	VFMADD231PS Y8, Y12, Y5
-	VFMADD231PS Y7, Y12, Y6
-	PREFETCHT0  64(R12)(BX*1)
-	ADDQ        AX, R12
-	VMOVUPS     (R12), Y12
-	VFMADD231PS Y9, Y12, Y0
-	VFMADD231PS Y8, Y12, Y1
-	VFMADD231PS Y7, Y12, Y2
-	PREFETCHT0  64(R12)
-	VMOVUPS     (R12)(BX*1), Y12
-	VFMADD231PS Y11, Y12, Y3
-	VFMADD231PS Y10, Y12, Y4
-	VFMADD231PS Y9, Y12, Y5
-	VFMADD231PS Y8, Y12, Y6
-	PREFETCHT0  64(R12)(BX*1)
-	ADDQ        AX, R12
-	VMOVUPS     (R12), Y12
-	VFMADD231PS Y10, Y12, Y0
-	VFMADD231PS Y9, Y12, Y1
-	VFMADD231PS Y8, Y12, Y2
-	VFMADD231PS Y7, Y12, Y3
-	PREFETCHT0  64(R12)
-	VMOVUPS     (R12)(BX*1), Y12
-	VFMADD231PS Y11, Y12, Y4
-	VFMADD231PS Y10, Y12, Y5
-	VFMADD231PS Y9, Y12, Y6
-	PREFETCHT0  64(R12)(BX*1)
-	ADDQ        AX, R12
-	VMOVUPS     (R12), Y12
-	VFMADD231PS Y11, Y12, Y0
-	VFMADD231PS Y10, Y12, Y1
-	VFMADD231PS Y9, Y12, Y2
-	VFMADD231PS Y8, Y12, Y3
-	VFMADD231PS Y7, Y12, Y4
-	PREFETCHT0  64(R12)
-	CMPQ        R9, $+9
+	VMOVUPS     32(R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y5
+	VFMADD231PS Y9, Y11, Y6
+	VFMADD231PS Y8, Y11, Y7
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y11
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y8, Y11, Y5
+	VMOVUPS     32(R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y6
+	VFMADD231PS Y9, Y11, Y7
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y11
+	VFMADD231PS Y10, Y11, Y4
+	VFMADD231PS Y9, Y11, Y5
+	VFMADD231PS Y8, Y11, Y6
+	CMPQ        R8, $+5
 	JLE         l10
-	VMOVUPS     (R12)(BX*1), Y7
-	VFMADD231PS Y11, Y7, Y5
-	VFMADD231PS Y10, Y7, Y6
-	PREFETCHT0  64(R12)(BX*1)
+	VMOVUPS     32(R11)(BX*1), Y8
+	VFMADD231PS Y10, Y8, Y7
 
 l10:
-	ADDQ $+16, R10
-	ADDQ $-1, R11
-	CMPQ R11, $+1
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
 	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), DI
-	CMPQ    DI, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
-	MOVQ    depthwiseArgs_addend+0(R15), R9
-	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Y7
-	VADDPS  Y7, Y0, Y0
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y7
-	VADDPS  Y7, Y1, Y1
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y7
-	VADDPS  Y7, Y2, Y2
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y7
-	VADDPS  Y7, Y3, Y3
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y7
-	VADDPS  Y7, Y4, Y4
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y7
-	VADDPS  Y7, Y5, Y5
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y7
-	VADDPS  Y7, Y6, Y6
-
-l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), DI
-	MOVQ         (DI), R8
-	CMPQ         R8, $+1
-	JNE          l12
-	VBROADCASTSS 24(DI), Y7
-	VMAXPS       Y7, Y0, Y0
-	VMAXPS       Y7, Y1, Y1
-	VMAXPS       Y7, Y2, Y2
-	VMAXPS       Y7, Y3, Y3
-	VMAXPS       Y7, Y4, Y4
-	VMAXPS       Y7, Y5, Y5
-	VMAXPS       Y7, Y6, Y6
-
-l12:
-	MOVQ         (DI), R8
-	CMPQ         R8, $+2
-	JNE          l13
-	VBROADCASTSS 24(DI), Y7
-	VBROADCASTSS 28(DI), Y8
-	VMAXPS       Y0, Y7, Y9
-	VMINPS       Y9, Y8, Y0
-	VMAXPS       Y1, Y7, Y9
-	VMINPS       Y9, Y8, Y1
-	VMAXPS       Y2, Y7, Y9
-	VMINPS       Y9, Y8, Y2
-	VMAXPS       Y3, Y7, Y9
-	VMINPS       Y9, Y8, Y3
-	VMAXPS       Y4, Y7, Y9
-	VMINPS       Y9, Y8, Y4
-	VMAXPS       Y5, Y7, Y9
-	VMINPS       Y9, Y8, Y5
-	VMAXPS       Y6, Y7, Y7
-	VMINPS       Y7, Y8, Y6
-
-l13:
-	MOVQ         (DI), R8
-	CMPQ         R8, $+5
-	JNE          l14
-	VBROADCASTSS 24(DI), Y7
-	VBROADCASTSS 28(DI), Y8
-	VBROADCASTSS 36(DI), Y9
-	VBROADCASTSS 16(DI), Y10
-	VBROADCASTSS 20(DI), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y0, Y10, Y12
-	VMAXPS       Y12, Y7, Y12
-	VMINPS       Y12, Y8, Y12
-	VFMADD213PS  Y9, Y12, Y0
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y1, Y10, Y12
-	VMAXPS       Y12, Y7, Y12
-	VMINPS       Y12, Y8, Y12
-	VFMADD213PS  Y9, Y12, Y1
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y2, Y10, Y12
-	VMAXPS       Y12, Y7, Y12
-	VMINPS       Y12, Y8, Y12
-	VFMADD213PS  Y9, Y12, Y2
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y3, Y10, Y12
-	VMAXPS       Y12, Y7, Y12
-	VMINPS       Y12, Y8, Y12
-	VFMADD213PS  Y9, Y12, Y3
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y4, Y10, Y12
-	VMAXPS       Y12, Y7, Y12
-	VMINPS       Y12, Y8, Y12
-	VFMADD213PS  Y9, Y12, Y4
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y5, Y10, Y12
-	VMAXPS       Y12, Y7, Y12
-	VMINPS       Y12, Y8, Y12
-	VFMADD213PS  Y9, Y12, Y5
-	VFMADD231PS  Y6, Y10, Y11
-	VMAXPS       Y11, Y7, Y7
-	VMINPS       Y7, Y8, Y8
-	VFMADD213PS  Y9, Y8, Y6
-
-l14:
-	MOVQ         8(DI), R8
-	CMPQ         R8, $+1
-	JNE          l15
-	VBROADCASTSS 32(DI), Y7
-	VBROADCASTSS 36(DI), Y8
-	VFMADD213PS  Y8, Y7, Y0
-	VFMADD213PS  Y8, Y7, Y1
-	VFMADD213PS  Y8, Y7, Y2
-	VFMADD213PS  Y8, Y7, Y3
-	VFMADD213PS  Y8, Y7, Y4
-	VFMADD213PS  Y8, Y7, Y5
-	VFMADD213PS  Y8, Y7, Y6
-
-l15:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
-	MOVQ    depthwiseArgs_out+0(R15), R9
-	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y1, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y2, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y3, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y4, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y5, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y6, (R8)(DX*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	ADDQ    DI, SI
-	ADDQ    $+32, DX
-	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	CMPQ    DX, DI
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), DX
-	ADDQ    $+7, DX
-	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+7, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), DX
-	ADDQ    $-1, DX
-	MOVQ    DX, depthwiseArgs_tiles+0(R15)
-	CMPQ    DX, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise5108AVX2(args)
-// Requires: AVX, FMA3, MMX+
-TEXT ·depthwise5108AVX2(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	IMUL3Q  $+5, AX, BX
-	LEAQ    (BX)(BX*1), CX
-	LEAQ    (CX)(BX*1), DX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, DX
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), SI
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-32, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
-
-l3:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), DI
-	CMPQ    DI, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), DI
-	VMOVUPS (DI)(DX*1), Y0
-
-l4:
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	VMOVAPS Y0, Y6
-	VMOVAPS Y0, Y7
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
-	ADDQ    DX, R8
-	MOVQ    depthwiseArgs_x+0(R15), R9
-	ADDQ    R9, R8
-	MOVQ    depthwiseArgs_columns+0(R15), R9
-	SUBQ    DI, R9
-	MOVQ    depthwiseArgs_lines+0(R15), R10
-	MOVQ    depthwiseArgs_lines+8(R15), R11
-	CMPQ    R11, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+32, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
-	VMOVUPS     64(R12), Y10
-	VMOVUPS     96(R12), Y11
-	VMOVUPS     128(R12), Y12
-	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
-	ADDQ        R8, R12
-	CMPQ        DI, $+0
-	JLT         l7
-	VMOVUPS     (R12), Y13
-	VFMADD231PS Y8, Y13, Y0
-	PREFETCHT0  64(R12)
-
-l7:
-	VMOVUPS     (R12)(BX*1), Y13
-	VFMADD231PS Y12, Y13, Y1
-	VFMADD231PS Y11, Y13, Y2
-	VFMADD231PS Y10, Y13, Y3
-	VFMADD231PS Y9, Y13, Y4
-	VFMADD231PS Y8, Y13, Y5
-	PREFETCHT0  64(R12)(BX*1)
-	CMPQ        R9, $+10
-	JLE         l8
-	VMOVUPS     (R12)(CX*1), Y13
-	VFMADD231PS Y12, Y13, Y6
-	VFMADD231PS Y11, Y13, Y7
-	PREFETCHT0  64(R12)(CX*1)
-
-l8:
-	ADDQ        AX, R12
-	CMPQ        DI, $-1
-	JLT         l9
-	VMOVUPS     (R12), Y13
-	VFMADD231PS Y9, Y13, Y0
-	VFMADD231PS Y8, Y13, Y1
-	PREFETCHT0  64(R12)
-
-l9:
-	VMOVUPS     (R12)(BX*1), Y13
-	VFMADD231PS Y12, Y13, Y2
-	VFMADD231PS Y11, Y13, Y3
-	VFMADD231PS Y10, Y13, Y4
-	VFMADD231PS Y9, Y13, Y5
-	VFMADD231PS Y8, Y13, Y6
-	PREFETCHT0  64(R12)(BX*1)
-	CMPQ        R9, $+11
-	JLE         l10
-	VMOVUPS     (R12)(CX*1), Y13
-	VFMADD231PS Y12, Y13, Y7
-	PREFETCHT0  64(R12)(CX*1)
-
-l10:
-	ADDQ        AX, R12
-	VMOVUPS     (R12), Y13
-	VFMADD231PS Y10, Y13, Y0
-	VFMADD231PS Y9, Y13, Y1
-	VFMADD231PS Y8, Y13, Y2
-	PREFETCHT0  64(R12)
-	VMOVUPS     (R12)(BX*1), Y13
-	VFMADD231PS Y12, Y13, Y3
-	VFMADD231PS Y11, Y13, Y4
-	VFMADD231PS Y10, Y13, Y5
-	VFMADD231PS Y9, Y13, Y6
-	VFMADD231PS Y8, Y13, Y7
-	PREFETCHT0  64(R12)(BX*1)
-	ADDQ        AX, R12
-	VMOVUPS     (R12), Y13
-	VFMADD231PS Y11, Y13, Y0
-	VFMADD231PS Y10, Y13, Y1
-	VFMADD231PS Y9, Y13, Y2
-	VFMADD231PS Y8, Y13, Y3
-	PREFETCHT0  64(R12)
-	VMOVUPS     (R12)(BX*1), Y13
-	VFMADD231PS Y12, Y13, Y4
-	VFMADD231PS Y11, Y13, Y5
-	VFMADD231PS Y10, Y13, Y6
-	VFMADD231PS Y9, Y13, Y7
-	PREFETCHT0  64(R12)(BX*1)
-	ADDQ        AX, R12
-	VMOVUPS     (R12), Y13
-	VFMADD231PS Y12, Y13, Y0
-	VFMADD231PS Y11, Y13, Y1
-	VFMADD231PS Y10, Y13, Y2
-	VFMADD231PS Y9, Y13, Y3
-	VFMADD231PS Y8, Y13, Y4
-	PREFETCHT0  64(R12)
-	VMOVUPS     (R12)(BX*1), Y8
-	VFMADD231PS Y12, Y8, Y5
-	VFMADD231PS Y11, Y8, Y6
-	VFMADD231PS Y10, Y8, Y7
-	PREFETCHT0  64(R12)(BX*1)
-	ADDQ        $+16, R10
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGE         l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), DI
-	CMPQ    DI, $+0
-	JLE     l11
-	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
-	MOVQ    depthwiseArgs_addend+0(R15), R9
-	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Y8
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Y8
 	VADDPS  Y8, Y0, Y0
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y8
-	VADDPS  Y8, Y1, Y1
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y8
-	VADDPS  Y8, Y2, Y2
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y8
-	VADDPS  Y8, Y3, Y3
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y8
+	VMOVUPS 32(DI), Y8
 	VADDPS  Y8, Y4, Y4
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y8
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y8
+	VADDPS  Y8, Y1, Y1
+	VMOVUPS 32(DI), Y8
 	VADDPS  Y8, Y5, Y5
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y8
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y8
+	VADDPS  Y8, Y2, Y2
+	VMOVUPS 32(DI), Y8
 	VADDPS  Y8, Y6, Y6
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y8
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 32(DI), Y8
 	VADDPS  Y8, Y7, Y7
 
 l11:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), DI
-	MOVQ         (DI), R8
-	CMPQ         R8, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
 	JNE          l12
-	VBROADCASTSS 24(DI), Y8
+	VBROADCASTSS 24(SI), Y8
 	VMAXPS       Y8, Y0, Y0
 	VMAXPS       Y8, Y1, Y1
 	VMAXPS       Y8, Y2, Y2
@@ -7840,11 +5302,11 @@ l11:
 	VMAXPS       Y8, Y7, Y7
 
 l12:
-	MOVQ         (DI), R8
-	CMPQ         R8, $+2
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
 	JNE          l13
-	VBROADCASTSS 24(DI), Y8
-	VBROADCASTSS 28(DI), Y9
+	VBROADCASTSS 24(SI), Y8
+	VBROADCASTSS 28(SI), Y9
 	VMAXPS       Y0, Y8, Y10
 	VMINPS       Y10, Y9, Y0
 	VMAXPS       Y1, Y8, Y10
@@ -7863,14 +5325,14 @@ l12:
 	VMINPS       Y8, Y9, Y7
 
 l13:
-	MOVQ         (DI), R8
-	CMPQ         R8, $+5
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
 	JNE          l14
-	VBROADCASTSS 24(DI), Y8
-	VBROADCASTSS 28(DI), Y9
-	VBROADCASTSS 36(DI), Y10
-	VBROADCASTSS 16(DI), Y11
-	VBROADCASTSS 20(DI), Y12
+	VBROADCASTSS 24(SI), Y8
+	VBROADCASTSS 28(SI), Y9
+	VBROADCASTSS 36(SI), Y10
+	VBROADCASTSS 16(SI), Y11
+	VBROADCASTSS 20(SI), Y12
 	VMOVAPS      Y12, Y13
 	VFMADD231PS  Y0, Y11, Y13
 	VMAXPS       Y13, Y8, Y13
@@ -7912,11 +5374,11 @@ l13:
 	VFMADD213PS  Y10, Y9, Y7
 
 l14:
-	MOVQ         8(DI), R8
-	CMPQ         R8, $+1
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
 	JNE          l15
-	VBROADCASTSS 32(DI), Y8
-	VBROADCASTSS 36(DI), Y9
+	VBROADCASTSS 32(SI), Y8
+	VBROADCASTSS 36(SI), Y9
 	VFMADD213PS  Y9, Y8, Y0
 	VFMADD213PS  Y9, Y8, Y1
 	VFMADD213PS  Y9, Y8, Y2
@@ -7928,56 +5390,56 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
-	MOVQ    depthwiseArgs_out+0(R15), R9
-	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y1, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y2, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y3, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y4, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y5, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y6, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y7, (R8)(DX*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	ADDQ    DI, SI
-	ADDQ    $+32, DX
-	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	CMPQ    DX, DI
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y4, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y5, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)
+	VMOVUPS Y6, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)
+	VMOVUPS Y7, 32(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), DX
-	ADDQ    $+8, DX
-	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+8, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), DX
-	ADDQ    $-1, DX
-	MOVQ    DX, depthwiseArgs_tiles+0(R15)
-	CMPQ    DX, $+0
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+4, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise5109AVX2(args)
-// Requires: AVX, FMA3, MMX+
-TEXT ·depthwise5109AVX2(SB), NOSPLIT, $0-8
+// func depthwise23105AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise23105AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	IMUL3Q  $+5, AX, BX
+	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
@@ -7989,36 +5451,36 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-32, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_bias+8(R15), DI
 	CMPQ    DI, $+0
-	JLE     l4
+	JLE     l3
 	MOVQ    depthwiseArgs_bias+0(R15), DI
 	VMOVUPS (DI)(DX*1), Y0
 
-l4:
+l3:
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	VMOVAPS Y0, Y6
-	VMOVAPS Y0, Y7
-	VMOVAPS Y0, Y8
+	LEAQ    32(DX), DI
+	VXORPS  Y5, Y5, Y5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(DI*1), Y5
+
+l4:
+	VMOVAPS Y5, Y6
+	VMOVAPS Y5, Y7
+	VMOVAPS Y5, Y8
+	VMOVAPS Y5, Y9
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
+	MOVQ    depthwiseArgs_from+0(R15), R8
 	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_x+0(R15), R9
 	ADDQ    R9, R8
@@ -8031,108 +5493,85 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+32, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y9
-	VMOVUPS     32(R12), Y10
-	VMOVUPS     64(R12), Y11
-	VMOVUPS     96(R12), Y12
-	VMOVUPS     128(R12), Y13
 	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
 	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y10
+	VMOVUPS     32(R13), Y11
+	VMOVUPS     64(R13), Y12
 	CMPQ        DI, $+0
 	JLT         l7
-	VMOVUPS     (R12), Y14
-	VFMADD231PS Y9, Y14, Y0
-	PREFETCHT0  64(R12)
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y10, Y13, Y0
 
 l7:
-	VMOVUPS     (R12)(BX*1), Y14
-	VFMADD231PS Y13, Y14, Y1
-	VFMADD231PS Y12, Y14, Y2
-	VFMADD231PS Y11, Y14, Y3
-	VFMADD231PS Y10, Y14, Y4
-	VFMADD231PS Y9, Y14, Y5
-	PREFETCHT0  64(R12)(BX*1)
-	VMOVUPS     (R12)(CX*1), Y14
-	VFMADD231PS Y13, Y14, Y6
-	VFMADD231PS Y12, Y14, Y7
-	VFMADD231PS Y11, Y14, Y8
-	PREFETCHT0  64(R12)(CX*1)
-	ADDQ        AX, R12
-	CMPQ        DI, $-1
-	JLT         l8
-	VMOVUPS     (R12), Y14
-	VFMADD231PS Y10, Y14, Y0
-	VFMADD231PS Y9, Y14, Y1
-	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	CMPQ        R9, $+6
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y4
 
 l8:
-	VMOVUPS     (R12)(BX*1), Y14
-	VFMADD231PS Y13, Y14, Y2
-	VFMADD231PS Y12, Y14, Y3
-	VFMADD231PS Y11, Y14, Y4
-	VFMADD231PS Y10, Y14, Y5
-	VFMADD231PS Y9, Y14, Y6
-	PREFETCHT0  64(R12)(BX*1)
-	CMPQ        R9, $+11
-	JLE         l9
-	VMOVUPS     (R12)(CX*1), Y14
-	VFMADD231PS Y13, Y14, Y7
-	VFMADD231PS Y12, Y14, Y8
-	PREFETCHT0  64(R12)(CX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	VMOVUPS     (R12)(BX*1), Y10
+	VFMADD231PS Y12, Y10, Y3
+	VFMADD231PS Y11, Y10, Y4
+	ADDQ        AX, R12
+	SUBQ        BX, R12
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y10
+	VMOVUPS     32(R13), Y11
+	VMOVUPS     64(R13), Y12
+	CMPQ        DI, $+0
+	JLT         l9
+	VMOVUPS     32(R12), Y13
+	VFMADD231PS Y10, Y13, Y5
 
 l9:
-	ADDQ        AX, R12
-	VMOVUPS     (R12), Y14
-	VFMADD231PS Y11, Y14, Y0
-	VFMADD231PS Y10, Y14, Y1
-	VFMADD231PS Y9, Y14, Y2
-	PREFETCHT0  64(R12)
-	VMOVUPS     (R12)(BX*1), Y14
-	VFMADD231PS Y13, Y14, Y3
-	VFMADD231PS Y12, Y14, Y4
-	VFMADD231PS Y11, Y14, Y5
-	VFMADD231PS Y10, Y14, Y6
-	VFMADD231PS Y9, Y14, Y7
-	PREFETCHT0  64(R12)(BX*1)
-	CMPQ        R9, $+12
+	VMOVUPS     32(R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y11, Y13, Y7
+	VFMADD231PS Y10, Y13, Y8
+	CMPQ        R9, $+6
 	JLE         l10
-	VMOVUPS     (R12)(CX*1), Y14
-	VFMADD231PS Y13, Y14, Y8
-	PREFETCHT0  64(R12)(CX*1)
+	VMOVUPS     32(R12)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y9
 
 l10:
 	ADDQ        AX, R12
-	VMOVUPS     (R12), Y14
-	VFMADD231PS Y12, Y14, Y0
-	VFMADD231PS Y11, Y14, Y1
-	VFMADD231PS Y10, Y14, Y2
-	VFMADD231PS Y9, Y14, Y3
-	PREFETCHT0  64(R12)
-	VMOVUPS     (R12)(BX*1), Y14
-	VFMADD231PS Y13, Y14, Y4
-	VFMADD231PS Y12, Y14, Y5
-	VFMADD231PS Y11, Y14, Y6
-	VFMADD231PS Y10, Y14, Y7
-	VFMADD231PS Y9, Y14, Y8
-	PREFETCHT0  64(R12)(BX*1)
+	VMOVUPS     32(R12), Y13
+	VFMADD231PS Y11, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+	VMOVUPS     32(R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y7
+	VFMADD231PS Y11, Y13, Y8
+	VFMADD231PS Y10, Y13, Y9
 	ADDQ        AX, R12
-	VMOVUPS     (R12), Y14
-	VFMADD231PS Y13, Y14, Y0
-	VFMADD231PS Y12, Y14, Y1
-	VFMADD231PS Y11, Y14, Y2
-	VFMADD231PS Y10, Y14, Y3
-	VFMADD231PS Y9, Y14, Y4
-	PREFETCHT0  64(R12)
-	VMOVUPS     (R12)(BX*1), Y9
-	VFMADD231PS Y13, Y9, Y5
-	VFMADD231PS Y12, Y9, Y6
-	VFMADD231PS Y11, Y9, Y7
-	VFMADD231PS Y10, Y9, Y8
-	PREFETCHT0  64(R12)(BX*1)
+	VMOVUPS     32(R12), Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y11, Y13, Y6
+	VFMADD231PS Y10, Y13, Y7
+	VMOVUPS     32(R12)(BX*1), Y10
+	VFMADD231PS Y12, Y10, Y8
+	VFMADD231PS Y11, Y10, Y9
 	ADDQ        $+16, R10
 	ADDQ        $-1, R11
 	CMPQ        R11, $+1
@@ -8144,411 +5583,33 @@ l5:
 	CMPQ    DI, $+0
 	JLE     l11
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
-	MOVQ    depthwiseArgs_addend+0(R15), R9
-	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Y9
-	VADDPS  Y9, Y0, Y0
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y9
-	VADDPS  Y9, Y1, Y1
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y9
-	VADDPS  Y9, Y2, Y2
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y9
-	VADDPS  Y9, Y3, Y3
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y9
-	VADDPS  Y9, Y4, Y4
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y9
-	VADDPS  Y9, Y5, Y5
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y9
-	VADDPS  Y9, Y6, Y6
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y9
-	VADDPS  Y9, Y7, Y7
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y9
-	VADDPS  Y9, Y8, Y8
-
-l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), DI
-	MOVQ         (DI), R8
-	CMPQ         R8, $+1
-	JNE          l12
-	VBROADCASTSS 24(DI), Y9
-	VMAXPS       Y9, Y0, Y0
-	VMAXPS       Y9, Y1, Y1
-	VMAXPS       Y9, Y2, Y2
-	VMAXPS       Y9, Y3, Y3
-	VMAXPS       Y9, Y4, Y4
-	VMAXPS       Y9, Y5, Y5
-	VMAXPS       Y9, Y6, Y6
-	VMAXPS       Y9, Y7, Y7
-	VMAXPS       Y9, Y8, Y8
-
-l12:
-	MOVQ         (DI), R8
-	CMPQ         R8, $+2
-	JNE          l13
-	VBROADCASTSS 24(DI), Y9
-	VBROADCASTSS 28(DI), Y10
-	VMAXPS       Y0, Y9, Y11
-	VMINPS       Y11, Y10, Y0
-	VMAXPS       Y1, Y9, Y11
-	VMINPS       Y11, Y10, Y1
-	VMAXPS       Y2, Y9, Y11
-	VMINPS       Y11, Y10, Y2
-	VMAXPS       Y3, Y9, Y11
-	VMINPS       Y11, Y10, Y3
-	VMAXPS       Y4, Y9, Y11
-	VMINPS       Y11, Y10, Y4
-	VMAXPS       Y5, Y9, Y11
-	VMINPS       Y11, Y10, Y5
-	VMAXPS       Y6, Y9, Y11
-	VMINPS       Y11, Y10, Y6
-	VMAXPS       Y7, Y9, Y11
-	VMINPS       Y11, Y10, Y7
-	VMAXPS       Y8, Y9, Y9
-	VMINPS       Y9, Y10, Y8
-
-l13:
-	MOVQ         (DI), R8
-	CMPQ         R8, $+5
-	JNE          l14
-	VBROADCASTSS 24(DI), Y9
-	VBROADCASTSS 28(DI), Y10
-	VBROADCASTSS 36(DI), Y11
-	VBROADCASTSS 16(DI), Y12
-	VBROADCASTSS 20(DI), Y13
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y0, Y12, Y14
-	VMAXPS       Y14, Y9, Y14
-	VMINPS       Y14, Y10, Y14
-	VFMADD213PS  Y11, Y14, Y0
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y1, Y12, Y14
-	VMAXPS       Y14, Y9, Y14
-	VMINPS       Y14, Y10, Y14
-	VFMADD213PS  Y11, Y14, Y1
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y2, Y12, Y14
-	VMAXPS       Y14, Y9, Y14
-	VMINPS       Y14, Y10, Y14
-	VFMADD213PS  Y11, Y14, Y2
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y3, Y12, Y14
-	VMAXPS       Y14, Y9, Y14
-	VMINPS       Y14, Y10, Y14
-	VFMADD213PS  Y11, Y14, Y3
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y4, Y12, Y14
-	VMAXPS       Y14, Y9, Y14
-	VMINPS       Y14, Y10, Y14
-	VFMADD213PS  Y11, Y14, Y4
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y5, Y12, Y14
-	VMAXPS       Y14, Y9, Y14
-	VMINPS       Y14, Y10, Y14
-	VFMADD213PS  Y11, Y14, Y5
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y6, Y12, Y14
-	VMAXPS       Y14, Y9, Y14
-	VMINPS       Y14, Y10, Y14
-	VFMADD213PS  Y11, Y14, Y6
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y7, Y12, Y14
-	VMAXPS       Y14, Y9, Y14
-	VMINPS       Y14, Y10, Y14
-	VFMADD213PS  Y11, Y14, Y7
-	VFMADD231PS  Y8, Y12, Y13
-	VMAXPS       Y13, Y9, Y9
-	VMINPS       Y9, Y10, Y10
-	VFMADD213PS  Y11, Y10, Y8
-
-l14:
-	MOVQ         8(DI), R8
-	CMPQ         R8, $+1
-	JNE          l15
-	VBROADCASTSS 32(DI), Y9
-	VBROADCASTSS 36(DI), Y10
-	VFMADD213PS  Y10, Y9, Y0
-	VFMADD213PS  Y10, Y9, Y1
-	VFMADD213PS  Y10, Y9, Y2
-	VFMADD213PS  Y10, Y9, Y3
-	VFMADD213PS  Y10, Y9, Y4
-	VFMADD213PS  Y10, Y9, Y5
-	VFMADD213PS  Y10, Y9, Y6
-	VFMADD213PS  Y10, Y9, Y7
-	VFMADD213PS  Y10, Y9, Y8
-
-l15:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
-	MOVQ    depthwiseArgs_out+0(R15), R9
-	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y1, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y2, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y3, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y4, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y5, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y6, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y7, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y8, (R8)(DX*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	ADDQ    DI, SI
-	ADDQ    $+32, DX
-	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	CMPQ    DX, DI
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), DX
-	ADDQ    $+9, DX
-	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+9, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), DX
-	ADDQ    $-1, DX
-	MOVQ    DX, depthwiseArgs_tiles+0(R15)
-	CMPQ    DX, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise5110AVX2(args)
-// Requires: AVX, FMA3, MMX+
-TEXT ·depthwise5110AVX2(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	IMUL3Q  $+5, AX, BX
-	LEAQ    (BX)(BX*1), CX
-	LEAQ    (CX)(BX*1), DX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, DX
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), SI
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-32, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
-
-l3:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), DI
-	CMPQ    DI, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), DI
-	VMOVUPS (DI)(DX*1), Y0
-
-l4:
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	VMOVAPS Y0, Y6
-	VMOVAPS Y0, Y7
-	VMOVAPS Y0, Y8
-	VMOVAPS Y0, Y9
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
 	ADDQ    DX, R8
-	MOVQ    depthwiseArgs_x+0(R15), R9
-	ADDQ    R9, R8
-	MOVQ    depthwiseArgs_columns+0(R15), R9
-	SUBQ    DI, R9
-	MOVQ    depthwiseArgs_lines+0(R15), R10
-	MOVQ    depthwiseArgs_lines+8(R15), R11
-	CMPQ    R11, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+32, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y10
-	VMOVUPS     32(R12), Y11
-	VMOVUPS     64(R12), Y12
-	VMOVUPS     96(R12), Y13
-	VMOVUPS     128(R12), Y14
-	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
-	ADDQ        R8, R12
-	CMPQ        DI, $+0
-	JLT         l7
-	VMOVUPS     (R12), Y15
-	VFMADD231PS Y10, Y15, Y0
-	PREFETCHT0  64(R12)
-
-l7:
-	VMOVUPS     (R12)(BX*1), Y15
-	VFMADD231PS Y14, Y15, Y1
-	VFMADD231PS Y13, Y15, Y2
-	VFMADD231PS Y12, Y15, Y3
-	VFMADD231PS Y11, Y15, Y4
-	VFMADD231PS Y10, Y15, Y5
-	PREFETCHT0  64(R12)(BX*1)
-	VMOVUPS     (R12)(CX*1), Y15
-	VFMADD231PS Y14, Y15, Y6
-	VFMADD231PS Y13, Y15, Y7
-	VFMADD231PS Y12, Y15, Y8
-	VFMADD231PS Y11, Y15, Y9
-	PREFETCHT0  64(R12)(CX*1)
-	ADDQ        AX, R12
-	CMPQ        DI, $-1
-	JLT         l8
-	VMOVUPS     (R12), Y15
-	VFMADD231PS Y11, Y15, Y0
-	VFMADD231PS Y10, Y15, Y1
-	PREFETCHT0  64(R12)
-
-l8:
-	VMOVUPS     (R12)(BX*1), Y15
-	VFMADD231PS Y14, Y15, Y2
-	VFMADD231PS Y13, Y15, Y3
-	VFMADD231PS Y12, Y15, Y4
-	VFMADD231PS Y11, Y15, Y5
-	VFMADD231PS Y10, Y15, Y6
-	PREFETCHT0  64(R12)(BX*1)
-	VMOVUPS     (R12)(CX*1), Y15
-	VFMADD231PS Y14, Y15, Y7
-	VFMADD231PS Y13, Y15, Y8
-	VFMADD231PS Y12, Y15, Y9
-	PREFETCHT0  64(R12)(CX*1)
-	ADDQ        AX, R12
-	VMOVUPS     (R12), Y15
-	VFMADD231PS Y12, Y15, Y0
-	VFMADD231PS Y11, Y15, Y1
-	VFMADD231PS Y10, Y15, Y2
-	PREFETCHT0  64(R12)
-	VMOVUPS     (R12)(BX*1), Y15
-	VFMADD231PS Y14, Y15, Y3
-	VFMADD231PS Y13, Y15, Y4
-	VFMADD231PS Y12, Y15, Y5
-	VFMADD231PS Y11, Y15, Y6
-	VFMADD231PS Y10, Y15, Y7
-	PREFETCHT0  64(R12)(BX*1)
-	CMPQ        R9, $+12
-	JLE         l9
-	VMOVUPS     (R12)(CX*1), Y15
-	VFMADD231PS Y14, Y15, Y8
-	VFMADD231PS Y13, Y15, Y9
-	PREFETCHT0  64(R12)(CX*1)
-
-l9:
-	ADDQ        AX, R12
-	VMOVUPS     (R12), Y15
-	VFMADD231PS Y13, Y15, Y0
-	VFMADD231PS Y12, Y15, Y1
-	VFMADD231PS Y11, Y15, Y2
-	VFMADD231PS Y10, Y15, Y3
-	PREFETCHT0  64(R12)
-	VMOVUPS     (R12)(BX*1), Y15
-	VFMADD231PS Y14, Y15, Y4
-	VFMADD231PS Y13, Y15, Y5
-	VFMADD231PS Y12, Y15, Y6
-	VFMADD231PS Y11, Y15, Y7
-	VFMADD231PS Y10, Y15, Y8
-	PREFETCHT0  64(R12)(BX*1)
-	CMPQ        R9, $+13
-	JLE         l10
-	VMOVUPS     (R12)(CX*1), Y15
-	VFMADD231PS Y14, Y15, Y9
-	PREFETCHT0  64(R12)(CX*1)
-
-l10:
-	ADDQ        AX, R12
-	VMOVUPS     (R12), Y15
-	VFMADD231PS Y14, Y15, Y0
-	VFMADD231PS Y13, Y15, Y1
-	VFMADD231PS Y12, Y15, Y2
-	VFMADD231PS Y11, Y15, Y3
-	VFMADD231PS Y10, Y15, Y4
-	PREFETCHT0  64(R12)
-	VMOVUPS     (R12)(BX*1), Y15
-	VFMADD231PS Y14, Y15, Y5
-	VFMADD231PS Y13, Y15, Y6
-	VFMADD231PS Y12, Y15, Y7
-	VFMADD231PS Y11, Y15, Y8
-	VFMADD231PS Y10, Y15, Y9
-	PREFETCHT0  64(R12)(BX*1)
-	ADDQ        $+16, R10
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGE         l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), DI
-	CMPQ    DI, $+0
-	JLE     l11
-	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
 	MOVQ    depthwiseArgs_addend+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Y10
+	VMOVUPS (R8), Y10
 	VADDPS  Y10, Y0, Y0
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y10
-	VADDPS  Y10, Y1, Y1
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y10
-	VADDPS  Y10, Y2, Y2
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y10
-	VADDPS  Y10, Y3, Y3
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y10
-	VADDPS  Y10, Y4, Y4
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y10
+	VMOVUPS 32(R8), Y10
 	VADDPS  Y10, Y5, Y5
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y10
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y1, Y1
+	VMOVUPS 32(R8), Y10
 	VADDPS  Y10, Y6, Y6
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y10
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y2, Y2
+	VMOVUPS 32(R8), Y10
 	VADDPS  Y10, Y7, Y7
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y10
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y3, Y3
+	VMOVUPS 32(R8), Y10
 	VADDPS  Y10, Y8, Y8
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y10
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y4, Y4
+	VMOVUPS 32(R8), Y10
 	VADDPS  Y10, Y9, Y9
 
 l11:
@@ -8675,44 +5736,44 @@ l14:
 l15:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_out+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)(DX*1)
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y5, 32(R8)
 	ADDQ    DI, R8
-	VMOVUPS Y1, (R8)(DX*1)
+	VMOVUPS Y1, (R8)
+	VMOVUPS Y6, 32(R8)
 	ADDQ    DI, R8
-	VMOVUPS Y2, (R8)(DX*1)
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y7, 32(R8)
 	ADDQ    DI, R8
-	VMOVUPS Y3, (R8)(DX*1)
+	VMOVUPS Y3, (R8)
+	VMOVUPS Y8, 32(R8)
 	ADDQ    DI, R8
-	VMOVUPS Y4, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y5, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y6, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y7, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y8, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y9, (R8)(DX*1)
+	VMOVUPS Y4, (R8)
+	VMOVUPS Y9, 32(R8)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	ADDQ    DI, SI
-	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+64, DX
 	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	CMPQ    DX, DI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), DX
-	ADDQ    $+10, DX
+	ADDQ    $+5, DX
 	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+10, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+5, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+5, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), DX
 	ADDQ    $-1, DX
 	MOVQ    DX, depthwiseArgs_tiles+0(R15)
@@ -8721,13 +5782,12 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5201AVX2(args)
-// Requires: AVX, FMA3, MMX+
-TEXT ·depthwise5201AVX2(SB), NOSPLIT, $0-8
+// func depthwise13201AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise13201AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	IMUL3Q  $+5, AX, BX
+	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
 	PCALIGN $+32
@@ -8739,13 +5799,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DX
-	IMUL3Q $+4, DX, DX
-	ADDQ   $-32, DX
-	CMPQ   BX, DX
-	JLE    l3
-	MOVQ   DX, BX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DX
+	ADDQ $-32, DX
+	CMPQ BX, DX
+	JLE  l3
+	MOVQ DX, BX
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -8759,8 +5818,7 @@ l3:
 l4:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DX
-	MOVQ    DX, SI
-	IMULQ   AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), SI
 	ADDQ    BX, SI
 	MOVQ    depthwiseArgs_x+0(R15), DI
 	ADDQ    DI, SI
@@ -8773,17 +5831,3162 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R10
-	IMUL3Q      $+32, R10, R10
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Y1
-	VMOVUPS     32(R10), Y2
-	VMOVUPS     64(R10), Y3
-	VMOVUPS     96(R10), Y4
-	VMOVUPS     128(R10), Y5
 	MOVQ        (R8), R10
-	IMUL3Q      $+4, R10, R10
 	ADDQ        SI, R10
+	MOVQ        8(R8), R11
+	ADDQ        CX, R11
+	VMOVUPS     (R11), Y1
+	VMOVUPS     32(R11), Y2
+	VMOVUPS     64(R11), Y3
+	CMPQ        DX, $+0
+	JLT         l7
+	VMOVUPS     (R10), Y4
+	VFMADD231PS Y1, Y4, Y0
+
+l7:
+	ADDQ        AX, R10
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y2, Y1, Y0
+	ADDQ        AX, R10
+	CMPQ        DI, $+2
+	JLE         l8
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y3, Y1, Y0
+
+l8:
+	ADDQ $+16, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_addend+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y1
+	VADDPS  Y1, Y0, Y0
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DX
+	MOVQ         (DX), SI
+	CMPQ         SI, $+1
+	JNE          l10
+	VBROADCASTSS 24(DX), Y1
+	VMAXPS       Y1, Y0, Y0
+
+l10:
+	MOVQ         (DX), SI
+	CMPQ         SI, $+2
+	JNE          l11
+	VBROADCASTSS 24(DX), Y1
+	VBROADCASTSS 28(DX), Y2
+	VMAXPS       Y0, Y1, Y1
+	VMINPS       Y1, Y2, Y0
+
+l11:
+	MOVQ         (DX), SI
+	CMPQ         SI, $+5
+	JNE          l12
+	VBROADCASTSS 24(DX), Y1
+	VBROADCASTSS 28(DX), Y2
+	VBROADCASTSS 36(DX), Y3
+	VBROADCASTSS 16(DX), Y4
+	VBROADCASTSS 20(DX), Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VMAXPS       Y5, Y1, Y1
+	VMINPS       Y1, Y2, Y2
+	VFMADD213PS  Y3, Y2, Y0
+
+l12:
+	MOVQ         8(DX), SI
+	CMPQ         SI, $+1
+	JNE          l13
+	VBROADCASTSS 32(DX), Y1
+	VBROADCASTSS 36(DX), Y2
+	VFMADD213PS  Y2, Y1, Y0
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_out+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS Y0, (DX)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DX
+	ADDQ    DX, CX
+	ADDQ    $+32, BX
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	CMPQ    BX, DX
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), BX
+	ADDQ    $+2, BX
+	MOVQ    BX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+2, AX, BX
+	MOVQ    depthwiseArgs_from+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), BX
+	IMUL3Q  $+1, BX, BX
+	MOVQ    depthwiseArgs_to+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), BX
+	ADDQ    $-1, BX
+	MOVQ    BX, depthwiseArgs_tiles+0(R15)
+	CMPQ    BX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise13204AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise13204AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-32, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y4
+	VMOVUPS     32(R13), Y5
+	VMOVUPS     64(R13), Y6
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Y7
+	VFMADD231PS Y4, Y7, Y0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Y7
+	VFMADD231PS Y5, Y7, Y1
+	VMOVUPS     (R12)(CX*1), Y7
+	VFMADD231PS Y6, Y7, Y2
+	VFMADD231PS Y4, Y7, Y3
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y7
+	VFMADD231PS Y5, Y7, Y0
+	VMOVUPS     (R12)(BX*1), Y7
+	VFMADD231PS Y6, Y7, Y1
+	VFMADD231PS Y4, Y7, Y2
+	VMOVUPS     (R12)(CX*1), Y7
+	VFMADD231PS Y5, Y7, Y3
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y7
+	VFMADD231PS Y6, Y7, Y0
+	VFMADD231PS Y4, Y7, Y1
+	VMOVUPS     (R12)(BX*1), Y4
+	VFMADD231PS Y5, Y4, Y2
+	CMPQ        R9, $+8
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Y4
+	VFMADD231PS Y6, Y4, Y3
+
+l8:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Y4
+	VADDPS  Y4, Y0, Y0
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y4
+	VADDPS  Y4, Y1, Y1
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y4
+	VADDPS  Y4, Y2, Y2
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y4
+	VADDPS  Y4, Y3, Y3
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l10
+	VBROADCASTSS 24(DI), Y4
+	VMAXPS       Y4, Y0, Y0
+	VMAXPS       Y4, Y1, Y1
+	VMAXPS       Y4, Y2, Y2
+	VMAXPS       Y4, Y3, Y3
+
+l10:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l11
+	VBROADCASTSS 24(DI), Y4
+	VBROADCASTSS 28(DI), Y5
+	VMAXPS       Y0, Y4, Y6
+	VMINPS       Y6, Y5, Y0
+	VMAXPS       Y1, Y4, Y6
+	VMINPS       Y6, Y5, Y1
+	VMAXPS       Y2, Y4, Y6
+	VMINPS       Y6, Y5, Y2
+	VMAXPS       Y3, Y4, Y4
+	VMINPS       Y4, Y5, Y3
+
+l11:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l12
+	VBROADCASTSS 24(DI), Y4
+	VBROADCASTSS 28(DI), Y5
+	VBROADCASTSS 36(DI), Y6
+	VBROADCASTSS 16(DI), Y7
+	VBROADCASTSS 20(DI), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y0, Y7, Y9
+	VMAXPS       Y9, Y4, Y9
+	VMINPS       Y9, Y5, Y9
+	VFMADD213PS  Y6, Y9, Y0
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y1, Y7, Y9
+	VMAXPS       Y9, Y4, Y9
+	VMINPS       Y9, Y5, Y9
+	VFMADD213PS  Y6, Y9, Y1
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y2, Y7, Y9
+	VMAXPS       Y9, Y4, Y9
+	VMINPS       Y9, Y5, Y9
+	VFMADD213PS  Y6, Y9, Y2
+	VFMADD231PS  Y3, Y7, Y8
+	VMAXPS       Y8, Y4, Y4
+	VMINPS       Y4, Y5, Y5
+	VFMADD213PS  Y6, Y5, Y3
+
+l12:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l13
+	VBROADCASTSS 32(DI), Y4
+	VBROADCASTSS 36(DI), Y5
+	VFMADD213PS  Y5, Y4, Y0
+	VFMADD213PS  Y5, Y4, Y1
+	VFMADD213PS  Y5, Y4, Y2
+	VFMADD213PS  Y5, Y4, Y3
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+8, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+8, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise13205AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise13205AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-32, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R11), R13
+	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Y5
+	VMOVUPS     32(R14), Y6
+	VMOVUPS     64(R14), Y7
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (R14), Y8
+	VFMADD231PS Y5, Y8, Y0
+
+l7:
+	VMOVUPS     (R14)(BX*1), Y8
+	VFMADD231PS Y6, Y8, Y1
+	VMOVUPS     (R14)(CX*1), Y8
+	VFMADD231PS Y7, Y8, Y2
+	VFMADD231PS Y5, Y8, Y3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y8
+	VFMADD231PS Y6, Y8, Y4
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VMOVUPS     (R14)(BX*1), Y8
+	VFMADD231PS Y7, Y8, Y1
+	VFMADD231PS Y5, Y8, Y2
+	VMOVUPS     (R14)(CX*1), Y8
+	VFMADD231PS Y6, Y8, Y3
+	ADDQ        DX, R14
+	CMPQ        R10, $+10
+	JLE         l8
+	VMOVUPS     (R14), Y8
+	VFMADD231PS Y7, Y8, Y4
+
+l8:
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y8
+	VFMADD231PS Y7, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VMOVUPS     (R13)(BX*1), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VMOVUPS     (R13)(CX*1), Y6
+	VFMADD231PS Y7, Y6, Y3
+	VFMADD231PS Y5, Y6, Y4
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y5
+	VADDPS  Y5, Y0, Y0
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y5
+	VADDPS  Y5, Y1, Y1
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y5
+	VADDPS  Y5, Y2, Y2
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y5
+	VADDPS  Y5, Y3, Y3
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y5
+	VADDPS  Y5, Y4, Y4
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l10
+	VBROADCASTSS 24(R8), Y5
+	VMAXPS       Y5, Y0, Y0
+	VMAXPS       Y5, Y1, Y1
+	VMAXPS       Y5, Y2, Y2
+	VMAXPS       Y5, Y3, Y3
+	VMAXPS       Y5, Y4, Y4
+
+l10:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l11
+	VBROADCASTSS 24(R8), Y5
+	VBROADCASTSS 28(R8), Y6
+	VMAXPS       Y0, Y5, Y7
+	VMINPS       Y7, Y6, Y0
+	VMAXPS       Y1, Y5, Y7
+	VMINPS       Y7, Y6, Y1
+	VMAXPS       Y2, Y5, Y7
+	VMINPS       Y7, Y6, Y2
+	VMAXPS       Y3, Y5, Y7
+	VMINPS       Y7, Y6, Y3
+	VMAXPS       Y4, Y5, Y5
+	VMINPS       Y5, Y6, Y4
+
+l11:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l12
+	VBROADCASTSS 24(R8), Y5
+	VBROADCASTSS 28(R8), Y6
+	VBROADCASTSS 36(R8), Y7
+	VBROADCASTSS 16(R8), Y8
+	VBROADCASTSS 20(R8), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y0, Y8, Y10
+	VMAXPS       Y10, Y5, Y10
+	VMINPS       Y10, Y6, Y10
+	VFMADD213PS  Y7, Y10, Y0
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y1, Y8, Y10
+	VMAXPS       Y10, Y5, Y10
+	VMINPS       Y10, Y6, Y10
+	VFMADD213PS  Y7, Y10, Y1
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y2, Y8, Y10
+	VMAXPS       Y10, Y5, Y10
+	VMINPS       Y10, Y6, Y10
+	VFMADD213PS  Y7, Y10, Y2
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y3, Y8, Y10
+	VMAXPS       Y10, Y5, Y10
+	VMINPS       Y10, Y6, Y10
+	VFMADD213PS  Y7, Y10, Y3
+	VFMADD231PS  Y4, Y8, Y9
+	VMAXPS       Y9, Y5, Y5
+	VMINPS       Y5, Y6, Y6
+	VFMADD213PS  Y7, Y6, Y4
+
+l12:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 32(R8), Y5
+	VBROADCASTSS 36(R8), Y6
+	VFMADD213PS  Y6, Y5, Y0
+	VFMADD213PS  Y6, Y5, Y1
+	VFMADD213PS  Y6, Y5, Y2
+	VFMADD213PS  Y6, Y5, Y3
+	VFMADD213PS  Y6, Y5, Y4
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Y0, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+32, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+10, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+10, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+5, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise13206AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise13206AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-32, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R11), R13
+	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Y6
+	VMOVUPS     32(R14), Y7
+	VMOVUPS     64(R14), Y8
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (R14), Y9
+	VFMADD231PS Y6, Y9, Y0
+
+l7:
+	VMOVUPS     (R14)(BX*1), Y9
+	VFMADD231PS Y7, Y9, Y1
+	VMOVUPS     (R14)(CX*1), Y9
+	VFMADD231PS Y8, Y9, Y2
+	VFMADD231PS Y6, Y9, Y3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y9
+	VFMADD231PS Y7, Y9, Y4
+	CMPQ        R10, $+12
+	JLE         l8
+	VMOVUPS     (R14)(BX*1), Y9
+	VFMADD231PS Y8, Y9, Y5
+
+l8:
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Y9
+	VFMADD231PS Y7, Y9, Y0
+	VMOVUPS     (R14)(BX*1), Y9
+	VFMADD231PS Y8, Y9, Y1
+	VFMADD231PS Y6, Y9, Y2
+	VMOVUPS     (R14)(CX*1), Y9
+	VFMADD231PS Y7, Y9, Y3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y9
+	VFMADD231PS Y8, Y9, Y4
+	VFMADD231PS Y6, Y9, Y5
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y9
+	VFMADD231PS Y8, Y9, Y0
+	VFMADD231PS Y6, Y9, Y1
+	VMOVUPS     (R13)(BX*1), Y9
+	VFMADD231PS Y7, Y9, Y2
+	VMOVUPS     (R13)(CX*1), Y9
+	VFMADD231PS Y8, Y9, Y3
+	VFMADD231PS Y6, Y9, Y4
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Y6
+	VFMADD231PS Y7, Y6, Y5
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y6
+	VADDPS  Y6, Y0, Y0
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y6
+	VADDPS  Y6, Y1, Y1
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y6
+	VADDPS  Y6, Y2, Y2
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y6
+	VADDPS  Y6, Y3, Y3
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y6
+	VADDPS  Y6, Y4, Y4
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y6
+	VADDPS  Y6, Y5, Y5
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l10
+	VBROADCASTSS 24(R8), Y6
+	VMAXPS       Y6, Y0, Y0
+	VMAXPS       Y6, Y1, Y1
+	VMAXPS       Y6, Y2, Y2
+	VMAXPS       Y6, Y3, Y3
+	VMAXPS       Y6, Y4, Y4
+	VMAXPS       Y6, Y5, Y5
+
+l10:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l11
+	VBROADCASTSS 24(R8), Y6
+	VBROADCASTSS 28(R8), Y7
+	VMAXPS       Y0, Y6, Y8
+	VMINPS       Y8, Y7, Y0
+	VMAXPS       Y1, Y6, Y8
+	VMINPS       Y8, Y7, Y1
+	VMAXPS       Y2, Y6, Y8
+	VMINPS       Y8, Y7, Y2
+	VMAXPS       Y3, Y6, Y8
+	VMINPS       Y8, Y7, Y3
+	VMAXPS       Y4, Y6, Y8
+	VMINPS       Y8, Y7, Y4
+	VMAXPS       Y5, Y6, Y6
+	VMINPS       Y6, Y7, Y5
+
+l11:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l12
+	VBROADCASTSS 24(R8), Y6
+	VBROADCASTSS 28(R8), Y7
+	VBROADCASTSS 36(R8), Y8
+	VBROADCASTSS 16(R8), Y9
+	VBROADCASTSS 20(R8), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y0, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y0
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y1, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y1
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y2
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y3, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y3
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y4, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y4
+	VFMADD231PS  Y5, Y9, Y10
+	VMAXPS       Y10, Y6, Y6
+	VMINPS       Y6, Y7, Y7
+	VFMADD213PS  Y8, Y7, Y5
+
+l12:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 32(R8), Y6
+	VBROADCASTSS 36(R8), Y7
+	VFMADD213PS  Y7, Y6, Y0
+	VFMADD213PS  Y7, Y6, Y1
+	VFMADD213PS  Y7, Y6, Y2
+	VFMADD213PS  Y7, Y6, Y3
+	VFMADD213PS  Y7, Y6, Y4
+	VFMADD213PS  Y7, Y6, Y5
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Y0, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+32, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+12, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+12, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+6, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise13207AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise13207AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-32, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R11), R13
+	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Y7
+	VMOVUPS     32(R14), Y8
+	VMOVUPS     64(R14), Y9
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (R14), Y10
+	VFMADD231PS Y7, Y10, Y0
+
+l7:
+	VMOVUPS     (R14)(BX*1), Y10
+	VFMADD231PS Y8, Y10, Y1
+	VMOVUPS     (R14)(CX*1), Y10
+	VFMADD231PS Y9, Y10, Y2
+	VFMADD231PS Y7, Y10, Y3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y10
+	VFMADD231PS Y8, Y10, Y4
+	VMOVUPS     (R14)(BX*1), Y10
+	VFMADD231PS Y9, Y10, Y5
+	VFMADD231PS Y7, Y10, Y6
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VMOVUPS     (R14)(BX*1), Y10
+	VFMADD231PS Y9, Y10, Y1
+	VFMADD231PS Y7, Y10, Y2
+	VMOVUPS     (R14)(CX*1), Y10
+	VFMADD231PS Y8, Y10, Y3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y10
+	VFMADD231PS Y9, Y10, Y4
+	VFMADD231PS Y7, Y10, Y5
+	VMOVUPS     (R14)(BX*1), Y10
+	VFMADD231PS Y8, Y10, Y6
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y10
+	VFMADD231PS Y9, Y10, Y0
+	VFMADD231PS Y7, Y10, Y1
+	VMOVUPS     (R13)(BX*1), Y10
+	VFMADD231PS Y8, Y10, Y2
+	VMOVUPS     (R13)(CX*1), Y10
+	VFMADD231PS Y9, Y10, Y3
+	VFMADD231PS Y7, Y10, Y4
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Y7
+	VFMADD231PS Y8, Y7, Y5
+	CMPQ        R10, $+14
+	JLE         l8
+	VMOVUPS     (R13)(BX*1), Y7
+	VFMADD231PS Y9, Y7, Y6
+
+l8:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y7
+	VADDPS  Y7, Y0, Y0
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y7
+	VADDPS  Y7, Y1, Y1
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y7
+	VADDPS  Y7, Y2, Y2
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y7
+	VADDPS  Y7, Y3, Y3
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y7
+	VADDPS  Y7, Y4, Y4
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y7
+	VADDPS  Y7, Y5, Y5
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y7
+	VADDPS  Y7, Y6, Y6
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l10
+	VBROADCASTSS 24(R8), Y7
+	VMAXPS       Y7, Y0, Y0
+	VMAXPS       Y7, Y1, Y1
+	VMAXPS       Y7, Y2, Y2
+	VMAXPS       Y7, Y3, Y3
+	VMAXPS       Y7, Y4, Y4
+	VMAXPS       Y7, Y5, Y5
+	VMAXPS       Y7, Y6, Y6
+
+l10:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l11
+	VBROADCASTSS 24(R8), Y7
+	VBROADCASTSS 28(R8), Y8
+	VMAXPS       Y0, Y7, Y9
+	VMINPS       Y9, Y8, Y0
+	VMAXPS       Y1, Y7, Y9
+	VMINPS       Y9, Y8, Y1
+	VMAXPS       Y2, Y7, Y9
+	VMINPS       Y9, Y8, Y2
+	VMAXPS       Y3, Y7, Y9
+	VMINPS       Y9, Y8, Y3
+	VMAXPS       Y4, Y7, Y9
+	VMINPS       Y9, Y8, Y4
+	VMAXPS       Y5, Y7, Y9
+	VMINPS       Y9, Y8, Y5
+	VMAXPS       Y6, Y7, Y7
+	VMINPS       Y7, Y8, Y6
+
+l11:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l12
+	VBROADCASTSS 24(R8), Y7
+	VBROADCASTSS 28(R8), Y8
+	VBROADCASTSS 36(R8), Y9
+	VBROADCASTSS 16(R8), Y10
+	VBROADCASTSS 20(R8), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y0, Y10, Y12
+	VMAXPS       Y12, Y7, Y12
+	VMINPS       Y12, Y8, Y12
+	VFMADD213PS  Y9, Y12, Y0
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y1, Y10, Y12
+	VMAXPS       Y12, Y7, Y12
+	VMINPS       Y12, Y8, Y12
+	VFMADD213PS  Y9, Y12, Y1
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y2, Y10, Y12
+	VMAXPS       Y12, Y7, Y12
+	VMINPS       Y12, Y8, Y12
+	VFMADD213PS  Y9, Y12, Y2
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y3, Y10, Y12
+	VMAXPS       Y12, Y7, Y12
+	VMINPS       Y12, Y8, Y12
+	VFMADD213PS  Y9, Y12, Y3
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y4, Y10, Y12
+	VMAXPS       Y12, Y7, Y12
+	VMINPS       Y12, Y8, Y12
+	VFMADD213PS  Y9, Y12, Y4
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VMAXPS       Y12, Y7, Y12
+	VMINPS       Y12, Y8, Y12
+	VFMADD213PS  Y9, Y12, Y5
+	VFMADD231PS  Y6, Y10, Y11
+	VMAXPS       Y11, Y7, Y7
+	VMINPS       Y7, Y8, Y8
+	VFMADD213PS  Y9, Y8, Y6
+
+l12:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 32(R8), Y7
+	VBROADCASTSS 36(R8), Y8
+	VFMADD213PS  Y8, Y7, Y0
+	VFMADD213PS  Y8, Y7, Y1
+	VFMADD213PS  Y8, Y7, Y2
+	VFMADD213PS  Y8, Y7, Y3
+	VFMADD213PS  Y8, Y7, Y4
+	VFMADD213PS  Y8, Y7, Y5
+	VFMADD213PS  Y8, Y7, Y6
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Y0, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y6, (R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+32, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+14, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+14, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+7, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise13208AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise13208AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-32, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R11), R13
+	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Y8
+	VMOVUPS     32(R14), Y9
+	VMOVUPS     64(R14), Y10
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (R14), Y11
+	VFMADD231PS Y8, Y11, Y0
+
+l7:
+	VMOVUPS     (R14)(BX*1), Y11
+	VFMADD231PS Y9, Y11, Y1
+	VMOVUPS     (R14)(CX*1), Y11
+	VFMADD231PS Y10, Y11, Y2
+	VFMADD231PS Y8, Y11, Y3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y11
+	VFMADD231PS Y9, Y11, Y4
+	VMOVUPS     (R14)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y5
+	VFMADD231PS Y8, Y11, Y6
+	VMOVUPS     (R14)(CX*1), Y11
+	VFMADD231PS Y9, Y11, Y7
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Y11
+	VFMADD231PS Y9, Y11, Y0
+	VMOVUPS     (R14)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y1
+	VFMADD231PS Y8, Y11, Y2
+	VMOVUPS     (R14)(CX*1), Y11
+	VFMADD231PS Y9, Y11, Y3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y11
+	VFMADD231PS Y10, Y11, Y4
+	VFMADD231PS Y8, Y11, Y5
+	VMOVUPS     (R14)(BX*1), Y11
+	VFMADD231PS Y9, Y11, Y6
+	CMPQ        R10, $+16
+	JLE         l8
+	VMOVUPS     (R14)(CX*1), Y11
+	VFMADD231PS Y10, Y11, Y7
+
+l8:
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y11
+	VFMADD231PS Y10, Y11, Y0
+	VFMADD231PS Y8, Y11, Y1
+	VMOVUPS     (R13)(BX*1), Y11
+	VFMADD231PS Y9, Y11, Y2
+	VMOVUPS     (R13)(CX*1), Y11
+	VFMADD231PS Y10, Y11, Y3
+	VFMADD231PS Y8, Y11, Y4
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Y11
+	VFMADD231PS Y9, Y11, Y5
+	VMOVUPS     (R13)(BX*1), Y9
+	VFMADD231PS Y10, Y9, Y6
+	VFMADD231PS Y8, Y9, Y7
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y8
+	VADDPS  Y8, Y0, Y0
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y8
+	VADDPS  Y8, Y1, Y1
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y8
+	VADDPS  Y8, Y2, Y2
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y8
+	VADDPS  Y8, Y3, Y3
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y8
+	VADDPS  Y8, Y4, Y4
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y8
+	VADDPS  Y8, Y5, Y5
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y8
+	VADDPS  Y8, Y6, Y6
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y8
+	VADDPS  Y8, Y7, Y7
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l10
+	VBROADCASTSS 24(R8), Y8
+	VMAXPS       Y8, Y0, Y0
+	VMAXPS       Y8, Y1, Y1
+	VMAXPS       Y8, Y2, Y2
+	VMAXPS       Y8, Y3, Y3
+	VMAXPS       Y8, Y4, Y4
+	VMAXPS       Y8, Y5, Y5
+	VMAXPS       Y8, Y6, Y6
+	VMAXPS       Y8, Y7, Y7
+
+l10:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l11
+	VBROADCASTSS 24(R8), Y8
+	VBROADCASTSS 28(R8), Y9
+	VMAXPS       Y0, Y8, Y10
+	VMINPS       Y10, Y9, Y0
+	VMAXPS       Y1, Y8, Y10
+	VMINPS       Y10, Y9, Y1
+	VMAXPS       Y2, Y8, Y10
+	VMINPS       Y10, Y9, Y2
+	VMAXPS       Y3, Y8, Y10
+	VMINPS       Y10, Y9, Y3
+	VMAXPS       Y4, Y8, Y10
+	VMINPS       Y10, Y9, Y4
+	VMAXPS       Y5, Y8, Y10
+	VMINPS       Y10, Y9, Y5
+	VMAXPS       Y6, Y8, Y10
+	VMINPS       Y10, Y9, Y6
+	VMAXPS       Y7, Y8, Y8
+	VMINPS       Y8, Y9, Y7
+
+l11:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l12
+	VBROADCASTSS 24(R8), Y8
+	VBROADCASTSS 28(R8), Y9
+	VBROADCASTSS 36(R8), Y10
+	VBROADCASTSS 16(R8), Y11
+	VBROADCASTSS 20(R8), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y0, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y0
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y1, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y1
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y2, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y2
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y3, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y3
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y4, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y4
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y5, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y5
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y6, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y6
+	VFMADD231PS  Y7, Y11, Y12
+	VMAXPS       Y12, Y8, Y8
+	VMINPS       Y8, Y9, Y9
+	VFMADD213PS  Y10, Y9, Y7
+
+l12:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 32(R8), Y8
+	VBROADCASTSS 36(R8), Y9
+	VFMADD213PS  Y9, Y8, Y0
+	VFMADD213PS  Y9, Y8, Y1
+	VFMADD213PS  Y9, Y8, Y2
+	VFMADD213PS  Y9, Y8, Y3
+	VFMADD213PS  Y9, Y8, Y4
+	VFMADD213PS  Y9, Y8, Y5
+	VFMADD213PS  Y9, Y8, Y6
+	VFMADD213PS  Y9, Y8, Y7
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Y0, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y6, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y7, (R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+32, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+16, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+16, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise13209AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise13209AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-32, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R11), R13
+	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Y9
+	VMOVUPS     32(R14), Y10
+	VMOVUPS     64(R14), Y11
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (R14), Y12
+	VFMADD231PS Y9, Y12, Y0
+
+l7:
+	VMOVUPS     (R14)(BX*1), Y12
+	VFMADD231PS Y10, Y12, Y1
+	VMOVUPS     (R14)(CX*1), Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y12
+	VFMADD231PS Y10, Y12, Y4
+	VMOVUPS     (R14)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+	VMOVUPS     (R14)(CX*1), Y12
+	VFMADD231PS Y10, Y12, Y7
+	ADDQ        DX, R14
+	CMPQ        R10, $+18
+	JLE         l8
+	VMOVUPS     (R14), Y12
+	VFMADD231PS Y11, Y12, Y8
+
+l8:
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VMOVUPS     (R14)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+	VMOVUPS     (R14)(CX*1), Y12
+	VFMADD231PS Y10, Y12, Y3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VMOVUPS     (R14)(BX*1), Y12
+	VFMADD231PS Y10, Y12, Y6
+	VMOVUPS     (R14)(CX*1), Y12
+	VFMADD231PS Y11, Y12, Y7
+	VFMADD231PS Y9, Y12, Y8
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y12
+	VFMADD231PS Y11, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VMOVUPS     (R13)(BX*1), Y12
+	VFMADD231PS Y10, Y12, Y2
+	VMOVUPS     (R13)(CX*1), Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Y12
+	VFMADD231PS Y10, Y12, Y5
+	VMOVUPS     (R13)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y6
+	VFMADD231PS Y9, Y12, Y7
+	VMOVUPS     (R13)(CX*1), Y9
+	VFMADD231PS Y10, Y9, Y8
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y9
+	VADDPS  Y9, Y0, Y0
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y9
+	VADDPS  Y9, Y1, Y1
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y9
+	VADDPS  Y9, Y2, Y2
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y9
+	VADDPS  Y9, Y3, Y3
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y9
+	VADDPS  Y9, Y4, Y4
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y9
+	VADDPS  Y9, Y5, Y5
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y9
+	VADDPS  Y9, Y6, Y6
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y9
+	VADDPS  Y9, Y7, Y7
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y9
+	VADDPS  Y9, Y8, Y8
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l10
+	VBROADCASTSS 24(R8), Y9
+	VMAXPS       Y9, Y0, Y0
+	VMAXPS       Y9, Y1, Y1
+	VMAXPS       Y9, Y2, Y2
+	VMAXPS       Y9, Y3, Y3
+	VMAXPS       Y9, Y4, Y4
+	VMAXPS       Y9, Y5, Y5
+	VMAXPS       Y9, Y6, Y6
+	VMAXPS       Y9, Y7, Y7
+	VMAXPS       Y9, Y8, Y8
+
+l10:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l11
+	VBROADCASTSS 24(R8), Y9
+	VBROADCASTSS 28(R8), Y10
+	VMAXPS       Y0, Y9, Y11
+	VMINPS       Y11, Y10, Y0
+	VMAXPS       Y1, Y9, Y11
+	VMINPS       Y11, Y10, Y1
+	VMAXPS       Y2, Y9, Y11
+	VMINPS       Y11, Y10, Y2
+	VMAXPS       Y3, Y9, Y11
+	VMINPS       Y11, Y10, Y3
+	VMAXPS       Y4, Y9, Y11
+	VMINPS       Y11, Y10, Y4
+	VMAXPS       Y5, Y9, Y11
+	VMINPS       Y11, Y10, Y5
+	VMAXPS       Y6, Y9, Y11
+	VMINPS       Y11, Y10, Y6
+	VMAXPS       Y7, Y9, Y11
+	VMINPS       Y11, Y10, Y7
+	VMAXPS       Y8, Y9, Y9
+	VMINPS       Y9, Y10, Y8
+
+l11:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l12
+	VBROADCASTSS 24(R8), Y9
+	VBROADCASTSS 28(R8), Y10
+	VBROADCASTSS 36(R8), Y11
+	VBROADCASTSS 16(R8), Y12
+	VBROADCASTSS 20(R8), Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y0, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y0
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y1, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y1
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y2, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y2
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y3, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y3
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y4, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y4
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y5, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y5
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y6, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y6
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y7, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y7
+	VFMADD231PS  Y8, Y12, Y13
+	VMAXPS       Y13, Y9, Y9
+	VMINPS       Y9, Y10, Y10
+	VFMADD213PS  Y11, Y10, Y8
+
+l12:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 32(R8), Y9
+	VBROADCASTSS 36(R8), Y10
+	VFMADD213PS  Y10, Y9, Y0
+	VFMADD213PS  Y10, Y9, Y1
+	VFMADD213PS  Y10, Y9, Y2
+	VFMADD213PS  Y10, Y9, Y3
+	VFMADD213PS  Y10, Y9, Y4
+	VFMADD213PS  Y10, Y9, Y5
+	VFMADD213PS  Y10, Y9, Y6
+	VFMADD213PS  Y10, Y9, Y7
+	VFMADD213PS  Y10, Y9, Y8
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Y0, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y6, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y7, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y8, (R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+32, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+18, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+18, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+9, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise13210AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise13210AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-32, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
+	VMOVAPS Y0, Y9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R11), R13
+	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Y10
+	VMOVUPS     32(R14), Y11
+	VMOVUPS     64(R14), Y12
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (R14), Y13
+	VFMADD231PS Y10, Y13, Y0
+
+l7:
+	VMOVUPS     (R14)(BX*1), Y13
+	VFMADD231PS Y11, Y13, Y1
+	VMOVUPS     (R14)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y13
+	VFMADD231PS Y11, Y13, Y4
+	VMOVUPS     (R14)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+	VMOVUPS     (R14)(CX*1), Y13
+	VFMADD231PS Y11, Y13, Y7
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y13
+	VFMADD231PS Y12, Y13, Y8
+	VFMADD231PS Y10, Y13, Y9
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Y13
+	VFMADD231PS Y11, Y13, Y0
+	VMOVUPS     (R14)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	VMOVUPS     (R14)(CX*1), Y13
+	VFMADD231PS Y11, Y13, Y3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VMOVUPS     (R14)(BX*1), Y13
+	VFMADD231PS Y11, Y13, Y6
+	VMOVUPS     (R14)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y7
+	VFMADD231PS Y10, Y13, Y8
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y13
+	VFMADD231PS Y11, Y13, Y9
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y13
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VMOVUPS     (R13)(BX*1), Y13
+	VFMADD231PS Y11, Y13, Y2
+	VMOVUPS     (R13)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Y13
+	VFMADD231PS Y11, Y13, Y5
+	VMOVUPS     (R13)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y10, Y13, Y7
+	VMOVUPS     (R13)(CX*1), Y10
+	VFMADD231PS Y11, Y10, Y8
+	ADDQ        DX, R13
+	CMPQ        R10, $+20
+	JLE         l8
+	VMOVUPS     (R13), Y10
+	VFMADD231PS Y12, Y10, Y9
+
+l8:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y0, Y0
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y1, Y1
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y2, Y2
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y3, Y3
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y4, Y4
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y5, Y5
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y6, Y6
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y7, Y7
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y8, Y8
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y9, Y9
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l10
+	VBROADCASTSS 24(R8), Y10
+	VMAXPS       Y10, Y0, Y0
+	VMAXPS       Y10, Y1, Y1
+	VMAXPS       Y10, Y2, Y2
+	VMAXPS       Y10, Y3, Y3
+	VMAXPS       Y10, Y4, Y4
+	VMAXPS       Y10, Y5, Y5
+	VMAXPS       Y10, Y6, Y6
+	VMAXPS       Y10, Y7, Y7
+	VMAXPS       Y10, Y8, Y8
+	VMAXPS       Y10, Y9, Y9
+
+l10:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l11
+	VBROADCASTSS 24(R8), Y10
+	VBROADCASTSS 28(R8), Y11
+	VMAXPS       Y0, Y10, Y12
+	VMINPS       Y12, Y11, Y0
+	VMAXPS       Y1, Y10, Y12
+	VMINPS       Y12, Y11, Y1
+	VMAXPS       Y2, Y10, Y12
+	VMINPS       Y12, Y11, Y2
+	VMAXPS       Y3, Y10, Y12
+	VMINPS       Y12, Y11, Y3
+	VMAXPS       Y4, Y10, Y12
+	VMINPS       Y12, Y11, Y4
+	VMAXPS       Y5, Y10, Y12
+	VMINPS       Y12, Y11, Y5
+	VMAXPS       Y6, Y10, Y12
+	VMINPS       Y12, Y11, Y6
+	VMAXPS       Y7, Y10, Y12
+	VMINPS       Y12, Y11, Y7
+	VMAXPS       Y8, Y10, Y12
+	VMINPS       Y12, Y11, Y8
+	VMAXPS       Y9, Y10, Y10
+	VMINPS       Y10, Y11, Y9
+
+l11:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l12
+	VBROADCASTSS 24(R8), Y10
+	VBROADCASTSS 28(R8), Y11
+	VBROADCASTSS 36(R8), Y12
+	VBROADCASTSS 16(R8), Y13
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y0, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y0
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y1, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y1
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y2, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y2
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y3, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y3
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y4, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y4
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y5, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y5
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y6, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y6
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y7, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y7
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y8, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y8
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VMAXPS       Y14, Y10, Y10
+	VMINPS       Y10, Y11, Y11
+	VFMADD213PS  Y12, Y11, Y9
+
+l12:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 32(R8), Y10
+	VBROADCASTSS 36(R8), Y11
+	VFMADD213PS  Y11, Y10, Y0
+	VFMADD213PS  Y11, Y10, Y1
+	VFMADD213PS  Y11, Y10, Y2
+	VFMADD213PS  Y11, Y10, Y3
+	VFMADD213PS  Y11, Y10, Y4
+	VFMADD213PS  Y11, Y10, Y5
+	VFMADD213PS  Y11, Y10, Y6
+	VFMADD213PS  Y11, Y10, Y7
+	VFMADD213PS  Y11, Y10, Y8
+	VFMADD213PS  Y11, Y10, Y9
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Y0, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y6, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y7, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y8, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y9, (R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+32, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+20, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+20, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+10, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise23203AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise23203AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
+
+l3:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	LEAQ    32(DX), DI
+	VXORPS  Y3, Y3, Y3
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(DI*1), Y3
+
+l4:
+	VMOVAPS Y3, Y4
+	VMOVAPS Y3, Y5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y6
+	VMOVUPS     32(R13), Y7
+	VMOVUPS     64(R13), Y8
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Y9
+	VFMADD231PS Y6, Y9, Y0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Y9
+	VFMADD231PS Y7, Y9, Y1
+	CMPQ        R9, $+6
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Y9
+	VFMADD231PS Y8, Y9, Y2
+
+l8:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y9
+	VFMADD231PS Y7, Y9, Y0
+	VMOVUPS     (R12)(BX*1), Y9
+	VFMADD231PS Y8, Y9, Y1
+	VFMADD231PS Y6, Y9, Y2
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y9
+	VFMADD231PS Y8, Y9, Y0
+	VFMADD231PS Y6, Y9, Y1
+	VMOVUPS     (R12)(BX*1), Y6
+	VFMADD231PS Y7, Y6, Y2
+	ADDQ        AX, R12
+	SUBQ        BX, R12
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y6
+	VMOVUPS     32(R13), Y7
+	VMOVUPS     64(R13), Y8
+	CMPQ        DI, $+0
+	JLT         l9
+	VMOVUPS     32(R12), Y9
+	VFMADD231PS Y6, Y9, Y3
+
+l9:
+	VMOVUPS     32(R12)(BX*1), Y9
+	VFMADD231PS Y7, Y9, Y4
+	CMPQ        R9, $+6
+	JLE         l10
+	VMOVUPS     32(R12)(CX*1), Y9
+	VFMADD231PS Y8, Y9, Y5
+
+l10:
+	ADDQ        AX, R12
+	VMOVUPS     32(R12), Y9
+	VFMADD231PS Y7, Y9, Y3
+	VMOVUPS     32(R12)(BX*1), Y9
+	VFMADD231PS Y8, Y9, Y4
+	VFMADD231PS Y6, Y9, Y5
+	ADDQ        AX, R12
+	VMOVUPS     32(R12), Y9
+	VFMADD231PS Y8, Y9, Y3
+	VFMADD231PS Y6, Y9, Y4
+	VMOVUPS     32(R12)(BX*1), Y6
+	VFMADD231PS Y7, Y6, Y5
+	ADDQ        $+16, R10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l11
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Y6
+	VADDPS  Y6, Y0, Y0
+	VMOVUPS 32(R8), Y6
+	VADDPS  Y6, Y3, Y3
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y6
+	VADDPS  Y6, Y1, Y1
+	VMOVUPS 32(R8), Y6
+	VADDPS  Y6, Y4, Y4
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y6
+	VADDPS  Y6, Y2, Y2
+	VMOVUPS 32(R8), Y6
+	VADDPS  Y6, Y5, Y5
+
+l11:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l12
+	VBROADCASTSS 24(DI), Y6
+	VMAXPS       Y6, Y0, Y0
+	VMAXPS       Y6, Y1, Y1
+	VMAXPS       Y6, Y2, Y2
+	VMAXPS       Y6, Y3, Y3
+	VMAXPS       Y6, Y4, Y4
+	VMAXPS       Y6, Y5, Y5
+
+l12:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l13
+	VBROADCASTSS 24(DI), Y6
+	VBROADCASTSS 28(DI), Y7
+	VMAXPS       Y0, Y6, Y8
+	VMINPS       Y8, Y7, Y0
+	VMAXPS       Y1, Y6, Y8
+	VMINPS       Y8, Y7, Y1
+	VMAXPS       Y2, Y6, Y8
+	VMINPS       Y8, Y7, Y2
+	VMAXPS       Y3, Y6, Y8
+	VMINPS       Y8, Y7, Y3
+	VMAXPS       Y4, Y6, Y8
+	VMINPS       Y8, Y7, Y4
+	VMAXPS       Y5, Y6, Y6
+	VMINPS       Y6, Y7, Y5
+
+l13:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l14
+	VBROADCASTSS 24(DI), Y6
+	VBROADCASTSS 28(DI), Y7
+	VBROADCASTSS 36(DI), Y8
+	VBROADCASTSS 16(DI), Y9
+	VBROADCASTSS 20(DI), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y0, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y0
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y1, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y1
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y2
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y3, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y3
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y4, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y4
+	VFMADD231PS  Y5, Y9, Y10
+	VMAXPS       Y10, Y6, Y6
+	VMINPS       Y6, Y7, Y7
+	VFMADD213PS  Y8, Y7, Y5
+
+l14:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l15
+	VBROADCASTSS 32(DI), Y6
+	VBROADCASTSS 36(DI), Y7
+	VFMADD213PS  Y7, Y6, Y0
+	VFMADD213PS  Y7, Y6, Y1
+	VFMADD213PS  Y7, Y6, Y2
+	VFMADD213PS  Y7, Y6, Y3
+	VFMADD213PS  Y7, Y6, Y4
+	VFMADD213PS  Y7, Y6, Y5
+
+l15:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y3, 32(R8)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)
+	VMOVUPS Y4, 32(R8)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y5, 32(R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+64, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+6, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+6, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+3, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise23204AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise23204AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
+
+l3:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	LEAQ    32(DX), DI
+	VXORPS  Y4, Y4, Y4
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(DI*1), Y4
+
+l4:
+	VMOVAPS Y4, Y5
+	VMOVAPS Y4, Y6
+	VMOVAPS Y4, Y7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     32(R13), Y9
+	VMOVUPS     64(R13), Y10
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y8, Y11, Y0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Y11
+	VFMADD231PS Y9, Y11, Y1
+	VMOVUPS     (R12)(CX*1), Y11
+	VFMADD231PS Y10, Y11, Y2
+	VFMADD231PS Y8, Y11, Y3
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y9, Y11, Y0
+	VMOVUPS     (R12)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y1
+	VFMADD231PS Y8, Y11, Y2
+	VMOVUPS     (R12)(CX*1), Y11
+	VFMADD231PS Y9, Y11, Y3
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y10, Y11, Y0
+	VFMADD231PS Y8, Y11, Y1
+	VMOVUPS     (R12)(BX*1), Y8
+	VFMADD231PS Y9, Y8, Y2
+	CMPQ        R9, $+8
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Y8
+	VFMADD231PS Y10, Y8, Y3
+
+l8:
+	ADDQ        AX, R12
+	SUBQ        BX, R12
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     32(R13), Y9
+	VMOVUPS     64(R13), Y10
+	CMPQ        DI, $+0
+	JLT         l9
+	VMOVUPS     32(R12), Y11
+	VFMADD231PS Y8, Y11, Y4
+
+l9:
+	VMOVUPS     32(R12)(BX*1), Y11
+	VFMADD231PS Y9, Y11, Y5
+	VMOVUPS     32(R12)(CX*1), Y11
+	VFMADD231PS Y10, Y11, Y6
+	VFMADD231PS Y8, Y11, Y7
+	ADDQ        AX, R12
+	VMOVUPS     32(R12), Y11
+	VFMADD231PS Y9, Y11, Y4
+	VMOVUPS     32(R12)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y5
+	VFMADD231PS Y8, Y11, Y6
+	VMOVUPS     32(R12)(CX*1), Y11
+	VFMADD231PS Y9, Y11, Y7
+	ADDQ        AX, R12
+	VMOVUPS     32(R12), Y11
+	VFMADD231PS Y10, Y11, Y4
+	VFMADD231PS Y8, Y11, Y5
+	VMOVUPS     32(R12)(BX*1), Y8
+	VFMADD231PS Y9, Y8, Y6
+	CMPQ        R9, $+8
+	JLE         l10
+	VMOVUPS     32(R12)(CX*1), Y8
+	VFMADD231PS Y10, Y8, Y7
+
+l10:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l11
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y0, Y0
+	VMOVUPS 32(R8), Y8
+	VADDPS  Y8, Y4, Y4
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y1, Y1
+	VMOVUPS 32(R8), Y8
+	VADDPS  Y8, Y5, Y5
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y2, Y2
+	VMOVUPS 32(R8), Y8
+	VADDPS  Y8, Y6, Y6
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 32(R8), Y8
+	VADDPS  Y8, Y7, Y7
+
+l11:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l12
+	VBROADCASTSS 24(DI), Y8
+	VMAXPS       Y8, Y0, Y0
+	VMAXPS       Y8, Y1, Y1
+	VMAXPS       Y8, Y2, Y2
+	VMAXPS       Y8, Y3, Y3
+	VMAXPS       Y8, Y4, Y4
+	VMAXPS       Y8, Y5, Y5
+	VMAXPS       Y8, Y6, Y6
+	VMAXPS       Y8, Y7, Y7
+
+l12:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l13
+	VBROADCASTSS 24(DI), Y8
+	VBROADCASTSS 28(DI), Y9
+	VMAXPS       Y0, Y8, Y10
+	VMINPS       Y10, Y9, Y0
+	VMAXPS       Y1, Y8, Y10
+	VMINPS       Y10, Y9, Y1
+	VMAXPS       Y2, Y8, Y10
+	VMINPS       Y10, Y9, Y2
+	VMAXPS       Y3, Y8, Y10
+	VMINPS       Y10, Y9, Y3
+	VMAXPS       Y4, Y8, Y10
+	VMINPS       Y10, Y9, Y4
+	VMAXPS       Y5, Y8, Y10
+	VMINPS       Y10, Y9, Y5
+	VMAXPS       Y6, Y8, Y10
+	VMINPS       Y10, Y9, Y6
+	VMAXPS       Y7, Y8, Y8
+	VMINPS       Y8, Y9, Y7
+
+l13:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l14
+	VBROADCASTSS 24(DI), Y8
+	VBROADCASTSS 28(DI), Y9
+	VBROADCASTSS 36(DI), Y10
+	VBROADCASTSS 16(DI), Y11
+	VBROADCASTSS 20(DI), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y0, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y0
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y1, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y1
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y2, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y2
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y3, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y3
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y4, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y4
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y5, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y5
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y6, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y6
+	VFMADD231PS  Y7, Y11, Y12
+	VMAXPS       Y12, Y8, Y8
+	VMINPS       Y8, Y9, Y9
+	VFMADD213PS  Y10, Y9, Y7
+
+l14:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l15
+	VBROADCASTSS 32(DI), Y8
+	VBROADCASTSS 36(DI), Y9
+	VFMADD213PS  Y9, Y8, Y0
+	VFMADD213PS  Y9, Y8, Y1
+	VFMADD213PS  Y9, Y8, Y2
+	VFMADD213PS  Y9, Y8, Y3
+	VFMADD213PS  Y9, Y8, Y4
+	VFMADD213PS  Y9, Y8, Y5
+	VFMADD213PS  Y9, Y8, Y6
+	VFMADD213PS  Y9, Y8, Y7
+
+l15:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y4, 32(R8)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)
+	VMOVUPS Y5, 32(R8)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y6, 32(R8)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)
+	VMOVUPS Y7, 32(R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+64, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+8, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+8, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise23205AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise23205AVX2(SB), NOSPLIT, $8-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Y0
+
+l3:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	LEAQ    32(SI), R8
+	VXORPS  Y5, Y5, Y5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Y5
+
+l4:
+	VMOVAPS Y5, Y6
+	VMOVAPS Y5, Y7
+	VMOVAPS Y5, Y8
+	VMOVAPS Y5, Y9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R11), R13
+	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Y10
+	VMOVUPS     32(R14), Y11
+	VMOVUPS     64(R14), Y12
+	MOVQ        R13, BP
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (BP), Y13
+	VFMADD231PS Y10, Y13, Y0
+
+l7:
+	VMOVUPS     (BP)(BX*1), Y13
+	VFMADD231PS Y11, Y13, Y1
+	VMOVUPS     (BP)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Y13
+	VFMADD231PS Y11, Y13, Y4
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Y13
+	VFMADD231PS Y11, Y13, Y0
+	VMOVUPS     (BP)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	VMOVUPS     (BP)(CX*1), Y13
+	VFMADD231PS Y11, Y13, Y3
+	ADDQ        DX, BP
+	CMPQ        R10, $+10
+	JLE         l8
+	VMOVUPS     (BP), Y13
+	VFMADD231PS Y12, Y13, Y4
+
+l8:
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y13
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VMOVUPS     (R13)(BX*1), Y13
+	VFMADD231PS Y11, Y13, Y2
+	VMOVUPS     (R13)(CX*1), Y11
+	VFMADD231PS Y12, Y11, Y3
+	VFMADD231PS Y10, Y11, Y4
+	ADDQ        AX, R13
+	SUBQ        BX, R13
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), BP
+	ADDQ        BP, R14
+	VMOVUPS     (R14), Y10
+	VMOVUPS     32(R14), Y11
+	VMOVUPS     64(R14), Y12
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l9
+	VMOVUPS     32(R14), Y13
+	VFMADD231PS Y10, Y13, Y5
+
+l9:
+	VMOVUPS     32(R14)(BX*1), Y13
+	VFMADD231PS Y11, Y13, Y6
+	VMOVUPS     32(R14)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y7
+	VFMADD231PS Y10, Y13, Y8
+	ADDQ        DX, R14
+	VMOVUPS     32(R14), Y13
+	VFMADD231PS Y11, Y13, Y9
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     32(R14), Y13
+	VFMADD231PS Y11, Y13, Y5
+	VMOVUPS     32(R14)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y10, Y13, Y7
+	VMOVUPS     32(R14)(CX*1), Y13
+	VFMADD231PS Y11, Y13, Y8
+	ADDQ        DX, R14
+	CMPQ        R10, $+10
+	JLE         l10
+	VMOVUPS     32(R14), Y13
+	VFMADD231PS Y12, Y13, Y9
+
+l10:
+	ADDQ        AX, R13
+	VMOVUPS     32(R13), Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+	VMOVUPS     32(R13)(BX*1), Y13
+	VFMADD231PS Y11, Y13, Y7
+	VMOVUPS     32(R13)(CX*1), Y11
+	VFMADD231PS Y12, Y11, Y8
+	VFMADD231PS Y10, Y11, Y9
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l11
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y0, Y0
+	VMOVUPS 32(R9), Y10
+	VADDPS  Y10, Y5, Y5
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y1, Y1
+	VMOVUPS 32(R9), Y10
+	VADDPS  Y10, Y6, Y6
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y2, Y2
+	VMOVUPS 32(R9), Y10
+	VADDPS  Y10, Y7, Y7
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y3, Y3
+	VMOVUPS 32(R9), Y10
+	VADDPS  Y10, Y8, Y8
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y4, Y4
+	VMOVUPS 32(R9), Y10
+	VADDPS  Y10, Y9, Y9
+
+l11:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l12
+	VBROADCASTSS 24(R8), Y10
+	VMAXPS       Y10, Y0, Y0
+	VMAXPS       Y10, Y1, Y1
+	VMAXPS       Y10, Y2, Y2
+	VMAXPS       Y10, Y3, Y3
+	VMAXPS       Y10, Y4, Y4
+	VMAXPS       Y10, Y5, Y5
+	VMAXPS       Y10, Y6, Y6
+	VMAXPS       Y10, Y7, Y7
+	VMAXPS       Y10, Y8, Y8
+	VMAXPS       Y10, Y9, Y9
+
+l12:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l13
+	VBROADCASTSS 24(R8), Y10
+	VBROADCASTSS 28(R8), Y11
+	VMAXPS       Y0, Y10, Y12
+	VMINPS       Y12, Y11, Y0
+	VMAXPS       Y1, Y10, Y12
+	VMINPS       Y12, Y11, Y1
+	VMAXPS       Y2, Y10, Y12
+	VMINPS       Y12, Y11, Y2
+	VMAXPS       Y3, Y10, Y12
+	VMINPS       Y12, Y11, Y3
+	VMAXPS       Y4, Y10, Y12
+	VMINPS       Y12, Y11, Y4
+	VMAXPS       Y5, Y10, Y12
+	VMINPS       Y12, Y11, Y5
+	VMAXPS       Y6, Y10, Y12
+	VMINPS       Y12, Y11, Y6
+	VMAXPS       Y7, Y10, Y12
+	VMINPS       Y12, Y11, Y7
+	VMAXPS       Y8, Y10, Y12
+	VMINPS       Y12, Y11, Y8
+	VMAXPS       Y9, Y10, Y10
+	VMINPS       Y10, Y11, Y9
+
+l13:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l14
+	VBROADCASTSS 24(R8), Y10
+	VBROADCASTSS 28(R8), Y11
+	VBROADCASTSS 36(R8), Y12
+	VBROADCASTSS 16(R8), Y13
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y0, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y0
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y1, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y1
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y2, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y2
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y3, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y3
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y4, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y4
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y5, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y5
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y6, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y6
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y7, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y7
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y8, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y8
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VMAXPS       Y14, Y10, Y10
+	VMINPS       Y10, Y11, Y11
+	VFMADD213PS  Y12, Y11, Y9
+
+l14:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l15
+	VBROADCASTSS 32(R8), Y10
+	VBROADCASTSS 36(R8), Y11
+	VFMADD213PS  Y11, Y10, Y0
+	VFMADD213PS  Y11, Y10, Y1
+	VFMADD213PS  Y11, Y10, Y2
+	VFMADD213PS  Y11, Y10, Y3
+	VFMADD213PS  Y11, Y10, Y4
+	VFMADD213PS  Y11, Y10, Y5
+	VFMADD213PS  Y11, Y10, Y6
+	VFMADD213PS  Y11, Y10, Y7
+	VFMADD213PS  Y11, Y10, Y8
+	VFMADD213PS  Y11, Y10, Y9
+
+l15:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y5, 32(R9)
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y6, 32(R9)
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y7, 32(R9)
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)
+	VMOVUPS Y8, 32(R9)
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y9, 32(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+64, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+10, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+10, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+5, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise15101AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise15101AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, BX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), CX
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DX
+	ADDQ $-32, DX
+	CMPQ BX, DX
+	JLE  l3
+	MOVQ DX, BX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DX
+	VMOVUPS (DX)(BX*1), Y0
+
+l4:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    BX, SI
+	MOVQ    depthwiseArgs_x+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_columns+0(R15), DI
+	SUBQ    DX, DI
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R9
+	CMPQ    R9, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R8), R10
+	ADDQ        SI, R10
+	MOVQ        8(R8), R11
+	ADDQ        CX, R11
+	VMOVUPS     (R11), Y1
+	VMOVUPS     32(R11), Y2
+	VMOVUPS     64(R11), Y3
+	VMOVUPS     96(R11), Y4
+	VMOVUPS     128(R11), Y5
 	CMPQ        DX, $+0
 	JLT         l7
 	VMOVUPS     (R10), Y6
@@ -8830,12 +9033,11 @@ l5:
 	CMPQ    DX, $+0
 	JLE     l11
 	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_addend+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS (SI)(BX*1), Y1
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_addend+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y1
 	VADDPS  Y1, Y0, Y0
 
 l11:
@@ -8881,26 +9083,29 @@ l14:
 l15:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_out+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS Y0, (SI)(BX*1)
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_out+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS Y0, (DX)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
 	ADDQ    DX, CX
 	ADDQ    $+32, BX
 	MOVQ    depthwiseArgs_channels+0(R15), DX
-	IMUL3Q  $+4, DX, DX
 	CMPQ    BX, DX
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), BX
-	ADDQ    $+2, BX
-	MOVQ    BX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), BX
 	ADDQ    $+1, BX
-	MOVQ    BX, depthwiseArgs_pixel+0(R15)
+	MOVQ    BX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+1, AX, BX
+	MOVQ    depthwiseArgs_from+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), BX
+	IMUL3Q  $+1, BX, BX
+	MOVQ    depthwiseArgs_to+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), BX
 	ADDQ    $-1, BX
 	MOVQ    BX, depthwiseArgs_tiles+0(R15)
@@ -8909,12 +9114,830 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5204AVX2(args)
+// func depthwise15104AVX2(args)
 // Requires: AVX, FMA3, MMX+
-TEXT ·depthwise5204AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise15104AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-32, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMOVUPS     64(R12), Y6
+	VMOVUPS     96(R12), Y7
+	VMOVUPS     128(R12), Y8
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Y9
+	VFMADD231PS Y4, Y9, Y0
+	PREFETCHT0  64(R11)
+
+l7:
+	VMOVUPS     (R11)(BX*1), Y9
+	VFMADD231PS Y8, Y9, Y1
+	VFMADD231PS Y7, Y9, Y2
+	VFMADD231PS Y6, Y9, Y3
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Y9
+	VFMADD231PS Y5, Y9, Y0
+	VFMADD231PS Y4, Y9, Y1
+	PREFETCHT0  64(R11)
+
+l8:
+	CMPQ        R8, $+6
+	JLE         l9
+	VMOVUPS     (R11)(BX*1), Y9
+	VFMADD231PS Y8, Y9, Y2
+	VFMADD231PS Y7, Y9, Y3
+	PREFETCHT0  64(R11)(BX*1)
+
+l9:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y9
+	VFMADD231PS Y6, Y9, Y0
+	VFMADD231PS Y5, Y9, Y1
+	VFMADD231PS Y4, Y9, Y2
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+7
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Y9
+	VFMADD231PS Y8, Y9, Y3
+	PREFETCHT0  64(R11)(BX*1)
+
+l10:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y9
+	VFMADD231PS Y7, Y9, Y0
+	VFMADD231PS Y6, Y9, Y1
+	VFMADD231PS Y5, Y9, Y2
+	VFMADD231PS Y4, Y9, Y3
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y4
+	VFMADD231PS Y8, Y4, Y0
+	VFMADD231PS Y7, Y4, Y1
+	VFMADD231PS Y6, Y4, Y2
+	VFMADD231PS Y5, Y4, Y3
+	PREFETCHT0  64(R11)
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l11
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Y4
+	VADDPS  Y4, Y0, Y0
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y4
+	VADDPS  Y4, Y1, Y1
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y4
+	VADDPS  Y4, Y2, Y2
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y4
+	VADDPS  Y4, Y3, Y3
+
+l11:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l12
+	VBROADCASTSS 24(SI), Y4
+	VMAXPS       Y4, Y0, Y0
+	VMAXPS       Y4, Y1, Y1
+	VMAXPS       Y4, Y2, Y2
+	VMAXPS       Y4, Y3, Y3
+
+l12:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l13
+	VBROADCASTSS 24(SI), Y4
+	VBROADCASTSS 28(SI), Y5
+	VMAXPS       Y0, Y4, Y6
+	VMINPS       Y6, Y5, Y0
+	VMAXPS       Y1, Y4, Y6
+	VMINPS       Y6, Y5, Y1
+	VMAXPS       Y2, Y4, Y6
+	VMINPS       Y6, Y5, Y2
+	VMAXPS       Y3, Y4, Y4
+	VMINPS       Y4, Y5, Y3
+
+l13:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l14
+	VBROADCASTSS 24(SI), Y4
+	VBROADCASTSS 28(SI), Y5
+	VBROADCASTSS 36(SI), Y6
+	VBROADCASTSS 16(SI), Y7
+	VBROADCASTSS 20(SI), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y0, Y7, Y9
+	VMAXPS       Y9, Y4, Y9
+	VMINPS       Y9, Y5, Y9
+	VFMADD213PS  Y6, Y9, Y0
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y1, Y7, Y9
+	VMAXPS       Y9, Y4, Y9
+	VMINPS       Y9, Y5, Y9
+	VFMADD213PS  Y6, Y9, Y1
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y2, Y7, Y9
+	VMAXPS       Y9, Y4, Y9
+	VMINPS       Y9, Y5, Y9
+	VFMADD213PS  Y6, Y9, Y2
+	VFMADD231PS  Y3, Y7, Y8
+	VMAXPS       Y8, Y4, Y4
+	VMINPS       Y4, Y5, Y5
+	VFMADD213PS  Y6, Y5, Y3
+
+l14:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l15
+	VBROADCASTSS 32(SI), Y4
+	VBROADCASTSS 36(SI), Y5
+	VFMADD213PS  Y5, Y4, Y0
+	VFMADD213PS  Y5, Y4, Y1
+	VFMADD213PS  Y5, Y4, Y2
+	VFMADD213PS  Y5, Y4, Y3
+
+l15:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Y0, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+32, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+4, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise15105AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise15105AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-32, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y5
+	VMOVUPS     32(R12), Y6
+	VMOVUPS     64(R12), Y7
+	VMOVUPS     96(R12), Y8
+	VMOVUPS     128(R12), Y9
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Y10
+	VFMADD231PS Y5, Y10, Y0
+	PREFETCHT0  64(R11)
+
+l7:
+	VMOVUPS     (R11)(BX*1), Y10
+	VFMADD231PS Y9, Y10, Y1
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y7, Y10, Y3
+	VFMADD231PS Y6, Y10, Y4
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Y10
+	VFMADD231PS Y6, Y10, Y0
+	VFMADD231PS Y5, Y10, Y1
+	PREFETCHT0  64(R11)
+
+l8:
+	VMOVUPS     (R11)(BX*1), Y10
+	VFMADD231PS Y9, Y10, Y2
+	VFMADD231PS Y8, Y10, Y3
+	VFMADD231PS Y7, Y10, Y4
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y10
+	VFMADD231PS Y7, Y10, Y0
+	VFMADD231PS Y6, Y10, Y1
+	VFMADD231PS Y5, Y10, Y2
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+7
+	JLE         l9
+	VMOVUPS     (R11)(BX*1), Y10
+	VFMADD231PS Y9, Y10, Y3
+	VFMADD231PS Y8, Y10, Y4
+	PREFETCHT0  64(R11)(BX*1)
+
+l9:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y7, Y10, Y1
+	VFMADD231PS Y6, Y10, Y2
+	VFMADD231PS Y5, Y10, Y3
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+8
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Y10
+	VFMADD231PS Y9, Y10, Y4
+	PREFETCHT0  64(R11)(BX*1)
+
+l10:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y10
+	VFMADD231PS Y9, Y10, Y0
+	VFMADD231PS Y8, Y10, Y1
+	VFMADD231PS Y7, Y10, Y2
+	VFMADD231PS Y6, Y10, Y3
+	VFMADD231PS Y5, Y10, Y4
+	PREFETCHT0  64(R11)
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l11
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Y5
+	VADDPS  Y5, Y0, Y0
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y5
+	VADDPS  Y5, Y1, Y1
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y5
+	VADDPS  Y5, Y2, Y2
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y5
+	VADDPS  Y5, Y3, Y3
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y5
+	VADDPS  Y5, Y4, Y4
+
+l11:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l12
+	VBROADCASTSS 24(SI), Y5
+	VMAXPS       Y5, Y0, Y0
+	VMAXPS       Y5, Y1, Y1
+	VMAXPS       Y5, Y2, Y2
+	VMAXPS       Y5, Y3, Y3
+	VMAXPS       Y5, Y4, Y4
+
+l12:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l13
+	VBROADCASTSS 24(SI), Y5
+	VBROADCASTSS 28(SI), Y6
+	VMAXPS       Y0, Y5, Y7
+	VMINPS       Y7, Y6, Y0
+	VMAXPS       Y1, Y5, Y7
+	VMINPS       Y7, Y6, Y1
+	VMAXPS       Y2, Y5, Y7
+	VMINPS       Y7, Y6, Y2
+	VMAXPS       Y3, Y5, Y7
+	VMINPS       Y7, Y6, Y3
+	VMAXPS       Y4, Y5, Y5
+	VMINPS       Y5, Y6, Y4
+
+l13:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l14
+	VBROADCASTSS 24(SI), Y5
+	VBROADCASTSS 28(SI), Y6
+	VBROADCASTSS 36(SI), Y7
+	VBROADCASTSS 16(SI), Y8
+	VBROADCASTSS 20(SI), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y0, Y8, Y10
+	VMAXPS       Y10, Y5, Y10
+	VMINPS       Y10, Y6, Y10
+	VFMADD213PS  Y7, Y10, Y0
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y1, Y8, Y10
+	VMAXPS       Y10, Y5, Y10
+	VMINPS       Y10, Y6, Y10
+	VFMADD213PS  Y7, Y10, Y1
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y2, Y8, Y10
+	VMAXPS       Y10, Y5, Y10
+	VMINPS       Y10, Y6, Y10
+	VFMADD213PS  Y7, Y10, Y2
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y3, Y8, Y10
+	VMAXPS       Y10, Y5, Y10
+	VMINPS       Y10, Y6, Y10
+	VFMADD213PS  Y7, Y10, Y3
+	VFMADD231PS  Y4, Y8, Y9
+	VMAXPS       Y9, Y5, Y5
+	VMINPS       Y5, Y6, Y6
+	VFMADD213PS  Y7, Y6, Y4
+
+l14:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l15
+	VBROADCASTSS 32(SI), Y5
+	VBROADCASTSS 36(SI), Y6
+	VFMADD213PS  Y6, Y5, Y0
+	VFMADD213PS  Y6, Y5, Y1
+	VFMADD213PS  Y6, Y5, Y2
+	VFMADD213PS  Y6, Y5, Y3
+	VFMADD213PS  Y6, Y5, Y4
+
+l15:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Y0, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y4, (DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+32, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+5, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+5, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+5, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise15106AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise15106AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-32, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VMOVUPS     64(R12), Y8
+	VMOVUPS     96(R12), Y9
+	VMOVUPS     128(R12), Y10
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y6, Y11, Y0
+	PREFETCHT0  64(R11)
+
+l7:
+	VMOVUPS     (R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y1
+	VFMADD231PS Y9, Y11, Y2
+	VFMADD231PS Y8, Y11, Y3
+	VFMADD231PS Y7, Y11, Y4
+	VFMADD231PS Y6, Y11, Y5
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y7, Y11, Y0
+	VFMADD231PS Y6, Y11, Y1
+	PREFETCHT0  64(R11)
+
+l8:
+	VMOVUPS     (R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y2
+	VFMADD231PS Y9, Y11, Y3
+	VFMADD231PS Y8, Y11, Y4
+	VFMADD231PS Y7, Y11, Y5
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y8, Y11, Y0
+	VFMADD231PS Y7, Y11, Y1
+	VFMADD231PS Y6, Y11, Y2
+	PREFETCHT0  64(R11)
+	VMOVUPS     (R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y3
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y8, Y11, Y5
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y9, Y11, Y0
+	VFMADD231PS Y8, Y11, Y1
+	VFMADD231PS Y7, Y11, Y2
+	VFMADD231PS Y6, Y11, Y3
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+8
+	JLE         l9
+	VMOVUPS     (R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y4
+	VFMADD231PS Y9, Y11, Y5
+	PREFETCHT0  64(R11)(BX*1)
+
+l9:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y10, Y11, Y0
+	VFMADD231PS Y9, Y11, Y1
+	VFMADD231PS Y8, Y11, Y2
+	VFMADD231PS Y7, Y11, Y3
+	VFMADD231PS Y6, Y11, Y4
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+9
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Y6
+	VFMADD231PS Y10, Y6, Y5
+	PREFETCHT0  64(R11)(BX*1)
+
+l10:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l11
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y0, Y0
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y1, Y1
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y2, Y2
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y3, Y3
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y4, Y4
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y5, Y5
+
+l11:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l12
+	VBROADCASTSS 24(SI), Y6
+	VMAXPS       Y6, Y0, Y0
+	VMAXPS       Y6, Y1, Y1
+	VMAXPS       Y6, Y2, Y2
+	VMAXPS       Y6, Y3, Y3
+	VMAXPS       Y6, Y4, Y4
+	VMAXPS       Y6, Y5, Y5
+
+l12:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l13
+	VBROADCASTSS 24(SI), Y6
+	VBROADCASTSS 28(SI), Y7
+	VMAXPS       Y0, Y6, Y8
+	VMINPS       Y8, Y7, Y0
+	VMAXPS       Y1, Y6, Y8
+	VMINPS       Y8, Y7, Y1
+	VMAXPS       Y2, Y6, Y8
+	VMINPS       Y8, Y7, Y2
+	VMAXPS       Y3, Y6, Y8
+	VMINPS       Y8, Y7, Y3
+	VMAXPS       Y4, Y6, Y8
+	VMINPS       Y8, Y7, Y4
+	VMAXPS       Y5, Y6, Y6
+	VMINPS       Y6, Y7, Y5
+
+l13:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l14
+	VBROADCASTSS 24(SI), Y6
+	VBROADCASTSS 28(SI), Y7
+	VBROADCASTSS 36(SI), Y8
+	VBROADCASTSS 16(SI), Y9
+	VBROADCASTSS 20(SI), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y0, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y0
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y1, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y1
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y2
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y3, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y3
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y4, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y4
+	VFMADD231PS  Y5, Y9, Y10
+	VMAXPS       Y10, Y6, Y6
+	VMINPS       Y6, Y7, Y7
+	VFMADD213PS  Y8, Y7, Y5
+
+l14:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l15
+	VBROADCASTSS 32(SI), Y6
+	VBROADCASTSS 36(SI), Y7
+	VFMADD213PS  Y7, Y6, Y0
+	VFMADD213PS  Y7, Y6, Y1
+	VFMADD213PS  Y7, Y6, Y2
+	VFMADD213PS  Y7, Y6, Y3
+	VFMADD213PS  Y7, Y6, Y4
+	VFMADD213PS  Y7, Y6, Y5
+
+l15:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Y0, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y4, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y5, (DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+32, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+6, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+6, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+6, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise15107AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise15107AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -8927,13 +9950,2689 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-32, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-32, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y7
+	VMOVUPS     32(R13), Y8
+	VMOVUPS     64(R13), Y9
+	VMOVUPS     96(R13), Y10
+	VMOVUPS     128(R13), Y11
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y7, Y12, Y0
+	PREFETCHT0  64(R12)
+
+l7:
+	VMOVUPS     (R12)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y7, Y12, Y5
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+10
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Y12
+	VFMADD231PS Y11, Y12, Y6
+	PREFETCHT0  64(R12)(CX*1)
+
+l8:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l9
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y7, Y12, Y1
+	PREFETCHT0  64(R12)
+
+l9:
+	VMOVUPS     (R12)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y10, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+	VFMADD231PS Y8, Y12, Y5
+	VFMADD231PS Y7, Y12, Y6
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y9, Y12, Y0
+	VFMADD231PS Y8, Y12, Y1
+	VFMADD231PS Y7, Y12, Y2
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y8, Y12, Y6
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y8, Y12, Y2
+	VFMADD231PS Y7, Y12, Y3
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y10, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y11, Y12, Y0
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+	VFMADD231PS Y8, Y12, Y3
+	VFMADD231PS Y7, Y12, Y4
+	PREFETCHT0  64(R12)
+	CMPQ        R9, $+9
+	JLE         l10
+	VMOVUPS     (R12)(BX*1), Y7
+	VFMADD231PS Y11, Y7, Y5
+	VFMADD231PS Y10, Y7, Y6
+	PREFETCHT0  64(R12)(BX*1)
+
+l10:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l11
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Y7
+	VADDPS  Y7, Y0, Y0
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y7
+	VADDPS  Y7, Y1, Y1
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y7
+	VADDPS  Y7, Y2, Y2
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y7
+	VADDPS  Y7, Y3, Y3
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y7
+	VADDPS  Y7, Y4, Y4
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y7
+	VADDPS  Y7, Y5, Y5
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y7
+	VADDPS  Y7, Y6, Y6
+
+l11:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l12
+	VBROADCASTSS 24(DI), Y7
+	VMAXPS       Y7, Y0, Y0
+	VMAXPS       Y7, Y1, Y1
+	VMAXPS       Y7, Y2, Y2
+	VMAXPS       Y7, Y3, Y3
+	VMAXPS       Y7, Y4, Y4
+	VMAXPS       Y7, Y5, Y5
+	VMAXPS       Y7, Y6, Y6
+
+l12:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l13
+	VBROADCASTSS 24(DI), Y7
+	VBROADCASTSS 28(DI), Y8
+	VMAXPS       Y0, Y7, Y9
+	VMINPS       Y9, Y8, Y0
+	VMAXPS       Y1, Y7, Y9
+	VMINPS       Y9, Y8, Y1
+	VMAXPS       Y2, Y7, Y9
+	VMINPS       Y9, Y8, Y2
+	VMAXPS       Y3, Y7, Y9
+	VMINPS       Y9, Y8, Y3
+	VMAXPS       Y4, Y7, Y9
+	VMINPS       Y9, Y8, Y4
+	VMAXPS       Y5, Y7, Y9
+	VMINPS       Y9, Y8, Y5
+	VMAXPS       Y6, Y7, Y7
+	VMINPS       Y7, Y8, Y6
+
+l13:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l14
+	VBROADCASTSS 24(DI), Y7
+	VBROADCASTSS 28(DI), Y8
+	VBROADCASTSS 36(DI), Y9
+	VBROADCASTSS 16(DI), Y10
+	VBROADCASTSS 20(DI), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y0, Y10, Y12
+	VMAXPS       Y12, Y7, Y12
+	VMINPS       Y12, Y8, Y12
+	VFMADD213PS  Y9, Y12, Y0
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y1, Y10, Y12
+	VMAXPS       Y12, Y7, Y12
+	VMINPS       Y12, Y8, Y12
+	VFMADD213PS  Y9, Y12, Y1
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y2, Y10, Y12
+	VMAXPS       Y12, Y7, Y12
+	VMINPS       Y12, Y8, Y12
+	VFMADD213PS  Y9, Y12, Y2
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y3, Y10, Y12
+	VMAXPS       Y12, Y7, Y12
+	VMINPS       Y12, Y8, Y12
+	VFMADD213PS  Y9, Y12, Y3
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y4, Y10, Y12
+	VMAXPS       Y12, Y7, Y12
+	VMINPS       Y12, Y8, Y12
+	VFMADD213PS  Y9, Y12, Y4
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VMAXPS       Y12, Y7, Y12
+	VMINPS       Y12, Y8, Y12
+	VFMADD213PS  Y9, Y12, Y5
+	VFMADD231PS  Y6, Y10, Y11
+	VMAXPS       Y11, Y7, Y7
+	VMINPS       Y7, Y8, Y8
+	VFMADD213PS  Y9, Y8, Y6
+
+l14:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l15
+	VBROADCASTSS 32(DI), Y7
+	VBROADCASTSS 36(DI), Y8
+	VFMADD213PS  Y8, Y7, Y0
+	VFMADD213PS  Y8, Y7, Y1
+	VFMADD213PS  Y8, Y7, Y2
+	VFMADD213PS  Y8, Y7, Y3
+	VFMADD213PS  Y8, Y7, Y4
+	VFMADD213PS  Y8, Y7, Y5
+	VFMADD213PS  Y8, Y7, Y6
+
+l15:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y4, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y5, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y6, (R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+7, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+7, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+7, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise15108AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise15108AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-32, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     32(R13), Y9
+	VMOVUPS     64(R13), Y10
+	VMOVUPS     96(R13), Y11
+	VMOVUPS     128(R13), Y12
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y8, Y13, Y0
+	PREFETCHT0  64(R12)
+
+l7:
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	VFMADD231PS Y9, Y13, Y4
+	VFMADD231PS Y8, Y13, Y5
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+10
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y11, Y13, Y7
+	PREFETCHT0  64(R12)(CX*1)
+
+l8:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l9
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y9, Y13, Y0
+	VFMADD231PS Y8, Y13, Y1
+	PREFETCHT0  64(R12)
+
+l9:
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+	VFMADD231PS Y9, Y13, Y5
+	VFMADD231PS Y8, Y13, Y6
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+11
+	JLE         l10
+	VMOVUPS     (R12)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y7
+	PREFETCHT0  64(R12)(CX*1)
+
+l10:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y10, Y13, Y0
+	VFMADD231PS Y9, Y13, Y1
+	VFMADD231PS Y8, Y13, Y2
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y9, Y13, Y6
+	VFMADD231PS Y8, Y13, Y7
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VFMADD231PS Y9, Y13, Y2
+	VFMADD231PS Y8, Y13, Y3
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y11, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+	VFMADD231PS Y9, Y13, Y7
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y9, Y13, Y3
+	VFMADD231PS Y8, Y13, Y4
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y8
+	VFMADD231PS Y12, Y8, Y5
+	VFMADD231PS Y11, Y8, Y6
+	VFMADD231PS Y10, Y8, Y7
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        $+16, R10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l11
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y0, Y0
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y1, Y1
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y2, Y2
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y3, Y3
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y4, Y4
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y5, Y5
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y6, Y6
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y7, Y7
+
+l11:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l12
+	VBROADCASTSS 24(DI), Y8
+	VMAXPS       Y8, Y0, Y0
+	VMAXPS       Y8, Y1, Y1
+	VMAXPS       Y8, Y2, Y2
+	VMAXPS       Y8, Y3, Y3
+	VMAXPS       Y8, Y4, Y4
+	VMAXPS       Y8, Y5, Y5
+	VMAXPS       Y8, Y6, Y6
+	VMAXPS       Y8, Y7, Y7
+
+l12:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l13
+	VBROADCASTSS 24(DI), Y8
+	VBROADCASTSS 28(DI), Y9
+	VMAXPS       Y0, Y8, Y10
+	VMINPS       Y10, Y9, Y0
+	VMAXPS       Y1, Y8, Y10
+	VMINPS       Y10, Y9, Y1
+	VMAXPS       Y2, Y8, Y10
+	VMINPS       Y10, Y9, Y2
+	VMAXPS       Y3, Y8, Y10
+	VMINPS       Y10, Y9, Y3
+	VMAXPS       Y4, Y8, Y10
+	VMINPS       Y10, Y9, Y4
+	VMAXPS       Y5, Y8, Y10
+	VMINPS       Y10, Y9, Y5
+	VMAXPS       Y6, Y8, Y10
+	VMINPS       Y10, Y9, Y6
+	VMAXPS       Y7, Y8, Y8
+	VMINPS       Y8, Y9, Y7
+
+l13:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l14
+	VBROADCASTSS 24(DI), Y8
+	VBROADCASTSS 28(DI), Y9
+	VBROADCASTSS 36(DI), Y10
+	VBROADCASTSS 16(DI), Y11
+	VBROADCASTSS 20(DI), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y0, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y0
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y1, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y1
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y2, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y2
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y3, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y3
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y4, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y4
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y5, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y5
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y6, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y6
+	VFMADD231PS  Y7, Y11, Y12
+	VMAXPS       Y12, Y8, Y8
+	VMINPS       Y8, Y9, Y9
+	VFMADD213PS  Y10, Y9, Y7
+
+l14:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l15
+	VBROADCASTSS 32(DI), Y8
+	VBROADCASTSS 36(DI), Y9
+	VFMADD213PS  Y9, Y8, Y0
+	VFMADD213PS  Y9, Y8, Y1
+	VFMADD213PS  Y9, Y8, Y2
+	VFMADD213PS  Y9, Y8, Y3
+	VFMADD213PS  Y9, Y8, Y4
+	VFMADD213PS  Y9, Y8, Y5
+	VFMADD213PS  Y9, Y8, Y6
+	VFMADD213PS  Y9, Y8, Y7
+
+l15:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y4, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y5, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y6, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y7, (R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+8, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+8, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+8, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise15109AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise15109AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-32, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y9
+	VMOVUPS     32(R13), Y10
+	VMOVUPS     64(R13), Y11
+	VMOVUPS     96(R13), Y12
+	VMOVUPS     128(R13), Y13
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Y14
+	VFMADD231PS Y9, Y14, Y0
+	PREFETCHT0  64(R12)
+
+l7:
+	VMOVUPS     (R12)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y1
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y11, Y14, Y3
+	VFMADD231PS Y10, Y14, Y4
+	VFMADD231PS Y9, Y14, Y5
+	PREFETCHT0  64(R12)(BX*1)
+	VMOVUPS     (R12)(CX*1), Y14
+	VFMADD231PS Y13, Y14, Y6
+	VFMADD231PS Y12, Y14, Y7
+	VFMADD231PS Y11, Y14, Y8
+	PREFETCHT0  64(R12)(CX*1)
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l8
+	VMOVUPS     (R12), Y14
+	VFMADD231PS Y10, Y14, Y0
+	VFMADD231PS Y9, Y14, Y1
+	PREFETCHT0  64(R12)
+
+l8:
+	VMOVUPS     (R12)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y2
+	VFMADD231PS Y12, Y14, Y3
+	VFMADD231PS Y11, Y14, Y4
+	VFMADD231PS Y10, Y14, Y5
+	VFMADD231PS Y9, Y14, Y6
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+11
+	JLE         l9
+	VMOVUPS     (R12)(CX*1), Y14
+	VFMADD231PS Y13, Y14, Y7
+	VFMADD231PS Y12, Y14, Y8
+	PREFETCHT0  64(R12)(CX*1)
+
+l9:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y14
+	VFMADD231PS Y11, Y14, Y0
+	VFMADD231PS Y10, Y14, Y1
+	VFMADD231PS Y9, Y14, Y2
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y3
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y10, Y14, Y6
+	VFMADD231PS Y9, Y14, Y7
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+12
+	JLE         l10
+	VMOVUPS     (R12)(CX*1), Y14
+	VFMADD231PS Y13, Y14, Y8
+	PREFETCHT0  64(R12)(CX*1)
+
+l10:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y11, Y14, Y1
+	VFMADD231PS Y10, Y14, Y2
+	VFMADD231PS Y9, Y14, Y3
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y4
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y11, Y14, Y6
+	VFMADD231PS Y10, Y14, Y7
+	VFMADD231PS Y9, Y14, Y8
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y14
+	VFMADD231PS Y13, Y14, Y0
+	VFMADD231PS Y12, Y14, Y1
+	VFMADD231PS Y11, Y14, Y2
+	VFMADD231PS Y10, Y14, Y3
+	VFMADD231PS Y9, Y14, Y4
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y9
+	VFMADD231PS Y13, Y9, Y5
+	VFMADD231PS Y12, Y9, Y6
+	VFMADD231PS Y11, Y9, Y7
+	VFMADD231PS Y10, Y9, Y8
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        $+16, R10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l11
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y0, Y0
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y1, Y1
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y2, Y2
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y3, Y3
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y4, Y4
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y5, Y5
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y6, Y6
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y7, Y7
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y8, Y8
+
+l11:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l12
+	VBROADCASTSS 24(DI), Y9
+	VMAXPS       Y9, Y0, Y0
+	VMAXPS       Y9, Y1, Y1
+	VMAXPS       Y9, Y2, Y2
+	VMAXPS       Y9, Y3, Y3
+	VMAXPS       Y9, Y4, Y4
+	VMAXPS       Y9, Y5, Y5
+	VMAXPS       Y9, Y6, Y6
+	VMAXPS       Y9, Y7, Y7
+	VMAXPS       Y9, Y8, Y8
+
+l12:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l13
+	VBROADCASTSS 24(DI), Y9
+	VBROADCASTSS 28(DI), Y10
+	VMAXPS       Y0, Y9, Y11
+	VMINPS       Y11, Y10, Y0
+	VMAXPS       Y1, Y9, Y11
+	VMINPS       Y11, Y10, Y1
+	VMAXPS       Y2, Y9, Y11
+	VMINPS       Y11, Y10, Y2
+	VMAXPS       Y3, Y9, Y11
+	VMINPS       Y11, Y10, Y3
+	VMAXPS       Y4, Y9, Y11
+	VMINPS       Y11, Y10, Y4
+	VMAXPS       Y5, Y9, Y11
+	VMINPS       Y11, Y10, Y5
+	VMAXPS       Y6, Y9, Y11
+	VMINPS       Y11, Y10, Y6
+	VMAXPS       Y7, Y9, Y11
+	VMINPS       Y11, Y10, Y7
+	VMAXPS       Y8, Y9, Y9
+	VMINPS       Y9, Y10, Y8
+
+l13:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l14
+	VBROADCASTSS 24(DI), Y9
+	VBROADCASTSS 28(DI), Y10
+	VBROADCASTSS 36(DI), Y11
+	VBROADCASTSS 16(DI), Y12
+	VBROADCASTSS 20(DI), Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y0, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y0
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y1, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y1
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y2, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y2
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y3, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y3
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y4, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y4
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y5, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y5
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y6, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y6
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y7, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y7
+	VFMADD231PS  Y8, Y12, Y13
+	VMAXPS       Y13, Y9, Y9
+	VMINPS       Y9, Y10, Y10
+	VFMADD213PS  Y11, Y10, Y8
+
+l14:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l15
+	VBROADCASTSS 32(DI), Y9
+	VBROADCASTSS 36(DI), Y10
+	VFMADD213PS  Y10, Y9, Y0
+	VFMADD213PS  Y10, Y9, Y1
+	VFMADD213PS  Y10, Y9, Y2
+	VFMADD213PS  Y10, Y9, Y3
+	VFMADD213PS  Y10, Y9, Y4
+	VFMADD213PS  Y10, Y9, Y5
+	VFMADD213PS  Y10, Y9, Y6
+	VFMADD213PS  Y10, Y9, Y7
+	VFMADD213PS  Y10, Y9, Y8
+
+l15:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y4, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y5, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y6, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y7, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y8, (R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+9, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+9, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+9, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise15110AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise15110AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-32, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
+	VMOVAPS Y0, Y9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y10
+	VMOVUPS     32(R13), Y11
+	VMOVUPS     64(R13), Y12
+	VMOVUPS     96(R13), Y13
+	VMOVUPS     128(R13), Y14
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Y15
+	VFMADD231PS Y10, Y15, Y0
+	PREFETCHT0  64(R12)
+
+l7:
+	VMOVUPS     (R12)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y1
+	VFMADD231PS Y13, Y15, Y2
+	VFMADD231PS Y12, Y15, Y3
+	VFMADD231PS Y11, Y15, Y4
+	VFMADD231PS Y10, Y15, Y5
+	PREFETCHT0  64(R12)(BX*1)
+	VMOVUPS     (R12)(CX*1), Y15
+	VFMADD231PS Y14, Y15, Y6
+	VFMADD231PS Y13, Y15, Y7
+	VFMADD231PS Y12, Y15, Y8
+	VFMADD231PS Y11, Y15, Y9
+	PREFETCHT0  64(R12)(CX*1)
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l8
+	VMOVUPS     (R12), Y15
+	VFMADD231PS Y11, Y15, Y0
+	VFMADD231PS Y10, Y15, Y1
+	PREFETCHT0  64(R12)
+
+l8:
+	VMOVUPS     (R12)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y2
+	VFMADD231PS Y13, Y15, Y3
+	VFMADD231PS Y12, Y15, Y4
+	VFMADD231PS Y11, Y15, Y5
+	VFMADD231PS Y10, Y15, Y6
+	PREFETCHT0  64(R12)(BX*1)
+	VMOVUPS     (R12)(CX*1), Y15
+	VFMADD231PS Y14, Y15, Y7
+	VFMADD231PS Y13, Y15, Y8
+	VFMADD231PS Y12, Y15, Y9
+	PREFETCHT0  64(R12)(CX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y15
+	VFMADD231PS Y12, Y15, Y0
+	VFMADD231PS Y11, Y15, Y1
+	VFMADD231PS Y10, Y15, Y2
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y3
+	VFMADD231PS Y13, Y15, Y4
+	VFMADD231PS Y12, Y15, Y5
+	VFMADD231PS Y11, Y15, Y6
+	VFMADD231PS Y10, Y15, Y7
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+12
+	JLE         l9
+	VMOVUPS     (R12)(CX*1), Y15
+	VFMADD231PS Y14, Y15, Y8
+	VFMADD231PS Y13, Y15, Y9
+	PREFETCHT0  64(R12)(CX*1)
+
+l9:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y15
+	VFMADD231PS Y13, Y15, Y0
+	VFMADD231PS Y12, Y15, Y1
+	VFMADD231PS Y11, Y15, Y2
+	VFMADD231PS Y10, Y15, Y3
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y4
+	VFMADD231PS Y13, Y15, Y5
+	VFMADD231PS Y12, Y15, Y6
+	VFMADD231PS Y11, Y15, Y7
+	VFMADD231PS Y10, Y15, Y8
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+13
+	JLE         l10
+	VMOVUPS     (R12)(CX*1), Y15
+	VFMADD231PS Y14, Y15, Y9
+	PREFETCHT0  64(R12)(CX*1)
+
+l10:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y15
+	VFMADD231PS Y14, Y15, Y0
+	VFMADD231PS Y13, Y15, Y1
+	VFMADD231PS Y12, Y15, Y2
+	VFMADD231PS Y11, Y15, Y3
+	VFMADD231PS Y10, Y15, Y4
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y5
+	VFMADD231PS Y13, Y15, Y6
+	VFMADD231PS Y12, Y15, Y7
+	VFMADD231PS Y11, Y15, Y8
+	VFMADD231PS Y10, Y15, Y9
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        $+16, R10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l11
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y0, Y0
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y1, Y1
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y2, Y2
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y3, Y3
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y4, Y4
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y5, Y5
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y6, Y6
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y7, Y7
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y8, Y8
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y9, Y9
+
+l11:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l12
+	VBROADCASTSS 24(DI), Y10
+	VMAXPS       Y10, Y0, Y0
+	VMAXPS       Y10, Y1, Y1
+	VMAXPS       Y10, Y2, Y2
+	VMAXPS       Y10, Y3, Y3
+	VMAXPS       Y10, Y4, Y4
+	VMAXPS       Y10, Y5, Y5
+	VMAXPS       Y10, Y6, Y6
+	VMAXPS       Y10, Y7, Y7
+	VMAXPS       Y10, Y8, Y8
+	VMAXPS       Y10, Y9, Y9
+
+l12:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l13
+	VBROADCASTSS 24(DI), Y10
+	VBROADCASTSS 28(DI), Y11
+	VMAXPS       Y0, Y10, Y12
+	VMINPS       Y12, Y11, Y0
+	VMAXPS       Y1, Y10, Y12
+	VMINPS       Y12, Y11, Y1
+	VMAXPS       Y2, Y10, Y12
+	VMINPS       Y12, Y11, Y2
+	VMAXPS       Y3, Y10, Y12
+	VMINPS       Y12, Y11, Y3
+	VMAXPS       Y4, Y10, Y12
+	VMINPS       Y12, Y11, Y4
+	VMAXPS       Y5, Y10, Y12
+	VMINPS       Y12, Y11, Y5
+	VMAXPS       Y6, Y10, Y12
+	VMINPS       Y12, Y11, Y6
+	VMAXPS       Y7, Y10, Y12
+	VMINPS       Y12, Y11, Y7
+	VMAXPS       Y8, Y10, Y12
+	VMINPS       Y12, Y11, Y8
+	VMAXPS       Y9, Y10, Y10
+	VMINPS       Y10, Y11, Y9
+
+l13:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l14
+	VBROADCASTSS 24(DI), Y10
+	VBROADCASTSS 28(DI), Y11
+	VBROADCASTSS 36(DI), Y12
+	VBROADCASTSS 16(DI), Y13
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y0, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y0
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y1, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y1
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y2, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y2
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y3, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y3
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y4, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y4
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y5, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y5
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y6, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y6
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y7, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y7
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y8, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y8
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VMAXPS       Y14, Y10, Y10
+	VMINPS       Y10, Y11, Y11
+	VFMADD213PS  Y12, Y11, Y9
+
+l14:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l15
+	VBROADCASTSS 32(DI), Y10
+	VBROADCASTSS 36(DI), Y11
+	VFMADD213PS  Y11, Y10, Y0
+	VFMADD213PS  Y11, Y10, Y1
+	VFMADD213PS  Y11, Y10, Y2
+	VFMADD213PS  Y11, Y10, Y3
+	VFMADD213PS  Y11, Y10, Y4
+	VFMADD213PS  Y11, Y10, Y5
+	VFMADD213PS  Y11, Y10, Y6
+	VFMADD213PS  Y11, Y10, Y7
+	VFMADD213PS  Y11, Y10, Y8
+	VFMADD213PS  Y11, Y10, Y9
+
+l15:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y4, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y5, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y6, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y7, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y8, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y9, (R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+10, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+10, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+10, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise25103AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise25103AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
+
+l3:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	LEAQ    32(CX), SI
+	VXORPS  Y3, Y3, Y3
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Y3
+
+l4:
+	VMOVAPS Y3, Y4
+	VMOVAPS Y3, Y5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VMOVUPS     64(R12), Y8
+	VMOVUPS     96(R12), Y9
+	VMOVUPS     128(R12), Y10
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y6, Y11, Y0
+	PREFETCHT0  64(R11)
+
+l7:
+	CMPQ        R8, $+5
+	JLE         l8
+	VMOVUPS     (R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y1
+	VFMADD231PS Y9, Y11, Y2
+	PREFETCHT0  64(R11)(BX*1)
+
+l8:
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l9
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y7, Y11, Y0
+	VFMADD231PS Y6, Y11, Y1
+	PREFETCHT0  64(R11)
+
+l9:
+	CMPQ        R8, $+6
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y2
+	PREFETCHT0  64(R11)(BX*1)
+
+l10:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y8, Y11, Y0
+	VFMADD231PS Y7, Y11, Y1
+	VFMADD231PS Y6, Y11, Y2
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y9, Y6, Y0
+	VFMADD231PS Y8, Y6, Y1
+	VFMADD231PS Y7, Y6, Y2
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y10, Y6, Y0
+	VFMADD231PS Y9, Y6, Y1
+	VFMADD231PS Y8, Y6, Y2
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VMOVUPS     64(R12), Y8
+	VMOVUPS     96(R12), Y9
+	VMOVUPS     128(R12), Y10
+	CMPQ        SI, $+0
+	JLT         l11
+	VMOVUPS     32(R11), Y11
+	VFMADD231PS Y6, Y11, Y3
+
+l11:
+	CMPQ        R8, $+5
+	JLE         l12
+	VMOVUPS     32(R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y4
+	VFMADD231PS Y9, Y11, Y5
+
+l12:
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l13
+	VMOVUPS     32(R11), Y11
+	VFMADD231PS Y7, Y11, Y3
+	VFMADD231PS Y6, Y11, Y4
+
+l13:
+	CMPQ        R8, $+6
+	JLE         l14
+	VMOVUPS     32(R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y5
+
+l14:
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y11
+	VFMADD231PS Y8, Y11, Y3
+	VFMADD231PS Y7, Y11, Y4
+	VFMADD231PS Y6, Y11, Y5
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y6
+	VFMADD231PS Y9, Y6, Y3
+	VFMADD231PS Y8, Y6, Y4
+	VFMADD231PS Y7, Y6, Y5
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y6
+	VFMADD231PS Y10, Y6, Y3
+	VFMADD231PS Y9, Y6, Y4
+	VFMADD231PS Y8, Y6, Y5
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y0, Y0
+	VMOVUPS 32(DI), Y6
+	VADDPS  Y6, Y3, Y3
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y1, Y1
+	VMOVUPS 32(DI), Y6
+	VADDPS  Y6, Y4, Y4
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y2, Y2
+	VMOVUPS 32(DI), Y6
+	VADDPS  Y6, Y5, Y5
+
+l15:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l16
+	VBROADCASTSS 24(SI), Y6
+	VMAXPS       Y6, Y0, Y0
+	VMAXPS       Y6, Y1, Y1
+	VMAXPS       Y6, Y2, Y2
+	VMAXPS       Y6, Y3, Y3
+	VMAXPS       Y6, Y4, Y4
+	VMAXPS       Y6, Y5, Y5
+
+l16:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l17
+	VBROADCASTSS 24(SI), Y6
+	VBROADCASTSS 28(SI), Y7
+	VMAXPS       Y0, Y6, Y8
+	VMINPS       Y8, Y7, Y0
+	VMAXPS       Y1, Y6, Y8
+	VMINPS       Y8, Y7, Y1
+	VMAXPS       Y2, Y6, Y8
+	VMINPS       Y8, Y7, Y2
+	VMAXPS       Y3, Y6, Y8
+	VMINPS       Y8, Y7, Y3
+	VMAXPS       Y4, Y6, Y8
+	VMINPS       Y8, Y7, Y4
+	VMAXPS       Y5, Y6, Y6
+	VMINPS       Y6, Y7, Y5
+
+l17:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l18
+	VBROADCASTSS 24(SI), Y6
+	VBROADCASTSS 28(SI), Y7
+	VBROADCASTSS 36(SI), Y8
+	VBROADCASTSS 16(SI), Y9
+	VBROADCASTSS 20(SI), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y0, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y0
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y1, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y1
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y2
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y3, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y3
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y4, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y4
+	VFMADD231PS  Y5, Y9, Y10
+	VMAXPS       Y10, Y6, Y6
+	VMINPS       Y6, Y7, Y7
+	VFMADD213PS  Y8, Y7, Y5
+
+l18:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l19
+	VBROADCASTSS 32(SI), Y6
+	VBROADCASTSS 36(SI), Y7
+	VFMADD213PS  Y7, Y6, Y0
+	VFMADD213PS  Y7, Y6, Y1
+	VFMADD213PS  Y7, Y6, Y2
+	VFMADD213PS  Y7, Y6, Y3
+	VFMADD213PS  Y7, Y6, Y4
+	VFMADD213PS  Y7, Y6, Y5
+
+l19:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y3, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y4, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)
+	VMOVUPS Y5, 32(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+3, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+3, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+3, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise25104AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise25104AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
+
+l3:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	LEAQ    32(CX), SI
+	VXORPS  Y4, Y4, Y4
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Y4
+
+l4:
+	VMOVAPS Y4, Y5
+	VMOVAPS Y4, Y6
+	VMOVAPS Y4, Y7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VMOVUPS     128(R12), Y12
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Y13
+	VFMADD231PS Y8, Y13, Y0
+	PREFETCHT0  64(R11)
+
+l7:
+	VMOVUPS     (R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Y13
+	VFMADD231PS Y9, Y13, Y0
+	VFMADD231PS Y8, Y13, Y1
+	PREFETCHT0  64(R11)
+
+l8:
+	CMPQ        R8, $+6
+	JLE         l9
+	VMOVUPS     (R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y11, Y13, Y3
+	PREFETCHT0  64(R11)(BX*1)
+
+l9:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y13
+	VFMADD231PS Y10, Y13, Y0
+	VFMADD231PS Y9, Y13, Y1
+	VFMADD231PS Y8, Y13, Y2
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+7
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y3
+	PREFETCHT0  64(R11)(BX*1)
+
+l10:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VFMADD231PS Y9, Y13, Y2
+	VFMADD231PS Y8, Y13, Y3
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y8
+	VFMADD231PS Y12, Y8, Y0
+	VFMADD231PS Y11, Y8, Y1
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y9, Y8, Y3
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VMOVUPS     128(R12), Y12
+	CMPQ        SI, $+0
+	JLT         l11
+	VMOVUPS     32(R11), Y13
+	VFMADD231PS Y8, Y13, Y4
+
+l11:
+	VMOVUPS     32(R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y11, Y13, Y6
+	VFMADD231PS Y10, Y13, Y7
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l12
+	VMOVUPS     32(R11), Y13
+	VFMADD231PS Y9, Y13, Y4
+	VFMADD231PS Y8, Y13, Y5
+
+l12:
+	CMPQ        R8, $+6
+	JLE         l13
+	VMOVUPS     32(R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y11, Y13, Y7
+
+l13:
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y13
+	VFMADD231PS Y10, Y13, Y4
+	VFMADD231PS Y9, Y13, Y5
+	VFMADD231PS Y8, Y13, Y6
+	CMPQ        R8, $+7
+	JLE         l14
+	VMOVUPS     32(R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y7
+
+l14:
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y13
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y9, Y13, Y6
+	VFMADD231PS Y8, Y13, Y7
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y8
+	VFMADD231PS Y12, Y8, Y4
+	VFMADD231PS Y11, Y8, Y5
+	VFMADD231PS Y10, Y8, Y6
+	VFMADD231PS Y9, Y8, Y7
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Y8
+	VADDPS  Y8, Y0, Y0
+	VMOVUPS 32(DI), Y8
+	VADDPS  Y8, Y4, Y4
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y8
+	VADDPS  Y8, Y1, Y1
+	VMOVUPS 32(DI), Y8
+	VADDPS  Y8, Y5, Y5
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y8
+	VADDPS  Y8, Y2, Y2
+	VMOVUPS 32(DI), Y8
+	VADDPS  Y8, Y6, Y6
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 32(DI), Y8
+	VADDPS  Y8, Y7, Y7
+
+l15:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l16
+	VBROADCASTSS 24(SI), Y8
+	VMAXPS       Y8, Y0, Y0
+	VMAXPS       Y8, Y1, Y1
+	VMAXPS       Y8, Y2, Y2
+	VMAXPS       Y8, Y3, Y3
+	VMAXPS       Y8, Y4, Y4
+	VMAXPS       Y8, Y5, Y5
+	VMAXPS       Y8, Y6, Y6
+	VMAXPS       Y8, Y7, Y7
+
+l16:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l17
+	VBROADCASTSS 24(SI), Y8
+	VBROADCASTSS 28(SI), Y9
+	VMAXPS       Y0, Y8, Y10
+	VMINPS       Y10, Y9, Y0
+	VMAXPS       Y1, Y8, Y10
+	VMINPS       Y10, Y9, Y1
+	VMAXPS       Y2, Y8, Y10
+	VMINPS       Y10, Y9, Y2
+	VMAXPS       Y3, Y8, Y10
+	VMINPS       Y10, Y9, Y3
+	VMAXPS       Y4, Y8, Y10
+	VMINPS       Y10, Y9, Y4
+	VMAXPS       Y5, Y8, Y10
+	VMINPS       Y10, Y9, Y5
+	VMAXPS       Y6, Y8, Y10
+	VMINPS       Y10, Y9, Y6
+	VMAXPS       Y7, Y8, Y8
+	VMINPS       Y8, Y9, Y7
+
+l17:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l18
+	VBROADCASTSS 24(SI), Y8
+	VBROADCASTSS 28(SI), Y9
+	VBROADCASTSS 36(SI), Y10
+	VBROADCASTSS 16(SI), Y11
+	VBROADCASTSS 20(SI), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y0, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y0
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y1, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y1
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y2, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y2
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y3, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y3
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y4, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y4
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y5, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y5
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y6, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y6
+	VFMADD231PS  Y7, Y11, Y12
+	VMAXPS       Y12, Y8, Y8
+	VMINPS       Y8, Y9, Y9
+	VFMADD213PS  Y10, Y9, Y7
+
+l18:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l19
+	VBROADCASTSS 32(SI), Y8
+	VBROADCASTSS 36(SI), Y9
+	VFMADD213PS  Y9, Y8, Y0
+	VFMADD213PS  Y9, Y8, Y1
+	VFMADD213PS  Y9, Y8, Y2
+	VFMADD213PS  Y9, Y8, Y3
+	VFMADD213PS  Y9, Y8, Y4
+	VFMADD213PS  Y9, Y8, Y5
+	VFMADD213PS  Y9, Y8, Y6
+	VFMADD213PS  Y9, Y8, Y7
+
+l19:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y4, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y5, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)
+	VMOVUPS Y6, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)
+	VMOVUPS Y7, 32(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+4, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise25105AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise25105AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
+
+l3:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	LEAQ    32(CX), SI
+	VXORPS  Y5, Y5, Y5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Y5
+
+l4:
+	VMOVAPS Y5, Y6
+	VMOVAPS Y5, Y7
+	VMOVAPS Y5, Y8
+	VMOVAPS Y5, Y9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y10
+	VMOVUPS     32(R12), Y11
+	VMOVUPS     64(R12), Y12
+	VMOVUPS     96(R12), Y13
+	VMOVUPS     128(R12), Y14
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y10, Y15, Y0
+	PREFETCHT0  64(R11)
+
+l7:
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y1
+	VFMADD231PS Y13, Y15, Y2
+	VFMADD231PS Y12, Y15, Y3
+	VFMADD231PS Y11, Y15, Y4
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y11, Y15, Y0
+	VFMADD231PS Y10, Y15, Y1
+	PREFETCHT0  64(R11)
+
+l8:
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y2
+	VFMADD231PS Y13, Y15, Y3
+	VFMADD231PS Y12, Y15, Y4
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y12, Y15, Y0
+	VFMADD231PS Y11, Y15, Y1
+	VFMADD231PS Y10, Y15, Y2
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+7
+	JLE         l9
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y3
+	VFMADD231PS Y13, Y15, Y4
+	PREFETCHT0  64(R11)(BX*1)
+
+l9:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y13, Y15, Y0
+	VFMADD231PS Y12, Y15, Y1
+	VFMADD231PS Y11, Y15, Y2
+	VFMADD231PS Y10, Y15, Y3
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+8
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y4
+	PREFETCHT0  64(R11)(BX*1)
+
+l10:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y14, Y15, Y0
+	VFMADD231PS Y13, Y15, Y1
+	VFMADD231PS Y12, Y15, Y2
+	VFMADD231PS Y11, Y15, Y3
+	VFMADD231PS Y10, Y15, Y4
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y10
+	VMOVUPS     32(R12), Y11
+	VMOVUPS     64(R12), Y12
+	VMOVUPS     96(R12), Y13
+	VMOVUPS     128(R12), Y14
+	CMPQ        SI, $+0
+	JLT         l11
+	VMOVUPS     32(R11), Y15
+	VFMADD231PS Y10, Y15, Y5
+
+l11:
+	VMOVUPS     32(R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y6
+	VFMADD231PS Y13, Y15, Y7
+	VFMADD231PS Y12, Y15, Y8
+	VFMADD231PS Y11, Y15, Y9
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l12
+	VMOVUPS     32(R11), Y15
+	VFMADD231PS Y11, Y15, Y5
+	VFMADD231PS Y10, Y15, Y6
+
+l12:
+	VMOVUPS     32(R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y7
+	VFMADD231PS Y13, Y15, Y8
+	VFMADD231PS Y12, Y15, Y9
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y15
+	VFMADD231PS Y12, Y15, Y5
+	VFMADD231PS Y11, Y15, Y6
+	VFMADD231PS Y10, Y15, Y7
+	CMPQ        R8, $+7
+	JLE         l13
+	VMOVUPS     32(R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y8
+	VFMADD231PS Y13, Y15, Y9
+
+l13:
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y15
+	VFMADD231PS Y13, Y15, Y5
+	VFMADD231PS Y12, Y15, Y6
+	VFMADD231PS Y11, Y15, Y7
+	VFMADD231PS Y10, Y15, Y8
+	CMPQ        R8, $+8
+	JLE         l14
+	VMOVUPS     32(R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y9
+
+l14:
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y15
+	VFMADD231PS Y14, Y15, Y5
+	VFMADD231PS Y13, Y15, Y6
+	VFMADD231PS Y12, Y15, Y7
+	VFMADD231PS Y11, Y15, Y8
+	VFMADD231PS Y10, Y15, Y9
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Y10
+	VADDPS  Y10, Y0, Y0
+	VMOVUPS 32(DI), Y10
+	VADDPS  Y10, Y5, Y5
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y10
+	VADDPS  Y10, Y1, Y1
+	VMOVUPS 32(DI), Y10
+	VADDPS  Y10, Y6, Y6
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y10
+	VADDPS  Y10, Y2, Y2
+	VMOVUPS 32(DI), Y10
+	VADDPS  Y10, Y7, Y7
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y10
+	VADDPS  Y10, Y3, Y3
+	VMOVUPS 32(DI), Y10
+	VADDPS  Y10, Y8, Y8
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y10
+	VADDPS  Y10, Y4, Y4
+	VMOVUPS 32(DI), Y10
+	VADDPS  Y10, Y9, Y9
+
+l15:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l16
+	VBROADCASTSS 24(SI), Y10
+	VMAXPS       Y10, Y0, Y0
+	VMAXPS       Y10, Y1, Y1
+	VMAXPS       Y10, Y2, Y2
+	VMAXPS       Y10, Y3, Y3
+	VMAXPS       Y10, Y4, Y4
+	VMAXPS       Y10, Y5, Y5
+	VMAXPS       Y10, Y6, Y6
+	VMAXPS       Y10, Y7, Y7
+	VMAXPS       Y10, Y8, Y8
+	VMAXPS       Y10, Y9, Y9
+
+l16:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l17
+	VBROADCASTSS 24(SI), Y10
+	VBROADCASTSS 28(SI), Y11
+	VMAXPS       Y0, Y10, Y12
+	VMINPS       Y12, Y11, Y0
+	VMAXPS       Y1, Y10, Y12
+	VMINPS       Y12, Y11, Y1
+	VMAXPS       Y2, Y10, Y12
+	VMINPS       Y12, Y11, Y2
+	VMAXPS       Y3, Y10, Y12
+	VMINPS       Y12, Y11, Y3
+	VMAXPS       Y4, Y10, Y12
+	VMINPS       Y12, Y11, Y4
+	VMAXPS       Y5, Y10, Y12
+	VMINPS       Y12, Y11, Y5
+	VMAXPS       Y6, Y10, Y12
+	VMINPS       Y12, Y11, Y6
+	VMAXPS       Y7, Y10, Y12
+	VMINPS       Y12, Y11, Y7
+	VMAXPS       Y8, Y10, Y12
+	VMINPS       Y12, Y11, Y8
+	VMAXPS       Y9, Y10, Y10
+	VMINPS       Y10, Y11, Y9
+
+l17:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l18
+	VBROADCASTSS 24(SI), Y10
+	VBROADCASTSS 28(SI), Y11
+	VBROADCASTSS 36(SI), Y12
+	VBROADCASTSS 16(SI), Y13
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y0, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y0
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y1, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y1
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y2, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y2
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y3, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y3
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y4, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y4
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y5, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y5
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y6, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y6
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y7, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y7
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y8, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y8
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VMAXPS       Y14, Y10, Y10
+	VMINPS       Y10, Y11, Y11
+	VFMADD213PS  Y12, Y11, Y9
+
+l18:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l19
+	VBROADCASTSS 32(SI), Y10
+	VBROADCASTSS 36(SI), Y11
+	VFMADD213PS  Y11, Y10, Y0
+	VFMADD213PS  Y11, Y10, Y1
+	VFMADD213PS  Y11, Y10, Y2
+	VFMADD213PS  Y11, Y10, Y3
+	VFMADD213PS  Y11, Y10, Y4
+	VFMADD213PS  Y11, Y10, Y5
+	VFMADD213PS  Y11, Y10, Y6
+	VFMADD213PS  Y11, Y10, Y7
+	VFMADD213PS  Y11, Y10, Y8
+	VFMADD213PS  Y11, Y10, Y9
+
+l19:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y5, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y6, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)
+	VMOVUPS Y7, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)
+	VMOVUPS Y8, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y4, (DI)
+	VMOVUPS Y9, 32(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+5, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+5, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+5, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise15201AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise15201AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, BX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), CX
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DX
+	ADDQ $-32, DX
+	CMPQ BX, DX
+	JLE  l3
+	MOVQ DX, BX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DX
+	VMOVUPS (DX)(BX*1), Y0
+
+l4:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    BX, SI
+	MOVQ    depthwiseArgs_x+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_columns+0(R15), DI
+	SUBQ    DX, DI
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R9
+	CMPQ    R9, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R8), R10
+	ADDQ        SI, R10
+	MOVQ        8(R8), R11
+	ADDQ        CX, R11
+	VMOVUPS     (R11), Y1
+	VMOVUPS     32(R11), Y2
+	VMOVUPS     64(R11), Y3
+	VMOVUPS     96(R11), Y4
+	VMOVUPS     128(R11), Y5
+	CMPQ        DX, $+0
+	JLT         l7
+	VMOVUPS     (R10), Y6
+	VFMADD231PS Y1, Y6, Y0
+	PREFETCHT0  64(R10)
+
+l7:
+	ADDQ        AX, R10
+	CMPQ        DX, $-1
+	JLT         l8
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y2, Y1, Y0
+	PREFETCHT0  64(R10)
+
+l8:
+	ADDQ        AX, R10
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y3, Y1, Y0
+	PREFETCHT0  64(R10)
+	ADDQ        AX, R10
+	CMPQ        DI, $+3
+	JLE         l9
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y4, Y1, Y0
+	PREFETCHT0  64(R10)
+
+l9:
+	ADDQ        AX, R10
+	CMPQ        DI, $+4
+	JLE         l10
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y5, Y1, Y0
+	PREFETCHT0  64(R10)
+
+l10:
+	ADDQ $+16, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l11
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_addend+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y1
+	VADDPS  Y1, Y0, Y0
+
+l11:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DX
+	MOVQ         (DX), SI
+	CMPQ         SI, $+1
+	JNE          l12
+	VBROADCASTSS 24(DX), Y1
+	VMAXPS       Y1, Y0, Y0
+
+l12:
+	MOVQ         (DX), SI
+	CMPQ         SI, $+2
+	JNE          l13
+	VBROADCASTSS 24(DX), Y1
+	VBROADCASTSS 28(DX), Y2
+	VMAXPS       Y0, Y1, Y1
+	VMINPS       Y1, Y2, Y0
+
+l13:
+	MOVQ         (DX), SI
+	CMPQ         SI, $+5
+	JNE          l14
+	VBROADCASTSS 24(DX), Y1
+	VBROADCASTSS 28(DX), Y2
+	VBROADCASTSS 36(DX), Y3
+	VBROADCASTSS 16(DX), Y4
+	VBROADCASTSS 20(DX), Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VMAXPS       Y5, Y1, Y1
+	VMINPS       Y1, Y2, Y2
+	VFMADD213PS  Y3, Y2, Y0
+
+l14:
+	MOVQ         8(DX), SI
+	CMPQ         SI, $+1
+	JNE          l15
+	VBROADCASTSS 32(DX), Y1
+	VBROADCASTSS 36(DX), Y2
+	VFMADD213PS  Y2, Y1, Y0
+
+l15:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_out+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS Y0, (DX)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DX
+	ADDQ    DX, CX
+	ADDQ    $+32, BX
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	CMPQ    BX, DX
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), BX
+	ADDQ    $+2, BX
+	MOVQ    BX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+2, AX, BX
+	MOVQ    depthwiseArgs_from+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), BX
+	IMUL3Q  $+1, BX, BX
+	MOVQ    depthwiseArgs_to+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), BX
+	ADDQ    $-1, BX
+	MOVQ    BX, depthwiseArgs_tiles+0(R15)
+	CMPQ    BX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise15204AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise15204AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-32, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -8950,8 +12649,7 @@ l4:
 	VMOVAPS Y0, Y3
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
+	MOVQ    depthwiseArgs_from+0(R15), R8
 	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_x+0(R15), R9
 	ADDQ    R9, R8
@@ -8964,17 +12662,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+32, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y4
-	VMOVUPS     32(R12), Y5
-	VMOVUPS     64(R12), Y6
-	VMOVUPS     96(R12), Y7
-	VMOVUPS     128(R12), Y8
 	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
 	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y4
+	VMOVUPS     32(R13), Y5
+	VMOVUPS     64(R13), Y6
+	VMOVUPS     96(R13), Y7
+	VMOVUPS     128(R13), Y8
 	CMPQ        DI, $+0
 	JLT         l7
 	VMOVUPS     (R12), Y9
@@ -9048,21 +12744,20 @@ l5:
 	CMPQ    DI, $+0
 	JLE     l11
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_addend+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Y4
+	VMOVUPS (R8), Y4
 	VADDPS  Y4, Y0, Y0
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y4
+	VMOVUPS (R8), Y4
 	VADDPS  Y4, Y1, Y1
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y4
+	VMOVUPS (R8), Y4
 	VADDPS  Y4, Y2, Y2
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y4
+	VMOVUPS (R8), Y4
 	VADDPS  Y4, Y3, Y3
 
 l11:
@@ -9135,32 +12830,35 @@ l14:
 l15:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_out+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)(DX*1)
+	VMOVUPS Y0, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y1, (R8)(DX*1)
+	VMOVUPS Y1, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y2, (R8)(DX*1)
+	VMOVUPS Y2, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y3, (R8)(DX*1)
+	VMOVUPS Y3, (R8)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	ADDQ    DI, SI
 	ADDQ    $+32, DX
 	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	CMPQ    DX, DI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), DX
 	ADDQ    $+8, DX
 	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+4, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+8, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), DX
 	ADDQ    $-1, DX
 	MOVQ    DX, depthwiseArgs_tiles+0(R15)
@@ -9169,12 +12867,11 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5205AVX2(args)
+// func depthwise15205AVX2(args)
 // Requires: AVX, FMA3, MMX+
-TEXT ·depthwise5205AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise15205AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -9187,13 +12884,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-32, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-32, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -9211,8 +12907,7 @@ l4:
 	VMOVAPS Y0, Y4
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
+	MOVQ    depthwiseArgs_from+0(R15), R8
 	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_x+0(R15), R9
 	ADDQ    R9, R8
@@ -9225,17 +12920,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+32, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y5
-	VMOVUPS     32(R12), Y6
-	VMOVUPS     64(R12), Y7
-	VMOVUPS     96(R12), Y8
-	VMOVUPS     128(R12), Y9
 	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
 	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y5
+	VMOVUPS     32(R13), Y6
+	VMOVUPS     64(R13), Y7
+	VMOVUPS     96(R13), Y8
+	VMOVUPS     128(R13), Y9
 	CMPQ        DI, $+0
 	JLT         l7
 	VMOVUPS     (R12), Y10
@@ -9318,24 +13011,23 @@ l5:
 	CMPQ    DI, $+0
 	JLE     l11
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_addend+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Y5
+	VMOVUPS (R8), Y5
 	VADDPS  Y5, Y0, Y0
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y5
+	VMOVUPS (R8), Y5
 	VADDPS  Y5, Y1, Y1
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y5
+	VMOVUPS (R8), Y5
 	VADDPS  Y5, Y2, Y2
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y5
+	VMOVUPS (R8), Y5
 	VADDPS  Y5, Y3, Y3
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y5
+	VMOVUPS (R8), Y5
 	VADDPS  Y5, Y4, Y4
 
 l11:
@@ -9417,34 +13109,37 @@ l14:
 l15:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_out+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)(DX*1)
+	VMOVUPS Y0, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y1, (R8)(DX*1)
+	VMOVUPS Y1, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y2, (R8)(DX*1)
+	VMOVUPS Y2, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y3, (R8)(DX*1)
+	VMOVUPS Y3, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y4, (R8)(DX*1)
+	VMOVUPS Y4, (R8)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	ADDQ    DI, SI
 	ADDQ    $+32, DX
 	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	CMPQ    DX, DI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), DX
 	ADDQ    $+10, DX
 	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+5, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+10, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+5, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), DX
 	ADDQ    $-1, DX
 	MOVQ    DX, depthwiseArgs_tiles+0(R15)
@@ -9453,12 +13148,11 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5206AVX2(args)
+// func depthwise15206AVX2(args)
 // Requires: AVX, FMA3, MMX+
-TEXT ·depthwise5206AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise15206AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -9471,13 +13165,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-32, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-32, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -9496,8 +13189,7 @@ l4:
 	VMOVAPS Y0, Y5
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
+	MOVQ    depthwiseArgs_from+0(R15), R8
 	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_x+0(R15), R9
 	ADDQ    R9, R8
@@ -9510,17 +13202,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+32, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y6
-	VMOVUPS     32(R12), Y7
-	VMOVUPS     64(R12), Y8
-	VMOVUPS     96(R12), Y9
-	VMOVUPS     128(R12), Y10
 	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
 	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y6
+	VMOVUPS     32(R13), Y7
+	VMOVUPS     64(R13), Y8
+	VMOVUPS     96(R13), Y9
+	VMOVUPS     128(R13), Y10
 	CMPQ        DI, $+0
 	JLT         l7
 	VMOVUPS     (R12), Y11
@@ -9612,27 +13302,26 @@ l5:
 	CMPQ    DI, $+0
 	JLE     l11
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_addend+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Y6
+	VMOVUPS (R8), Y6
 	VADDPS  Y6, Y0, Y0
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y6
+	VMOVUPS (R8), Y6
 	VADDPS  Y6, Y1, Y1
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y6
+	VMOVUPS (R8), Y6
 	VADDPS  Y6, Y2, Y2
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y6
+	VMOVUPS (R8), Y6
 	VADDPS  Y6, Y3, Y3
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y6
+	VMOVUPS (R8), Y6
 	VADDPS  Y6, Y4, Y4
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y6
+	VMOVUPS (R8), Y6
 	VADDPS  Y6, Y5, Y5
 
 l11:
@@ -9723,36 +13412,39 @@ l14:
 l15:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_out+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)(DX*1)
+	VMOVUPS Y0, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y1, (R8)(DX*1)
+	VMOVUPS Y1, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y2, (R8)(DX*1)
+	VMOVUPS Y2, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y3, (R8)(DX*1)
+	VMOVUPS Y3, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y4, (R8)(DX*1)
+	VMOVUPS Y4, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Y5, (R8)(DX*1)
+	VMOVUPS Y5, (R8)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	ADDQ    DI, SI
 	ADDQ    $+32, DX
 	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	CMPQ    DX, DI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), DX
 	ADDQ    $+12, DX
 	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+6, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+12, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+6, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), DX
 	ADDQ    $-1, DX
 	MOVQ    DX, depthwiseArgs_tiles+0(R15)
@@ -9761,12 +13453,11 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5207AVX2(args)
+// func depthwise15207AVX2(args)
 // Requires: AVX, FMA3, MMX+
-TEXT ·depthwise5207AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise15207AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -9779,13 +13470,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-32, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -9805,8 +13495,7 @@ l4:
 	VMOVAPS Y0, Y6
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -9819,17 +13508,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y7
-	VMOVUPS     32(R13), Y8
-	VMOVUPS     64(R13), Y9
-	VMOVUPS     96(R13), Y10
-	VMOVUPS     128(R13), Y11
 	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Y7
+	VMOVUPS     32(R14), Y8
+	VMOVUPS     64(R14), Y9
+	VMOVUPS     96(R14), Y10
+	VMOVUPS     128(R14), Y11
 	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
@@ -9934,30 +13621,29 @@ l5:
 	CMPQ    R8, $+0
 	JLE     l11
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y7
+	VMOVUPS (R9), Y7
 	VADDPS  Y7, Y0, Y0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	VMOVUPS (R9), Y7
 	VADDPS  Y7, Y1, Y1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	VMOVUPS (R9), Y7
 	VADDPS  Y7, Y2, Y2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	VMOVUPS (R9), Y7
 	VADDPS  Y7, Y3, Y3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	VMOVUPS (R9), Y7
 	VADDPS  Y7, Y4, Y4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	VMOVUPS (R9), Y7
 	VADDPS  Y7, Y5, Y5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	VMOVUPS (R9), Y7
 	VADDPS  Y7, Y6, Y6
 
 l11:
@@ -10057,38 +13743,41 @@ l14:
 l15:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
+	VMOVUPS Y0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
+	VMOVUPS Y1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
+	VMOVUPS Y2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
+	VMOVUPS Y3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
+	VMOVUPS Y4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
+	VMOVUPS Y5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y6, (R9)(SI*1)
+	VMOVUPS Y6, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+32, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+14, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+7, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+14, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+7, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -10097,12 +13786,11 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5208AVX2(args)
+// func depthwise15208AVX2(args)
 // Requires: AVX, FMA3, MMX+
-TEXT ·depthwise5208AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise15208AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -10115,13 +13803,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-32, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -10142,8 +13829,7 @@ l4:
 	VMOVAPS Y0, Y7
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -10156,17 +13842,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y8
-	VMOVUPS     32(R13), Y9
-	VMOVUPS     64(R13), Y10
-	VMOVUPS     96(R13), Y11
-	VMOVUPS     128(R13), Y12
 	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Y8
+	VMOVUPS     32(R14), Y9
+	VMOVUPS     64(R14), Y10
+	VMOVUPS     96(R14), Y11
+	VMOVUPS     128(R14), Y12
 	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
@@ -10284,33 +13968,32 @@ l5:
 	CMPQ    R8, $+0
 	JLE     l11
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y0, Y0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y1, Y1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y2, Y2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y3, Y3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y4, Y4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y5, Y5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y6, Y6
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y7, Y7
 
 l11:
@@ -10419,40 +14102,43 @@ l14:
 l15:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
+	VMOVUPS Y0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
+	VMOVUPS Y1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
+	VMOVUPS Y2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
+	VMOVUPS Y3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
+	VMOVUPS Y4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
+	VMOVUPS Y5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y6, (R9)(SI*1)
+	VMOVUPS Y6, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y7, (R9)(SI*1)
+	VMOVUPS Y7, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+32, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+16, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+8, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+16, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -10461,12 +14147,11 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5209AVX2(args)
+// func depthwise15209AVX2(args)
 // Requires: AVX, FMA3, MMX+
-TEXT ·depthwise5209AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise15209AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -10479,13 +14164,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-32, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -10507,8 +14191,7 @@ l4:
 	VMOVAPS Y0, Y8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -10521,17 +14204,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y9
-	VMOVUPS     32(R13), Y10
-	VMOVUPS     64(R13), Y11
-	VMOVUPS     96(R13), Y12
-	VMOVUPS     128(R13), Y13
 	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Y9
+	VMOVUPS     32(R14), Y10
+	VMOVUPS     64(R14), Y11
+	VMOVUPS     96(R14), Y12
+	VMOVUPS     128(R14), Y13
 	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
@@ -10659,36 +14340,35 @@ l5:
 	CMPQ    R8, $+0
 	JLE     l11
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y0, Y0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y1, Y1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y2, Y2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y3, Y3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y4, Y4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y5, Y5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y6, Y6
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y7, Y7
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y9
+	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y8, Y8
 
 l11:
@@ -10806,42 +14486,45 @@ l14:
 l15:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
+	VMOVUPS Y0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
+	VMOVUPS Y1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
+	VMOVUPS Y2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
+	VMOVUPS Y3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
+	VMOVUPS Y4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
+	VMOVUPS Y5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y6, (R9)(SI*1)
+	VMOVUPS Y6, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y7, (R9)(SI*1)
+	VMOVUPS Y7, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y8, (R9)(SI*1)
+	VMOVUPS Y8, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+32, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+18, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+9, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+18, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+9, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -10850,12 +14533,11 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5210AVX2(args)
+// func depthwise15210AVX2(args)
 // Requires: AVX, FMA3, MMX+
-TEXT ·depthwise5210AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise15210AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -10868,13 +14550,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-32, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -10897,8 +14578,7 @@ l4:
 	VMOVAPS Y0, Y9
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -10911,17 +14591,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y10
-	VMOVUPS     32(R13), Y11
-	VMOVUPS     64(R13), Y12
-	VMOVUPS     96(R13), Y13
-	VMOVUPS     128(R13), Y14
 	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Y10
+	VMOVUPS     32(R14), Y11
+	VMOVUPS     64(R14), Y12
+	VMOVUPS     96(R14), Y13
+	VMOVUPS     128(R14), Y14
 	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
@@ -11058,39 +14736,38 @@ l5:
 	CMPQ    R8, $+0
 	JLE     l11
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y0, Y0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y1, Y1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y2, Y2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y3, Y3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y4, Y4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y5, Y5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y6, Y6
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y7, Y7
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y8, Y8
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y10
+	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y9, Y9
 
 l11:
@@ -11217,44 +14894,47 @@ l14:
 l15:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
+	VMOVUPS Y0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
+	VMOVUPS Y1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
+	VMOVUPS Y2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
+	VMOVUPS Y3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
+	VMOVUPS Y4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
+	VMOVUPS Y5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y6, (R9)(SI*1)
+	VMOVUPS Y6, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y7, (R9)(SI*1)
+	VMOVUPS Y7, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y8, (R9)(SI*1)
+	VMOVUPS Y8, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Y9, (R9)(SI*1)
+	VMOVUPS Y9, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+32, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+20, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+10, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+20, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+10, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -11263,12 +14943,1130 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise7101AVX2(args)
+// func depthwise25203AVX2(args)
 // Requires: AVX, FMA3, MMX+
-TEXT ·depthwise7101AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise25203AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
+
+l3:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	LEAQ    32(CX), SI
+	VXORPS  Y3, Y3, Y3
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Y3
+
+l4:
+	VMOVAPS Y3, Y4
+	VMOVAPS Y3, Y5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VMOVUPS     64(R12), Y8
+	VMOVUPS     96(R12), Y9
+	VMOVUPS     128(R12), Y10
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y6, Y11, Y0
+	PREFETCHT0  64(R11)
+
+l7:
+	VMOVUPS     (R11)(BX*1), Y11
+	VFMADD231PS Y9, Y11, Y1
+	VFMADD231PS Y7, Y11, Y2
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y7, Y11, Y0
+	PREFETCHT0  64(R11)
+
+l8:
+	VMOVUPS     (R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y1
+	VFMADD231PS Y8, Y11, Y2
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y8, Y11, Y0
+	VFMADD231PS Y6, Y11, Y1
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+7
+	JLE         l9
+	VMOVUPS     (R11)(BX*1), Y11
+	VFMADD231PS Y9, Y11, Y2
+	PREFETCHT0  64(R11)(BX*1)
+
+l9:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y9, Y11, Y0
+	VFMADD231PS Y7, Y11, Y1
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+8
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Y7
+	VFMADD231PS Y10, Y7, Y2
+	PREFETCHT0  64(R11)(BX*1)
+
+l10:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y7
+	VFMADD231PS Y10, Y7, Y0
+	VFMADD231PS Y8, Y7, Y1
+	VFMADD231PS Y6, Y7, Y2
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VMOVUPS     64(R12), Y8
+	VMOVUPS     96(R12), Y9
+	VMOVUPS     128(R12), Y10
+	CMPQ        SI, $+0
+	JLT         l11
+	VMOVUPS     32(R11), Y11
+	VFMADD231PS Y6, Y11, Y3
+
+l11:
+	VMOVUPS     32(R11)(BX*1), Y11
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y7, Y11, Y5
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l12
+	VMOVUPS     32(R11), Y11
+	VFMADD231PS Y7, Y11, Y3
+
+l12:
+	VMOVUPS     32(R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y4
+	VFMADD231PS Y8, Y11, Y5
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y11
+	VFMADD231PS Y8, Y11, Y3
+	VFMADD231PS Y6, Y11, Y4
+	CMPQ        R8, $+7
+	JLE         l13
+	VMOVUPS     32(R11)(BX*1), Y11
+	VFMADD231PS Y9, Y11, Y5
+
+l13:
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y11
+	VFMADD231PS Y9, Y11, Y3
+	VFMADD231PS Y7, Y11, Y4
+	CMPQ        R8, $+8
+	JLE         l14
+	VMOVUPS     32(R11)(BX*1), Y7
+	VFMADD231PS Y10, Y7, Y5
+
+l14:
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y7
+	VFMADD231PS Y10, Y7, Y3
+	VFMADD231PS Y8, Y7, Y4
+	VFMADD231PS Y6, Y7, Y5
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y0, Y0
+	VMOVUPS 32(DI), Y6
+	VADDPS  Y6, Y3, Y3
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y1, Y1
+	VMOVUPS 32(DI), Y6
+	VADDPS  Y6, Y4, Y4
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y2, Y2
+	VMOVUPS 32(DI), Y6
+	VADDPS  Y6, Y5, Y5
+
+l15:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l16
+	VBROADCASTSS 24(SI), Y6
+	VMAXPS       Y6, Y0, Y0
+	VMAXPS       Y6, Y1, Y1
+	VMAXPS       Y6, Y2, Y2
+	VMAXPS       Y6, Y3, Y3
+	VMAXPS       Y6, Y4, Y4
+	VMAXPS       Y6, Y5, Y5
+
+l16:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l17
+	VBROADCASTSS 24(SI), Y6
+	VBROADCASTSS 28(SI), Y7
+	VMAXPS       Y0, Y6, Y8
+	VMINPS       Y8, Y7, Y0
+	VMAXPS       Y1, Y6, Y8
+	VMINPS       Y8, Y7, Y1
+	VMAXPS       Y2, Y6, Y8
+	VMINPS       Y8, Y7, Y2
+	VMAXPS       Y3, Y6, Y8
+	VMINPS       Y8, Y7, Y3
+	VMAXPS       Y4, Y6, Y8
+	VMINPS       Y8, Y7, Y4
+	VMAXPS       Y5, Y6, Y6
+	VMINPS       Y6, Y7, Y5
+
+l17:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l18
+	VBROADCASTSS 24(SI), Y6
+	VBROADCASTSS 28(SI), Y7
+	VBROADCASTSS 36(SI), Y8
+	VBROADCASTSS 16(SI), Y9
+	VBROADCASTSS 20(SI), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y0, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y0
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y1, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y1
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y2
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y3, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y3
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y4, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y4
+	VFMADD231PS  Y5, Y9, Y10
+	VMAXPS       Y10, Y6, Y6
+	VMINPS       Y6, Y7, Y7
+	VFMADD213PS  Y8, Y7, Y5
+
+l18:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l19
+	VBROADCASTSS 32(SI), Y6
+	VBROADCASTSS 36(SI), Y7
+	VFMADD213PS  Y7, Y6, Y0
+	VFMADD213PS  Y7, Y6, Y1
+	VFMADD213PS  Y7, Y6, Y2
+	VFMADD213PS  Y7, Y6, Y3
+	VFMADD213PS  Y7, Y6, Y4
+	VFMADD213PS  Y7, Y6, Y5
+
+l19:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y3, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y4, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)
+	VMOVUPS Y5, 32(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+6, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+6, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+3, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise25204AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise25204AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
+
+l3:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	LEAQ    32(DX), DI
+	VXORPS  Y4, Y4, Y4
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(DI*1), Y4
+
+l4:
+	VMOVAPS Y4, Y5
+	VMOVAPS Y4, Y6
+	VMOVAPS Y4, Y7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     32(R13), Y9
+	VMOVUPS     64(R13), Y10
+	VMOVUPS     96(R13), Y11
+	VMOVUPS     128(R13), Y12
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y8, Y13, Y0
+	PREFETCHT0  64(R12)
+
+l7:
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y9, Y13, Y2
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+10
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y3
+	PREFETCHT0  64(R12)(CX*1)
+
+l8:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l9
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y9, Y13, Y0
+	PREFETCHT0  64(R12)
+
+l9:
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y8, Y13, Y3
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y10, Y13, Y0
+	VFMADD231PS Y8, Y13, Y1
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y9, Y13, Y3
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y9, Y13, Y1
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y9
+	VFMADD231PS Y12, Y9, Y2
+	VFMADD231PS Y10, Y9, Y3
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y9
+	VFMADD231PS Y12, Y9, Y0
+	VFMADD231PS Y10, Y9, Y1
+	VFMADD231PS Y8, Y9, Y2
+	PREFETCHT0  64(R12)
+	CMPQ        R9, $+9
+	JLE         l10
+	VMOVUPS     (R12)(BX*1), Y8
+	VFMADD231PS Y11, Y8, Y3
+	PREFETCHT0  64(R12)(BX*1)
+
+l10:
+	ADDQ        AX, R12
+	SUBQ        BX, R12
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     32(R13), Y9
+	VMOVUPS     64(R13), Y10
+	VMOVUPS     96(R13), Y11
+	VMOVUPS     128(R13), Y12
+	CMPQ        DI, $+0
+	JLT         l11
+	VMOVUPS     32(R12), Y13
+	VFMADD231PS Y8, Y13, Y4
+
+l11:
+	VMOVUPS     32(R12)(BX*1), Y13
+	VFMADD231PS Y11, Y13, Y5
+	VFMADD231PS Y9, Y13, Y6
+	CMPQ        R9, $+10
+	JLE         l12
+	VMOVUPS     32(R12)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y7
+
+l12:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l13
+	VMOVUPS     32(R12), Y13
+	VFMADD231PS Y9, Y13, Y4
+
+l13:
+	VMOVUPS     32(R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+	VFMADD231PS Y8, Y13, Y7
+	ADDQ        AX, R12
+	VMOVUPS     32(R12), Y13
+	VFMADD231PS Y10, Y13, Y4
+	VFMADD231PS Y8, Y13, Y5
+	VMOVUPS     32(R12)(BX*1), Y13
+	VFMADD231PS Y11, Y13, Y6
+	VFMADD231PS Y9, Y13, Y7
+	ADDQ        AX, R12
+	VMOVUPS     32(R12), Y13
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y9, Y13, Y5
+	VMOVUPS     32(R12)(BX*1), Y9
+	VFMADD231PS Y12, Y9, Y6
+	VFMADD231PS Y10, Y9, Y7
+	ADDQ        AX, R12
+	VMOVUPS     32(R12), Y9
+	VFMADD231PS Y12, Y9, Y4
+	VFMADD231PS Y10, Y9, Y5
+	VFMADD231PS Y8, Y9, Y6
+	CMPQ        R9, $+9
+	JLE         l14
+	VMOVUPS     32(R12)(BX*1), Y8
+	VFMADD231PS Y11, Y8, Y7
+
+l14:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y0, Y0
+	VMOVUPS 32(R8), Y8
+	VADDPS  Y8, Y4, Y4
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y1, Y1
+	VMOVUPS 32(R8), Y8
+	VADDPS  Y8, Y5, Y5
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y2, Y2
+	VMOVUPS 32(R8), Y8
+	VADDPS  Y8, Y6, Y6
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 32(R8), Y8
+	VADDPS  Y8, Y7, Y7
+
+l15:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l16
+	VBROADCASTSS 24(DI), Y8
+	VMAXPS       Y8, Y0, Y0
+	VMAXPS       Y8, Y1, Y1
+	VMAXPS       Y8, Y2, Y2
+	VMAXPS       Y8, Y3, Y3
+	VMAXPS       Y8, Y4, Y4
+	VMAXPS       Y8, Y5, Y5
+	VMAXPS       Y8, Y6, Y6
+	VMAXPS       Y8, Y7, Y7
+
+l16:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l17
+	VBROADCASTSS 24(DI), Y8
+	VBROADCASTSS 28(DI), Y9
+	VMAXPS       Y0, Y8, Y10
+	VMINPS       Y10, Y9, Y0
+	VMAXPS       Y1, Y8, Y10
+	VMINPS       Y10, Y9, Y1
+	VMAXPS       Y2, Y8, Y10
+	VMINPS       Y10, Y9, Y2
+	VMAXPS       Y3, Y8, Y10
+	VMINPS       Y10, Y9, Y3
+	VMAXPS       Y4, Y8, Y10
+	VMINPS       Y10, Y9, Y4
+	VMAXPS       Y5, Y8, Y10
+	VMINPS       Y10, Y9, Y5
+	VMAXPS       Y6, Y8, Y10
+	VMINPS       Y10, Y9, Y6
+	VMAXPS       Y7, Y8, Y8
+	VMINPS       Y8, Y9, Y7
+
+l17:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l18
+	VBROADCASTSS 24(DI), Y8
+	VBROADCASTSS 28(DI), Y9
+	VBROADCASTSS 36(DI), Y10
+	VBROADCASTSS 16(DI), Y11
+	VBROADCASTSS 20(DI), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y0, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y0
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y1, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y1
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y2, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y2
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y3, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y3
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y4, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y4
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y5, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y5
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y6, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y6
+	VFMADD231PS  Y7, Y11, Y12
+	VMAXPS       Y12, Y8, Y8
+	VMINPS       Y8, Y9, Y9
+	VFMADD213PS  Y10, Y9, Y7
+
+l18:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l19
+	VBROADCASTSS 32(DI), Y8
+	VBROADCASTSS 36(DI), Y9
+	VFMADD213PS  Y9, Y8, Y0
+	VFMADD213PS  Y9, Y8, Y1
+	VFMADD213PS  Y9, Y8, Y2
+	VFMADD213PS  Y9, Y8, Y3
+	VFMADD213PS  Y9, Y8, Y4
+	VFMADD213PS  Y9, Y8, Y5
+	VFMADD213PS  Y9, Y8, Y6
+	VFMADD213PS  Y9, Y8, Y7
+
+l19:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y4, 32(R8)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)
+	VMOVUPS Y5, 32(R8)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y6, 32(R8)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)
+	VMOVUPS Y7, 32(R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+64, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+8, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+8, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise25205AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise25205AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
+
+l3:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	LEAQ    32(DX), DI
+	VXORPS  Y5, Y5, Y5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(DI*1), Y5
+
+l4:
+	VMOVAPS Y5, Y6
+	VMOVAPS Y5, Y7
+	VMOVAPS Y5, Y8
+	VMOVAPS Y5, Y9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y10
+	VMOVUPS     32(R13), Y11
+	VMOVUPS     64(R13), Y12
+	VMOVUPS     96(R13), Y13
+	VMOVUPS     128(R13), Y14
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Y15
+	VFMADD231PS Y10, Y15, Y0
+	PREFETCHT0  64(R12)
+
+l7:
+	VMOVUPS     (R12)(BX*1), Y15
+	VFMADD231PS Y13, Y15, Y1
+	VFMADD231PS Y11, Y15, Y2
+	PREFETCHT0  64(R12)(BX*1)
+	VMOVUPS     (R12)(CX*1), Y15
+	VFMADD231PS Y14, Y15, Y3
+	VFMADD231PS Y12, Y15, Y4
+	PREFETCHT0  64(R12)(CX*1)
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l8
+	VMOVUPS     (R12), Y15
+	VFMADD231PS Y11, Y15, Y0
+	PREFETCHT0  64(R12)
+
+l8:
+	VMOVUPS     (R12)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y1
+	VFMADD231PS Y12, Y15, Y2
+	VFMADD231PS Y10, Y15, Y3
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+11
+	JLE         l9
+	VMOVUPS     (R12)(CX*1), Y15
+	VFMADD231PS Y13, Y15, Y4
+	PREFETCHT0  64(R12)(CX*1)
+
+l9:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y15
+	VFMADD231PS Y12, Y15, Y0
+	VFMADD231PS Y10, Y15, Y1
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y15
+	VFMADD231PS Y13, Y15, Y2
+	VFMADD231PS Y11, Y15, Y3
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+12
+	JLE         l10
+	VMOVUPS     (R12)(CX*1), Y15
+	VFMADD231PS Y14, Y15, Y4
+	PREFETCHT0  64(R12)(CX*1)
+
+l10:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y15
+	VFMADD231PS Y13, Y15, Y0
+	VFMADD231PS Y11, Y15, Y1
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y2
+	VFMADD231PS Y12, Y15, Y3
+	VFMADD231PS Y10, Y15, Y4
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y15
+	VFMADD231PS Y14, Y15, Y0
+	VFMADD231PS Y12, Y15, Y1
+	VFMADD231PS Y10, Y15, Y2
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y10
+	VFMADD231PS Y13, Y10, Y3
+	VFMADD231PS Y11, Y10, Y4
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	SUBQ        BX, R12
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y10
+	VMOVUPS     32(R13), Y11
+	VMOVUPS     64(R13), Y12
+	VMOVUPS     96(R13), Y13
+	VMOVUPS     128(R13), Y14
+	CMPQ        DI, $+0
+	JLT         l11
+	VMOVUPS     32(R12), Y15
+	VFMADD231PS Y10, Y15, Y5
+
+l11:
+	VMOVUPS     32(R12)(BX*1), Y15
+	VFMADD231PS Y13, Y15, Y6
+	VFMADD231PS Y11, Y15, Y7
+	VMOVUPS     32(R12)(CX*1), Y15
+	VFMADD231PS Y14, Y15, Y8
+	VFMADD231PS Y12, Y15, Y9
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l12
+	VMOVUPS     32(R12), Y15
+	VFMADD231PS Y11, Y15, Y5
+
+l12:
+	VMOVUPS     32(R12)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y6
+	VFMADD231PS Y12, Y15, Y7
+	VFMADD231PS Y10, Y15, Y8
+	CMPQ        R9, $+11
+	JLE         l13
+	VMOVUPS     32(R12)(CX*1), Y15
+	VFMADD231PS Y13, Y15, Y9
+
+l13:
+	ADDQ        AX, R12
+	VMOVUPS     32(R12), Y15
+	VFMADD231PS Y12, Y15, Y5
+	VFMADD231PS Y10, Y15, Y6
+	VMOVUPS     32(R12)(BX*1), Y15
+	VFMADD231PS Y13, Y15, Y7
+	VFMADD231PS Y11, Y15, Y8
+	CMPQ        R9, $+12
+	JLE         l14
+	VMOVUPS     32(R12)(CX*1), Y15
+	VFMADD231PS Y14, Y15, Y9
+
+l14:
+	ADDQ        AX, R12
+	VMOVUPS     32(R12), Y15
+	VFMADD231PS Y13, Y15, Y5
+	VFMADD231PS Y11, Y15, Y6
+	VMOVUPS     32(R12)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y7
+	VFMADD231PS Y12, Y15, Y8
+	VFMADD231PS Y10, Y15, Y9
+	ADDQ        AX, R12
+	VMOVUPS     32(R12), Y15
+	VFMADD231PS Y14, Y15, Y5
+	VFMADD231PS Y12, Y15, Y6
+	VFMADD231PS Y10, Y15, Y7
+	VMOVUPS     32(R12)(BX*1), Y10
+	VFMADD231PS Y13, Y10, Y8
+	VFMADD231PS Y11, Y10, Y9
+	ADDQ        $+16, R10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y0, Y0
+	VMOVUPS 32(R8), Y10
+	VADDPS  Y10, Y5, Y5
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y1, Y1
+	VMOVUPS 32(R8), Y10
+	VADDPS  Y10, Y6, Y6
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y2, Y2
+	VMOVUPS 32(R8), Y10
+	VADDPS  Y10, Y7, Y7
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y3, Y3
+	VMOVUPS 32(R8), Y10
+	VADDPS  Y10, Y8, Y8
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y4, Y4
+	VMOVUPS 32(R8), Y10
+	VADDPS  Y10, Y9, Y9
+
+l15:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l16
+	VBROADCASTSS 24(DI), Y10
+	VMAXPS       Y10, Y0, Y0
+	VMAXPS       Y10, Y1, Y1
+	VMAXPS       Y10, Y2, Y2
+	VMAXPS       Y10, Y3, Y3
+	VMAXPS       Y10, Y4, Y4
+	VMAXPS       Y10, Y5, Y5
+	VMAXPS       Y10, Y6, Y6
+	VMAXPS       Y10, Y7, Y7
+	VMAXPS       Y10, Y8, Y8
+	VMAXPS       Y10, Y9, Y9
+
+l16:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l17
+	VBROADCASTSS 24(DI), Y10
+	VBROADCASTSS 28(DI), Y11
+	VMAXPS       Y0, Y10, Y12
+	VMINPS       Y12, Y11, Y0
+	VMAXPS       Y1, Y10, Y12
+	VMINPS       Y12, Y11, Y1
+	VMAXPS       Y2, Y10, Y12
+	VMINPS       Y12, Y11, Y2
+	VMAXPS       Y3, Y10, Y12
+	VMINPS       Y12, Y11, Y3
+	VMAXPS       Y4, Y10, Y12
+	VMINPS       Y12, Y11, Y4
+	VMAXPS       Y5, Y10, Y12
+	VMINPS       Y12, Y11, Y5
+	VMAXPS       Y6, Y10, Y12
+	VMINPS       Y12, Y11, Y6
+	VMAXPS       Y7, Y10, Y12
+	VMINPS       Y12, Y11, Y7
+	VMAXPS       Y8, Y10, Y12
+	VMINPS       Y12, Y11, Y8
+	VMAXPS       Y9, Y10, Y10
+	VMINPS       Y10, Y11, Y9
+
+l17:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l18
+	VBROADCASTSS 24(DI), Y10
+	VBROADCASTSS 28(DI), Y11
+	VBROADCASTSS 36(DI), Y12
+	VBROADCASTSS 16(DI), Y13
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y0, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y0
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y1, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y1
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y2, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y2
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y3, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y3
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y4, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y4
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y5, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y5
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y6, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y6
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y7, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y7
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y8, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y8
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VMAXPS       Y14, Y10, Y10
+	VMINPS       Y10, Y11, Y11
+	VFMADD213PS  Y12, Y11, Y9
+
+l18:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l19
+	VBROADCASTSS 32(DI), Y10
+	VBROADCASTSS 36(DI), Y11
+	VFMADD213PS  Y11, Y10, Y0
+	VFMADD213PS  Y11, Y10, Y1
+	VFMADD213PS  Y11, Y10, Y2
+	VFMADD213PS  Y11, Y10, Y3
+	VFMADD213PS  Y11, Y10, Y4
+	VFMADD213PS  Y11, Y10, Y5
+	VFMADD213PS  Y11, Y10, Y6
+	VFMADD213PS  Y11, Y10, Y7
+	VFMADD213PS  Y11, Y10, Y8
+	VFMADD213PS  Y11, Y10, Y9
+
+l19:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y5, 32(R8)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)
+	VMOVUPS Y6, 32(R8)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y7, 32(R8)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)
+	VMOVUPS Y8, 32(R8)
+	ADDQ    DI, R8
+	VMOVUPS Y4, (R8)
+	VMOVUPS Y9, 32(R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+64, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+10, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+10, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+5, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise17101AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise17101AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+7, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -11281,13 +16079,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DX
-	IMUL3Q $+4, DX, DX
-	ADDQ   $-32, DX
-	CMPQ   BX, DX
-	JLE    l3
-	MOVQ   DX, BX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DX
+	ADDQ $-32, DX
+	CMPQ BX, DX
+	JLE  l3
+	MOVQ DX, BX
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -11301,8 +16098,7 @@ l3:
 l4:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DX
-	MOVQ    DX, SI
-	IMULQ   AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), SI
 	ADDQ    BX, SI
 	MOVQ    depthwiseArgs_x+0(R15), DI
 	ADDQ    DI, SI
@@ -11315,19 +16111,17 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R10
-	IMUL3Q      $+32, R10, R10
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Y1
-	VMOVUPS     32(R10), Y2
-	VMOVUPS     64(R10), Y3
-	VMOVUPS     96(R10), Y4
-	VMOVUPS     128(R10), Y5
-	VMOVUPS     160(R10), Y6
-	VMOVUPS     192(R10), Y7
 	MOVQ        (R8), R10
-	IMUL3Q      $+4, R10, R10
 	ADDQ        SI, R10
+	MOVQ        8(R8), R11
+	ADDQ        CX, R11
+	VMOVUPS     (R11), Y1
+	VMOVUPS     32(R11), Y2
+	VMOVUPS     64(R11), Y3
+	VMOVUPS     96(R11), Y4
+	VMOVUPS     128(R11), Y5
+	VMOVUPS     160(R11), Y6
+	VMOVUPS     192(R11), Y7
 	CMPQ        DX, $+0
 	JLT         l7
 	VMOVUPS     (R10), Y8
@@ -11390,12 +16184,11 @@ l5:
 	CMPQ    DX, $+0
 	JLE     l13
 	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_addend+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS (SI)(BX*1), Y1
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_addend+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y1
 	VADDPS  Y1, Y0, Y0
 
 l13:
@@ -11441,26 +16234,29 @@ l16:
 l17:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_out+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS Y0, (SI)(BX*1)
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_out+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS Y0, (DX)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
 	ADDQ    DX, CX
 	ADDQ    $+32, BX
 	MOVQ    depthwiseArgs_channels+0(R15), DX
-	IMUL3Q  $+4, DX, DX
 	CMPQ    BX, DX
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), BX
 	ADDQ    $+1, BX
 	MOVQ    BX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), BX
-	ADDQ    $+1, BX
-	MOVQ    BX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+1, AX, BX
+	MOVQ    depthwiseArgs_from+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), BX
+	IMUL3Q  $+1, BX, BX
+	MOVQ    depthwiseArgs_to+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), BX
 	ADDQ    $-1, BX
 	MOVQ    BX, depthwiseArgs_tiles+0(R15)
@@ -11469,12 +16265,11 @@ l17:
 	VZEROUPPER
 	RET
 
-// func depthwise7104AVX2(args)
+// func depthwise17104AVX2(args)
 // Requires: AVX, FMA3, MMX+
-TEXT ·depthwise7104AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise17104AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+7, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -11487,13 +16282,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-32, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-32, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -11510,8 +16304,7 @@ l4:
 	VMOVAPS Y0, Y3
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
+	MOVQ    depthwiseArgs_from+0(R15), DI
 	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_x+0(R15), R8
 	ADDQ    R8, DI
@@ -11524,19 +16317,17 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+32, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y4
-	VMOVUPS     32(R11), Y5
-	VMOVUPS     64(R11), Y6
-	VMOVUPS     96(R11), Y7
-	VMOVUPS     128(R11), Y8
-	VMOVUPS     160(R11), Y9
-	VMOVUPS     192(R11), Y10
 	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMOVUPS     64(R12), Y6
+	VMOVUPS     96(R12), Y7
+	VMOVUPS     128(R12), Y8
+	VMOVUPS     160(R12), Y9
+	VMOVUPS     192(R12), Y10
 	CMPQ        SI, $+0
 	JLT         l7
 	VMOVUPS     (R11), Y11
@@ -11626,21 +16417,20 @@ l5:
 	CMPQ    SI, $+0
 	JLE     l13
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_addend+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS (DI)(CX*1), Y4
+	VMOVUPS (DI), Y4
 	VADDPS  Y4, Y0, Y0
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y4
+	VMOVUPS (DI), Y4
 	VADDPS  Y4, Y1, Y1
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y4
+	VMOVUPS (DI), Y4
 	VADDPS  Y4, Y2, Y2
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y4
+	VMOVUPS (DI), Y4
 	VADDPS  Y4, Y3, Y3
 
 l13:
@@ -11713,32 +16503,35 @@ l16:
 l17:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS Y0, (DI)(CX*1)
+	VMOVUPS Y0, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y1, (DI)(CX*1)
+	VMOVUPS Y1, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y2, (DI)(CX*1)
+	VMOVUPS Y2, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y3, (DI)(CX*1)
+	VMOVUPS Y3, (DI)
 	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	ADDQ    SI, DX
 	ADDQ    $+32, CX
 	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	CMPQ    CX, SI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), CX
 	ADDQ    $+4, CX
 	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
-	ADDQ    $+4, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+4, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), CX
 	ADDQ    $-1, CX
 	MOVQ    CX, depthwiseArgs_tiles+0(R15)
@@ -11747,12 +16540,11 @@ l17:
 	VZEROUPPER
 	RET
 
-// func depthwise7105AVX2(args)
+// func depthwise17105AVX2(args)
 // Requires: AVX, FMA3, MMX+
-TEXT ·depthwise7105AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise17105AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+7, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -11765,13 +16557,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-32, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-32, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -11789,8 +16580,7 @@ l4:
 	VMOVAPS Y0, Y4
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
+	MOVQ    depthwiseArgs_from+0(R15), DI
 	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_x+0(R15), R8
 	ADDQ    R8, DI
@@ -11803,19 +16593,17 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+32, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y5
-	VMOVUPS     32(R11), Y6
-	VMOVUPS     64(R11), Y7
-	VMOVUPS     96(R11), Y8
-	VMOVUPS     128(R11), Y9
-	VMOVUPS     160(R11), Y10
-	VMOVUPS     192(R11), Y11
 	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y5
+	VMOVUPS     32(R12), Y6
+	VMOVUPS     64(R12), Y7
+	VMOVUPS     96(R12), Y8
+	VMOVUPS     128(R12), Y9
+	VMOVUPS     160(R12), Y10
+	VMOVUPS     192(R12), Y11
 	CMPQ        SI, $+0
 	JLT         l7
 	VMOVUPS     (R11), Y12
@@ -11914,24 +16702,23 @@ l5:
 	CMPQ    SI, $+0
 	JLE     l13
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_addend+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS (DI)(CX*1), Y5
+	VMOVUPS (DI), Y5
 	VADDPS  Y5, Y0, Y0
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y5
+	VMOVUPS (DI), Y5
 	VADDPS  Y5, Y1, Y1
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y5
+	VMOVUPS (DI), Y5
 	VADDPS  Y5, Y2, Y2
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y5
+	VMOVUPS (DI), Y5
 	VADDPS  Y5, Y3, Y3
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y5
+	VMOVUPS (DI), Y5
 	VADDPS  Y5, Y4, Y4
 
 l13:
@@ -12013,34 +16800,37 @@ l16:
 l17:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS Y0, (DI)(CX*1)
+	VMOVUPS Y0, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y1, (DI)(CX*1)
+	VMOVUPS Y1, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y2, (DI)(CX*1)
+	VMOVUPS Y2, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y3, (DI)(CX*1)
+	VMOVUPS Y3, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y4, (DI)(CX*1)
+	VMOVUPS Y4, (DI)
 	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	ADDQ    SI, DX
 	ADDQ    $+32, CX
 	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	CMPQ    CX, SI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), CX
 	ADDQ    $+5, CX
 	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
-	ADDQ    $+5, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+5, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+5, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), CX
 	ADDQ    $-1, CX
 	MOVQ    CX, depthwiseArgs_tiles+0(R15)
@@ -12049,12 +16839,11 @@ l17:
 	VZEROUPPER
 	RET
 
-// func depthwise7106AVX2(args)
+// func depthwise17106AVX2(args)
 // Requires: AVX, FMA3, MMX+
-TEXT ·depthwise7106AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise17106AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+7, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -12067,13 +16856,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-32, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-32, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -12092,8 +16880,7 @@ l4:
 	VMOVAPS Y0, Y5
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
+	MOVQ    depthwiseArgs_from+0(R15), DI
 	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_x+0(R15), R8
 	ADDQ    R8, DI
@@ -12106,19 +16893,17 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+32, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y6
-	VMOVUPS     32(R11), Y7
-	VMOVUPS     64(R11), Y8
-	VMOVUPS     96(R11), Y9
-	VMOVUPS     128(R11), Y10
-	VMOVUPS     160(R11), Y11
-	VMOVUPS     192(R11), Y12
 	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VMOVUPS     64(R12), Y8
+	VMOVUPS     96(R12), Y9
+	VMOVUPS     128(R12), Y10
+	VMOVUPS     160(R12), Y11
+	VMOVUPS     192(R12), Y12
 	CMPQ        SI, $+0
 	JLT         l7
 	VMOVUPS     (R11), Y13
@@ -12226,27 +17011,26 @@ l5:
 	CMPQ    SI, $+0
 	JLE     l13
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_addend+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS (DI)(CX*1), Y6
+	VMOVUPS (DI), Y6
 	VADDPS  Y6, Y0, Y0
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y6
+	VMOVUPS (DI), Y6
 	VADDPS  Y6, Y1, Y1
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y6
+	VMOVUPS (DI), Y6
 	VADDPS  Y6, Y2, Y2
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y6
+	VMOVUPS (DI), Y6
 	VADDPS  Y6, Y3, Y3
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y6
+	VMOVUPS (DI), Y6
 	VADDPS  Y6, Y4, Y4
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y6
+	VMOVUPS (DI), Y6
 	VADDPS  Y6, Y5, Y5
 
 l13:
@@ -12337,36 +17121,39 @@ l16:
 l17:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS Y0, (DI)(CX*1)
+	VMOVUPS Y0, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y1, (DI)(CX*1)
+	VMOVUPS Y1, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y2, (DI)(CX*1)
+	VMOVUPS Y2, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y3, (DI)(CX*1)
+	VMOVUPS Y3, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y4, (DI)(CX*1)
+	VMOVUPS Y4, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y5, (DI)(CX*1)
+	VMOVUPS Y5, (DI)
 	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	ADDQ    SI, DX
 	ADDQ    $+32, CX
 	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	CMPQ    CX, SI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), CX
 	ADDQ    $+6, CX
 	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
-	ADDQ    $+6, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+6, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+6, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), CX
 	ADDQ    $-1, CX
 	MOVQ    CX, depthwiseArgs_tiles+0(R15)
@@ -12375,12 +17162,11 @@ l17:
 	VZEROUPPER
 	RET
 
-// func depthwise7107AVX2(args)
+// func depthwise17107AVX2(args)
 // Requires: AVX, FMA3, MMX+
-TEXT ·depthwise7107AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise17107AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+7, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -12393,13 +17179,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-32, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-32, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -12419,8 +17204,7 @@ l4:
 	VMOVAPS Y0, Y6
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
+	MOVQ    depthwiseArgs_from+0(R15), DI
 	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_x+0(R15), R8
 	ADDQ    R8, DI
@@ -12433,19 +17217,17 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+32, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y7
-	VMOVUPS     32(R11), Y8
-	VMOVUPS     64(R11), Y9
-	VMOVUPS     96(R11), Y10
-	VMOVUPS     128(R11), Y11
-	VMOVUPS     160(R11), Y12
-	VMOVUPS     192(R11), Y13
 	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y7
+	VMOVUPS     32(R12), Y8
+	VMOVUPS     64(R12), Y9
+	VMOVUPS     96(R12), Y10
+	VMOVUPS     128(R12), Y11
+	VMOVUPS     160(R12), Y12
+	VMOVUPS     192(R12), Y13
 	CMPQ        SI, $+0
 	JLT         l7
 	VMOVUPS     (R11), Y14
@@ -12562,30 +17344,29 @@ l5:
 	CMPQ    SI, $+0
 	JLE     l13
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_addend+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS (DI)(CX*1), Y7
+	VMOVUPS (DI), Y7
 	VADDPS  Y7, Y0, Y0
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y7
+	VMOVUPS (DI), Y7
 	VADDPS  Y7, Y1, Y1
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y7
+	VMOVUPS (DI), Y7
 	VADDPS  Y7, Y2, Y2
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y7
+	VMOVUPS (DI), Y7
 	VADDPS  Y7, Y3, Y3
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y7
+	VMOVUPS (DI), Y7
 	VADDPS  Y7, Y4, Y4
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y7
+	VMOVUPS (DI), Y7
 	VADDPS  Y7, Y5, Y5
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y7
+	VMOVUPS (DI), Y7
 	VADDPS  Y7, Y6, Y6
 
 l13:
@@ -12685,38 +17466,41 @@ l16:
 l17:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS Y0, (DI)(CX*1)
+	VMOVUPS Y0, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y1, (DI)(CX*1)
+	VMOVUPS Y1, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y2, (DI)(CX*1)
+	VMOVUPS Y2, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y3, (DI)(CX*1)
+	VMOVUPS Y3, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y4, (DI)(CX*1)
+	VMOVUPS Y4, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y5, (DI)(CX*1)
+	VMOVUPS Y5, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y6, (DI)(CX*1)
+	VMOVUPS Y6, (DI)
 	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	ADDQ    SI, DX
 	ADDQ    $+32, CX
 	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	CMPQ    CX, SI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), CX
 	ADDQ    $+7, CX
 	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
-	ADDQ    $+7, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+7, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+7, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), CX
 	ADDQ    $-1, CX
 	MOVQ    CX, depthwiseArgs_tiles+0(R15)
@@ -12725,12 +17509,11 @@ l17:
 	VZEROUPPER
 	RET
 
-// func depthwise7108AVX2(args)
+// func depthwise17108AVX2(args)
 // Requires: AVX, FMA3, MMX+
-TEXT ·depthwise7108AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise17108AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+7, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -12743,13 +17526,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-32, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-32, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
 
 l3:
 	VXORPS  Y0, Y0, Y0
@@ -12770,8 +17552,7 @@ l4:
 	VMOVAPS Y0, Y7
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
+	MOVQ    depthwiseArgs_from+0(R15), DI
 	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_x+0(R15), R8
 	ADDQ    R8, DI
@@ -12784,19 +17565,17 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+32, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y8
-	VMOVUPS     32(R11), Y9
-	VMOVUPS     64(R11), Y10
-	VMOVUPS     96(R11), Y11
-	VMOVUPS     128(R11), Y12
-	VMOVUPS     160(R11), Y13
-	VMOVUPS     192(R11), Y14
 	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VMOVUPS     128(R12), Y12
+	VMOVUPS     160(R12), Y13
+	VMOVUPS     192(R12), Y14
 	CMPQ        SI, $+0
 	JLT         l7
 	VMOVUPS     (R11), Y15
@@ -12922,33 +17701,32 @@ l5:
 	CMPQ    SI, $+0
 	JLE     l13
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_addend+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS (DI)(CX*1), Y8
+	VMOVUPS (DI), Y8
 	VADDPS  Y8, Y0, Y0
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y8
+	VMOVUPS (DI), Y8
 	VADDPS  Y8, Y1, Y1
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y8
+	VMOVUPS (DI), Y8
 	VADDPS  Y8, Y2, Y2
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y8
+	VMOVUPS (DI), Y8
 	VADDPS  Y8, Y3, Y3
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y8
+	VMOVUPS (DI), Y8
 	VADDPS  Y8, Y4, Y4
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y8
+	VMOVUPS (DI), Y8
 	VADDPS  Y8, Y5, Y5
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y8
+	VMOVUPS (DI), Y8
 	VADDPS  Y8, Y6, Y6
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y8
+	VMOVUPS (DI), Y8
 	VADDPS  Y8, Y7, Y7
 
 l13:
@@ -13057,40 +17835,6486 @@ l16:
 l17:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS Y0, (DI)(CX*1)
+	VMOVUPS Y0, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y1, (DI)(CX*1)
+	VMOVUPS Y1, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y2, (DI)(CX*1)
+	VMOVUPS Y2, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y3, (DI)(CX*1)
+	VMOVUPS Y3, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y4, (DI)(CX*1)
+	VMOVUPS Y4, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y5, (DI)(CX*1)
+	VMOVUPS Y5, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y6, (DI)(CX*1)
+	VMOVUPS Y6, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Y7, (DI)(CX*1)
+	VMOVUPS Y7, (DI)
 	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	ADDQ    SI, DX
 	ADDQ    $+32, CX
 	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	CMPQ    CX, SI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), CX
 	ADDQ    $+8, CX
 	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
-	ADDQ    $+8, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+8, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+8, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise17109AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise17109AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-32, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y9
+	VMOVUPS     32(R13), Y10
+	VMOVUPS     64(R13), Y11
+	VMOVUPS     96(R13), Y12
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y9, Y13, Y0
+	PREFETCHT0  64(R12)
+
+l7:
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	VFMADD231PS Y9, Y13, Y4
+	PREFETCHT0  64(R12)(BX*1)
+	VMOVUPS     (R12)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y11, Y13, Y6
+	VFMADD231PS Y10, Y13, Y7
+	VFMADD231PS Y9, Y13, Y8
+	PREFETCHT0  64(R12)(CX*1)
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l8
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y10, Y13, Y0
+	VFMADD231PS Y9, Y13, Y1
+	PREFETCHT0  64(R12)
+
+l8:
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+	VFMADD231PS Y9, Y13, Y5
+	PREFETCHT0  64(R12)(BX*1)
+	VMOVUPS     (R12)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y11, Y13, Y7
+	VFMADD231PS Y10, Y13, Y8
+	PREFETCHT0  64(R12)(CX*1)
+	ADDQ        AX, R12
+	CMPQ        DI, $-2
+	JLT         l9
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VFMADD231PS Y9, Y13, Y2
+	PREFETCHT0  64(R12)
+
+l9:
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y9, Y13, Y6
+	PREFETCHT0  64(R12)(BX*1)
+	VMOVUPS     (R12)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y7
+	VFMADD231PS Y11, Y13, Y8
+	PREFETCHT0  64(R12)(CX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y9, Y13, Y3
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y11, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+	VFMADD231PS Y9, Y13, Y7
+	PREFETCHT0  64(R12)(BX*1)
+	VMOVUPS     (R12)(CX*1), Y9
+	VFMADD231PS Y12, Y9, Y8
+	PREFETCHT0  64(R12)(CX*1)
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	ADDQ        AX, R12
+	VMOVUPS     128(R13), Y9
+	VMOVUPS     160(R13), Y10
+	VMOVUPS     192(R13), Y11
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y9, Y12, Y0
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y10, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+12
+	JLE         l10
+	VMOVUPS     (R12)(CX*1), Y12
+	VFMADD231PS Y11, Y12, Y6
+	VFMADD231PS Y10, Y12, Y7
+	VFMADD231PS Y9, Y12, Y8
+	PREFETCHT0  64(R12)(CX*1)
+
+l10:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+13
+	JLE         l11
+	VMOVUPS     (R12)(CX*1), Y12
+	VFMADD231PS Y11, Y12, Y7
+	VFMADD231PS Y10, Y12, Y8
+	PREFETCHT0  64(R12)(CX*1)
+
+l11:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y11, Y12, Y0
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y10, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+14
+	JLE         l12
+	VMOVUPS     (R12)(CX*1), Y12
+	VFMADD231PS Y11, Y12, Y8
+	PREFETCHT0  64(R12)(CX*1)
+
+l12:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y9, Y12, Y7
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        $+16, R10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l13
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y0, Y0
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y1, Y1
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y2, Y2
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y3, Y3
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y4, Y4
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y5, Y5
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y6, Y6
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y7, Y7
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y8, Y8
+
+l13:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l14
+	VBROADCASTSS 24(DI), Y9
+	VMAXPS       Y9, Y0, Y0
+	VMAXPS       Y9, Y1, Y1
+	VMAXPS       Y9, Y2, Y2
+	VMAXPS       Y9, Y3, Y3
+	VMAXPS       Y9, Y4, Y4
+	VMAXPS       Y9, Y5, Y5
+	VMAXPS       Y9, Y6, Y6
+	VMAXPS       Y9, Y7, Y7
+	VMAXPS       Y9, Y8, Y8
+
+l14:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l15
+	VBROADCASTSS 24(DI), Y9
+	VBROADCASTSS 28(DI), Y10
+	VMAXPS       Y0, Y9, Y11
+	VMINPS       Y11, Y10, Y0
+	VMAXPS       Y1, Y9, Y11
+	VMINPS       Y11, Y10, Y1
+	VMAXPS       Y2, Y9, Y11
+	VMINPS       Y11, Y10, Y2
+	VMAXPS       Y3, Y9, Y11
+	VMINPS       Y11, Y10, Y3
+	VMAXPS       Y4, Y9, Y11
+	VMINPS       Y11, Y10, Y4
+	VMAXPS       Y5, Y9, Y11
+	VMINPS       Y11, Y10, Y5
+	VMAXPS       Y6, Y9, Y11
+	VMINPS       Y11, Y10, Y6
+	VMAXPS       Y7, Y9, Y11
+	VMINPS       Y11, Y10, Y7
+	VMAXPS       Y8, Y9, Y9
+	VMINPS       Y9, Y10, Y8
+
+l15:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l16
+	VBROADCASTSS 24(DI), Y9
+	VBROADCASTSS 28(DI), Y10
+	VBROADCASTSS 36(DI), Y11
+	VBROADCASTSS 16(DI), Y12
+	VBROADCASTSS 20(DI), Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y0, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y0
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y1, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y1
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y2, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y2
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y3, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y3
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y4, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y4
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y5, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y5
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y6, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y6
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y7, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y7
+	VFMADD231PS  Y8, Y12, Y13
+	VMAXPS       Y13, Y9, Y9
+	VMINPS       Y9, Y10, Y10
+	VFMADD213PS  Y11, Y10, Y8
+
+l16:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l17
+	VBROADCASTSS 32(DI), Y9
+	VBROADCASTSS 36(DI), Y10
+	VFMADD213PS  Y10, Y9, Y0
+	VFMADD213PS  Y10, Y9, Y1
+	VFMADD213PS  Y10, Y9, Y2
+	VFMADD213PS  Y10, Y9, Y3
+	VFMADD213PS  Y10, Y9, Y4
+	VFMADD213PS  Y10, Y9, Y5
+	VFMADD213PS  Y10, Y9, Y6
+	VFMADD213PS  Y10, Y9, Y7
+	VFMADD213PS  Y10, Y9, Y8
+
+l17:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y4, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y5, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y6, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y7, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y8, (R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+9, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+9, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+9, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise17110AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise17110AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-32, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
+	VMOVAPS Y0, Y9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R11), R13
+	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Y10
+	VMOVUPS     32(R14), Y11
+	VMOVUPS     64(R14), Y12
+	VMOVUPS     96(R14), Y13
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (R14), Y14
+	VFMADD231PS Y10, Y14, Y0
+	PREFETCHT0  64(R14)
+
+l7:
+	VMOVUPS     (R14)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y1
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y11, Y14, Y3
+	VFMADD231PS Y10, Y14, Y4
+	PREFETCHT0  64(R14)(BX*1)
+	VMOVUPS     (R14)(CX*1), Y14
+	VFMADD231PS Y13, Y14, Y5
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y11, Y14, Y7
+	VFMADD231PS Y10, Y14, Y8
+	PREFETCHT0  64(R14)(CX*1)
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y14
+	VFMADD231PS Y13, Y14, Y9
+	PREFETCHT0  64(R14)
+	ADDQ        AX, R13
+	CMPQ        R8, $-1
+	JLT         l8
+	VMOVUPS     (R13), Y14
+	VFMADD231PS Y11, Y14, Y0
+	VFMADD231PS Y10, Y14, Y1
+	PREFETCHT0  64(R13)
+
+l8:
+	VMOVUPS     (R13)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y2
+	VFMADD231PS Y12, Y14, Y3
+	VFMADD231PS Y11, Y14, Y4
+	VFMADD231PS Y10, Y14, Y5
+	PREFETCHT0  64(R13)(BX*1)
+	VMOVUPS     (R13)(CX*1), Y14
+	VFMADD231PS Y13, Y14, Y6
+	VFMADD231PS Y12, Y14, Y7
+	VFMADD231PS Y11, Y14, Y8
+	VFMADD231PS Y10, Y14, Y9
+	PREFETCHT0  64(R13)(CX*1)
+	ADDQ        AX, R13
+	CMPQ        R8, $-2
+	JLT         l9
+	VMOVUPS     (R13), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y11, Y14, Y1
+	VFMADD231PS Y10, Y14, Y2
+	PREFETCHT0  64(R13)
+
+l9:
+	VMOVUPS     (R13)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y3
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y10, Y14, Y6
+	PREFETCHT0  64(R13)(BX*1)
+	VMOVUPS     (R13)(CX*1), Y14
+	VFMADD231PS Y13, Y14, Y7
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y11, Y14, Y9
+	PREFETCHT0  64(R13)(CX*1)
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y14
+	VFMADD231PS Y13, Y14, Y0
+	VFMADD231PS Y12, Y14, Y1
+	VFMADD231PS Y11, Y14, Y2
+	VFMADD231PS Y10, Y14, Y3
+	PREFETCHT0  64(R13)
+	VMOVUPS     (R13)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y4
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y11, Y14, Y6
+	VFMADD231PS Y10, Y14, Y7
+	PREFETCHT0  64(R13)(BX*1)
+	VMOVUPS     (R13)(CX*1), Y10
+	VFMADD231PS Y13, Y10, Y8
+	VFMADD231PS Y12, Y10, Y9
+	PREFETCHT0  64(R13)(CX*1)
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	ADDQ        AX, R13
+	VMOVUPS     128(R14), Y10
+	VMOVUPS     160(R14), Y11
+	VMOVUPS     192(R14), Y12
+	VMOVUPS     (R13), Y13
+	VFMADD231PS Y10, Y13, Y0
+	PREFETCHT0  64(R13)
+	VMOVUPS     (R13)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+	PREFETCHT0  64(R13)(BX*1)
+	VMOVUPS     (R13)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y11, Y13, Y7
+	VFMADD231PS Y10, Y13, Y8
+	PREFETCHT0  64(R13)(CX*1)
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	PREFETCHT0  64(R13)
+	VMOVUPS     (R13)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	PREFETCHT0  64(R13)(BX*1)
+	CMPQ        R10, $+13
+	JLE         l10
+	VMOVUPS     (R13)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y7
+	VFMADD231PS Y11, Y13, Y8
+	VFMADD231PS Y10, Y13, Y9
+	PREFETCHT0  64(R13)(CX*1)
+
+l10:
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y13
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	PREFETCHT0  64(R13)
+	VMOVUPS     (R13)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y11, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+	PREFETCHT0  64(R13)(BX*1)
+	CMPQ        R10, $+14
+	JLE         l11
+	VMOVUPS     (R13)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y8
+	VFMADD231PS Y11, Y13, Y9
+	PREFETCHT0  64(R13)(CX*1)
+
+l11:
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	PREFETCHT0  64(R13)
+	VMOVUPS     (R13)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y11, Y13, Y6
+	VFMADD231PS Y10, Y13, Y7
+	PREFETCHT0  64(R13)(BX*1)
+	CMPQ        R10, $+15
+	JLE         l12
+	VMOVUPS     (R13)(CX*1), Y10
+	VFMADD231PS Y12, Y10, Y9
+	PREFETCHT0  64(R13)(CX*1)
+
+l12:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l13
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y0, Y0
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y1, Y1
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y2, Y2
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y3, Y3
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y4, Y4
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y5, Y5
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y6, Y6
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y7, Y7
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y8, Y8
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y9, Y9
+
+l13:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l14
+	VBROADCASTSS 24(R8), Y10
+	VMAXPS       Y10, Y0, Y0
+	VMAXPS       Y10, Y1, Y1
+	VMAXPS       Y10, Y2, Y2
+	VMAXPS       Y10, Y3, Y3
+	VMAXPS       Y10, Y4, Y4
+	VMAXPS       Y10, Y5, Y5
+	VMAXPS       Y10, Y6, Y6
+	VMAXPS       Y10, Y7, Y7
+	VMAXPS       Y10, Y8, Y8
+	VMAXPS       Y10, Y9, Y9
+
+l14:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l15
+	VBROADCASTSS 24(R8), Y10
+	VBROADCASTSS 28(R8), Y11
+	VMAXPS       Y0, Y10, Y12
+	VMINPS       Y12, Y11, Y0
+	VMAXPS       Y1, Y10, Y12
+	VMINPS       Y12, Y11, Y1
+	VMAXPS       Y2, Y10, Y12
+	VMINPS       Y12, Y11, Y2
+	VMAXPS       Y3, Y10, Y12
+	VMINPS       Y12, Y11, Y3
+	VMAXPS       Y4, Y10, Y12
+	VMINPS       Y12, Y11, Y4
+	VMAXPS       Y5, Y10, Y12
+	VMINPS       Y12, Y11, Y5
+	VMAXPS       Y6, Y10, Y12
+	VMINPS       Y12, Y11, Y6
+	VMAXPS       Y7, Y10, Y12
+	VMINPS       Y12, Y11, Y7
+	VMAXPS       Y8, Y10, Y12
+	VMINPS       Y12, Y11, Y8
+	VMAXPS       Y9, Y10, Y10
+	VMINPS       Y10, Y11, Y9
+
+l15:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l16
+	VBROADCASTSS 24(R8), Y10
+	VBROADCASTSS 28(R8), Y11
+	VBROADCASTSS 36(R8), Y12
+	VBROADCASTSS 16(R8), Y13
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y0, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y0
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y1, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y1
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y2, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y2
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y3, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y3
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y4, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y4
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y5, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y5
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y6, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y6
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y7, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y7
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y8, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y8
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VMAXPS       Y14, Y10, Y10
+	VMINPS       Y10, Y11, Y11
+	VFMADD213PS  Y12, Y11, Y9
+
+l16:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l17
+	VBROADCASTSS 32(R8), Y10
+	VBROADCASTSS 36(R8), Y11
+	VFMADD213PS  Y11, Y10, Y0
+	VFMADD213PS  Y11, Y10, Y1
+	VFMADD213PS  Y11, Y10, Y2
+	VFMADD213PS  Y11, Y10, Y3
+	VFMADD213PS  Y11, Y10, Y4
+	VFMADD213PS  Y11, Y10, Y5
+	VFMADD213PS  Y11, Y10, Y6
+	VFMADD213PS  Y11, Y10, Y7
+	VFMADD213PS  Y11, Y10, Y8
+	VFMADD213PS  Y11, Y10, Y9
+
+l17:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Y0, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y6, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y7, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y8, (R9)
+	ADDQ    R8, R9
+	VMOVUPS Y9, (R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+32, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+10, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+10, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+10, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise27103AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise27103AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
+
+l3:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	LEAQ    32(CX), SI
+	VXORPS  Y3, Y3, Y3
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Y3
+
+l4:
+	VMOVAPS Y3, Y4
+	VMOVAPS Y3, Y5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VMOVUPS     64(R12), Y8
+	VMOVUPS     96(R12), Y9
+	VMOVUPS     128(R12), Y10
+	VMOVUPS     160(R12), Y11
+	VMOVUPS     192(R12), Y12
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Y13
+	VFMADD231PS Y6, Y13, Y0
+	PREFETCHT0  64(R11)
+
+l7:
+	CMPQ        R8, $+7
+	JLE         l8
+	VMOVUPS     (R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	PREFETCHT0  64(R11)(BX*1)
+
+l8:
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l9
+	VMOVUPS     (R11), Y13
+	VFMADD231PS Y7, Y13, Y0
+	VFMADD231PS Y6, Y13, Y1
+	PREFETCHT0  64(R11)
+
+l9:
+	CMPQ        R8, $+8
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y2
+	PREFETCHT0  64(R11)(BX*1)
+
+l10:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l11
+	VMOVUPS     (R11), Y13
+	VFMADD231PS Y8, Y13, Y0
+	VFMADD231PS Y7, Y13, Y1
+	VFMADD231PS Y6, Y13, Y2
+	PREFETCHT0  64(R11)
+
+l11:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y9, Y6, Y0
+	VFMADD231PS Y8, Y6, Y1
+	VFMADD231PS Y7, Y6, Y2
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y10, Y6, Y0
+	VFMADD231PS Y9, Y6, Y1
+	VFMADD231PS Y8, Y6, Y2
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y11, Y6, Y0
+	VFMADD231PS Y10, Y6, Y1
+	VFMADD231PS Y9, Y6, Y2
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	CMPQ        R8, $+6
+	JLE         l12
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y12, Y6, Y0
+	VFMADD231PS Y11, Y6, Y1
+	VFMADD231PS Y10, Y6, Y2
+	PREFETCHT0  64(R11)
+
+l12:
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VMOVUPS     64(R12), Y8
+	VMOVUPS     96(R12), Y9
+	VMOVUPS     128(R12), Y10
+	VMOVUPS     160(R12), Y11
+	VMOVUPS     192(R12), Y12
+	CMPQ        SI, $+0
+	JLT         l13
+	VMOVUPS     32(R11), Y13
+	VFMADD231PS Y6, Y13, Y3
+
+l13:
+	CMPQ        R8, $+7
+	JLE         l14
+	VMOVUPS     32(R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y11, Y13, Y5
+
+l14:
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l15
+	VMOVUPS     32(R11), Y13
+	VFMADD231PS Y7, Y13, Y3
+	VFMADD231PS Y6, Y13, Y4
+
+l15:
+	CMPQ        R8, $+8
+	JLE         l16
+	VMOVUPS     32(R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y5
+
+l16:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l17
+	VMOVUPS     32(R11), Y13
+	VFMADD231PS Y8, Y13, Y3
+	VFMADD231PS Y7, Y13, Y4
+	VFMADD231PS Y6, Y13, Y5
+
+l17:
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y6
+	VFMADD231PS Y9, Y6, Y3
+	VFMADD231PS Y8, Y6, Y4
+	VFMADD231PS Y7, Y6, Y5
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y6
+	VFMADD231PS Y10, Y6, Y3
+	VFMADD231PS Y9, Y6, Y4
+	VFMADD231PS Y8, Y6, Y5
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y6
+	VFMADD231PS Y11, Y6, Y3
+	VFMADD231PS Y10, Y6, Y4
+	VFMADD231PS Y9, Y6, Y5
+	ADDQ        AX, R11
+	CMPQ        R8, $+6
+	JLE         l18
+	VMOVUPS     32(R11), Y6
+	VFMADD231PS Y12, Y6, Y3
+	VFMADD231PS Y11, Y6, Y4
+	VFMADD231PS Y10, Y6, Y5
+
+l18:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l19
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y0, Y0
+	VMOVUPS 32(DI), Y6
+	VADDPS  Y6, Y3, Y3
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y1, Y1
+	VMOVUPS 32(DI), Y6
+	VADDPS  Y6, Y4, Y4
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y2, Y2
+	VMOVUPS 32(DI), Y6
+	VADDPS  Y6, Y5, Y5
+
+l19:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l20
+	VBROADCASTSS 24(SI), Y6
+	VMAXPS       Y6, Y0, Y0
+	VMAXPS       Y6, Y1, Y1
+	VMAXPS       Y6, Y2, Y2
+	VMAXPS       Y6, Y3, Y3
+	VMAXPS       Y6, Y4, Y4
+	VMAXPS       Y6, Y5, Y5
+
+l20:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l21
+	VBROADCASTSS 24(SI), Y6
+	VBROADCASTSS 28(SI), Y7
+	VMAXPS       Y0, Y6, Y8
+	VMINPS       Y8, Y7, Y0
+	VMAXPS       Y1, Y6, Y8
+	VMINPS       Y8, Y7, Y1
+	VMAXPS       Y2, Y6, Y8
+	VMINPS       Y8, Y7, Y2
+	VMAXPS       Y3, Y6, Y8
+	VMINPS       Y8, Y7, Y3
+	VMAXPS       Y4, Y6, Y8
+	VMINPS       Y8, Y7, Y4
+	VMAXPS       Y5, Y6, Y6
+	VMINPS       Y6, Y7, Y5
+
+l21:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l22
+	VBROADCASTSS 24(SI), Y6
+	VBROADCASTSS 28(SI), Y7
+	VBROADCASTSS 36(SI), Y8
+	VBROADCASTSS 16(SI), Y9
+	VBROADCASTSS 20(SI), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y0, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y0
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y1, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y1
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y2
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y3, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y3
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y4, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y4
+	VFMADD231PS  Y5, Y9, Y10
+	VMAXPS       Y10, Y6, Y6
+	VMINPS       Y6, Y7, Y7
+	VFMADD213PS  Y8, Y7, Y5
+
+l22:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l23
+	VBROADCASTSS 32(SI), Y6
+	VBROADCASTSS 36(SI), Y7
+	VFMADD213PS  Y7, Y6, Y0
+	VFMADD213PS  Y7, Y6, Y1
+	VFMADD213PS  Y7, Y6, Y2
+	VFMADD213PS  Y7, Y6, Y3
+	VFMADD213PS  Y7, Y6, Y4
+	VFMADD213PS  Y7, Y6, Y5
+
+l23:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y3, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y4, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)
+	VMOVUPS Y5, 32(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+3, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+3, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+3, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise27104AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise27104AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
+
+l3:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	LEAQ    32(CX), SI
+	VXORPS  Y4, Y4, Y4
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Y4
+
+l4:
+	VMOVAPS Y4, Y5
+	VMOVAPS Y4, Y6
+	VMOVAPS Y4, Y7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VMOVUPS     128(R12), Y12
+	VMOVUPS     160(R12), Y13
+	VMOVUPS     192(R12), Y14
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y8, Y15, Y0
+	PREFETCHT0  64(R11)
+
+l7:
+	CMPQ        R8, $+7
+	JLE         l8
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y1
+	VFMADD231PS Y13, Y15, Y2
+	VFMADD231PS Y12, Y15, Y3
+	PREFETCHT0  64(R11)(BX*1)
+
+l8:
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l9
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y9, Y15, Y0
+	VFMADD231PS Y8, Y15, Y1
+	PREFETCHT0  64(R11)
+
+l9:
+	CMPQ        R8, $+8
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y2
+	VFMADD231PS Y13, Y15, Y3
+	PREFETCHT0  64(R11)(BX*1)
+
+l10:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l11
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y10, Y15, Y0
+	VFMADD231PS Y9, Y15, Y1
+	VFMADD231PS Y8, Y15, Y2
+	PREFETCHT0  64(R11)
+
+l11:
+	CMPQ        R8, $+9
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y3
+	PREFETCHT0  64(R11)(BX*1)
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y11, Y15, Y0
+	VFMADD231PS Y10, Y15, Y1
+	VFMADD231PS Y9, Y15, Y2
+	VFMADD231PS Y8, Y15, Y3
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y8
+	VFMADD231PS Y12, Y8, Y0
+	VFMADD231PS Y11, Y8, Y1
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y9, Y8, Y3
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y8
+	VFMADD231PS Y13, Y8, Y0
+	VFMADD231PS Y12, Y8, Y1
+	VFMADD231PS Y11, Y8, Y2
+	VFMADD231PS Y10, Y8, Y3
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y8
+	VFMADD231PS Y14, Y8, Y0
+	VFMADD231PS Y13, Y8, Y1
+	VFMADD231PS Y12, Y8, Y2
+	VFMADD231PS Y11, Y8, Y3
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VMOVUPS     128(R12), Y12
+	VMOVUPS     160(R12), Y13
+	VMOVUPS     192(R12), Y14
+	CMPQ        SI, $+0
+	JLT         l13
+	VMOVUPS     32(R11), Y15
+	VFMADD231PS Y8, Y15, Y4
+
+l13:
+	CMPQ        R8, $+7
+	JLE         l14
+	VMOVUPS     32(R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y5
+	VFMADD231PS Y13, Y15, Y6
+	VFMADD231PS Y12, Y15, Y7
+
+l14:
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l15
+	VMOVUPS     32(R11), Y15
+	VFMADD231PS Y9, Y15, Y4
+	VFMADD231PS Y8, Y15, Y5
+
+l15:
+	CMPQ        R8, $+8
+	JLE         l16
+	VMOVUPS     32(R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y6
+	VFMADD231PS Y13, Y15, Y7
+
+l16:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l17
+	VMOVUPS     32(R11), Y15
+	VFMADD231PS Y10, Y15, Y4
+	VFMADD231PS Y9, Y15, Y5
+	VFMADD231PS Y8, Y15, Y6
+
+l17:
+	CMPQ        R8, $+9
+	JLE         l18
+	VMOVUPS     32(R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y7
+
+l18:
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y15
+	VFMADD231PS Y11, Y15, Y4
+	VFMADD231PS Y10, Y15, Y5
+	VFMADD231PS Y9, Y15, Y6
+	VFMADD231PS Y8, Y15, Y7
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y8
+	VFMADD231PS Y12, Y8, Y4
+	VFMADD231PS Y11, Y8, Y5
+	VFMADD231PS Y10, Y8, Y6
+	VFMADD231PS Y9, Y8, Y7
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y8
+	VFMADD231PS Y13, Y8, Y4
+	VFMADD231PS Y12, Y8, Y5
+	VFMADD231PS Y11, Y8, Y6
+	VFMADD231PS Y10, Y8, Y7
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y8
+	VFMADD231PS Y14, Y8, Y4
+	VFMADD231PS Y13, Y8, Y5
+	VFMADD231PS Y12, Y8, Y6
+	VFMADD231PS Y11, Y8, Y7
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l19
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Y8
+	VADDPS  Y8, Y0, Y0
+	VMOVUPS 32(DI), Y8
+	VADDPS  Y8, Y4, Y4
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y8
+	VADDPS  Y8, Y1, Y1
+	VMOVUPS 32(DI), Y8
+	VADDPS  Y8, Y5, Y5
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y8
+	VADDPS  Y8, Y2, Y2
+	VMOVUPS 32(DI), Y8
+	VADDPS  Y8, Y6, Y6
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 32(DI), Y8
+	VADDPS  Y8, Y7, Y7
+
+l19:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l20
+	VBROADCASTSS 24(SI), Y8
+	VMAXPS       Y8, Y0, Y0
+	VMAXPS       Y8, Y1, Y1
+	VMAXPS       Y8, Y2, Y2
+	VMAXPS       Y8, Y3, Y3
+	VMAXPS       Y8, Y4, Y4
+	VMAXPS       Y8, Y5, Y5
+	VMAXPS       Y8, Y6, Y6
+	VMAXPS       Y8, Y7, Y7
+
+l20:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l21
+	VBROADCASTSS 24(SI), Y8
+	VBROADCASTSS 28(SI), Y9
+	VMAXPS       Y0, Y8, Y10
+	VMINPS       Y10, Y9, Y0
+	VMAXPS       Y1, Y8, Y10
+	VMINPS       Y10, Y9, Y1
+	VMAXPS       Y2, Y8, Y10
+	VMINPS       Y10, Y9, Y2
+	VMAXPS       Y3, Y8, Y10
+	VMINPS       Y10, Y9, Y3
+	VMAXPS       Y4, Y8, Y10
+	VMINPS       Y10, Y9, Y4
+	VMAXPS       Y5, Y8, Y10
+	VMINPS       Y10, Y9, Y5
+	VMAXPS       Y6, Y8, Y10
+	VMINPS       Y10, Y9, Y6
+	VMAXPS       Y7, Y8, Y8
+	VMINPS       Y8, Y9, Y7
+
+l21:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l22
+	VBROADCASTSS 24(SI), Y8
+	VBROADCASTSS 28(SI), Y9
+	VBROADCASTSS 36(SI), Y10
+	VBROADCASTSS 16(SI), Y11
+	VBROADCASTSS 20(SI), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y0, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y0
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y1, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y1
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y2, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y2
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y3, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y3
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y4, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y4
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y5, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y5
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y6, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y6
+	VFMADD231PS  Y7, Y11, Y12
+	VMAXPS       Y12, Y8, Y8
+	VMINPS       Y8, Y9, Y9
+	VFMADD213PS  Y10, Y9, Y7
+
+l22:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l23
+	VBROADCASTSS 32(SI), Y8
+	VBROADCASTSS 36(SI), Y9
+	VFMADD213PS  Y9, Y8, Y0
+	VFMADD213PS  Y9, Y8, Y1
+	VFMADD213PS  Y9, Y8, Y2
+	VFMADD213PS  Y9, Y8, Y3
+	VFMADD213PS  Y9, Y8, Y4
+	VFMADD213PS  Y9, Y8, Y5
+	VFMADD213PS  Y9, Y8, Y6
+	VFMADD213PS  Y9, Y8, Y7
+
+l23:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y4, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y5, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)
+	VMOVUPS Y6, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)
+	VMOVUPS Y7, 32(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+4, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise27105AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise27105AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
+
+l3:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	LEAQ    32(CX), SI
+	VXORPS  Y5, Y5, Y5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Y5
+
+l4:
+	VMOVAPS Y5, Y6
+	VMOVAPS Y5, Y7
+	VMOVAPS Y5, Y8
+	VMOVAPS Y5, Y9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y10
+	VMOVUPS     32(R12), Y11
+	VMOVUPS     64(R12), Y12
+	VMOVUPS     96(R12), Y13
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Y14
+	VFMADD231PS Y10, Y14, Y0
+	PREFETCHT0  64(R11)
+
+l7:
+	VMOVUPS     (R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y1
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y11, Y14, Y3
+	VFMADD231PS Y10, Y14, Y4
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Y14
+	VFMADD231PS Y11, Y14, Y0
+	VFMADD231PS Y10, Y14, Y1
+	PREFETCHT0  64(R11)
+
+l8:
+	VMOVUPS     (R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y2
+	VFMADD231PS Y12, Y14, Y3
+	VFMADD231PS Y11, Y14, Y4
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l9
+	VMOVUPS     (R11), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y11, Y14, Y1
+	VFMADD231PS Y10, Y14, Y2
+	PREFETCHT0  64(R11)
+
+l9:
+	VMOVUPS     (R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y3
+	VFMADD231PS Y12, Y14, Y4
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y14
+	VFMADD231PS Y13, Y14, Y0
+	VFMADD231PS Y12, Y14, Y1
+	VFMADD231PS Y11, Y14, Y2
+	VFMADD231PS Y10, Y14, Y3
+	PREFETCHT0  64(R11)
+	VMOVUPS     (R11)(BX*1), Y10
+	VFMADD231PS Y13, Y10, Y4
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y10
+	VMOVUPS     32(R12), Y11
+	VMOVUPS     64(R12), Y12
+	VMOVUPS     96(R12), Y13
+	CMPQ        SI, $+0
+	JLT         l10
+	VMOVUPS     32(R11), Y14
+	VFMADD231PS Y10, Y14, Y5
+
+l10:
+	VMOVUPS     32(R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y6
+	VFMADD231PS Y12, Y14, Y7
+	VFMADD231PS Y11, Y14, Y8
+	VFMADD231PS Y10, Y14, Y9
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l11
+	VMOVUPS     32(R11), Y14
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y10, Y14, Y6
+
+l11:
+	VMOVUPS     32(R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y7
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y11, Y14, Y9
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l12
+	VMOVUPS     32(R11), Y14
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y11, Y14, Y6
+	VFMADD231PS Y10, Y14, Y7
+
+l12:
+	VMOVUPS     32(R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y8
+	VFMADD231PS Y12, Y14, Y9
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y14
+	VFMADD231PS Y13, Y14, Y5
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y11, Y14, Y7
+	VFMADD231PS Y10, Y14, Y8
+	VMOVUPS     32(R11)(BX*1), Y10
+	VFMADD231PS Y13, Y10, Y9
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	ADDQ        AX, R11
+	VMOVUPS     128(R12), Y10
+	VMOVUPS     160(R12), Y11
+	VMOVUPS     192(R12), Y12
+	VMOVUPS     (R11), Y13
+	VFMADD231PS Y10, Y13, Y0
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+8
+	JLE         l13
+	VMOVUPS     (R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+	PREFETCHT0  64(R11)(BX*1)
+
+l13:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+9
+	JLE         l14
+	VMOVUPS     (R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y11, Y13, Y4
+	PREFETCHT0  64(R11)(BX*1)
+
+l14:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y13
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+10
+	JLE         l15
+	VMOVUPS     (R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y4
+	PREFETCHT0  64(R11)(BX*1)
+
+l15:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     128(R12), Y10
+	VMOVUPS     160(R12), Y11
+	VMOVUPS     192(R12), Y12
+	VMOVUPS     32(R11), Y13
+	VFMADD231PS Y10, Y13, Y5
+	CMPQ        R8, $+8
+	JLE         l16
+	VMOVUPS     32(R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y7
+	VFMADD231PS Y11, Y13, Y8
+	VFMADD231PS Y10, Y13, Y9
+
+l16:
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y13
+	VFMADD231PS Y11, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+	CMPQ        R8, $+9
+	JLE         l17
+	VMOVUPS     32(R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y8
+	VFMADD231PS Y11, Y13, Y9
+
+l17:
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y11, Y13, Y6
+	VFMADD231PS Y10, Y13, Y7
+	CMPQ        R8, $+10
+	JLE         l18
+	VMOVUPS     32(R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y9
+
+l18:
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y13
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y11, Y13, Y7
+	VFMADD231PS Y10, Y13, Y8
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l19
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Y10
+	VADDPS  Y10, Y0, Y0
+	VMOVUPS 32(DI), Y10
+	VADDPS  Y10, Y5, Y5
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y10
+	VADDPS  Y10, Y1, Y1
+	VMOVUPS 32(DI), Y10
+	VADDPS  Y10, Y6, Y6
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y10
+	VADDPS  Y10, Y2, Y2
+	VMOVUPS 32(DI), Y10
+	VADDPS  Y10, Y7, Y7
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y10
+	VADDPS  Y10, Y3, Y3
+	VMOVUPS 32(DI), Y10
+	VADDPS  Y10, Y8, Y8
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y10
+	VADDPS  Y10, Y4, Y4
+	VMOVUPS 32(DI), Y10
+	VADDPS  Y10, Y9, Y9
+
+l19:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l20
+	VBROADCASTSS 24(SI), Y10
+	VMAXPS       Y10, Y0, Y0
+	VMAXPS       Y10, Y1, Y1
+	VMAXPS       Y10, Y2, Y2
+	VMAXPS       Y10, Y3, Y3
+	VMAXPS       Y10, Y4, Y4
+	VMAXPS       Y10, Y5, Y5
+	VMAXPS       Y10, Y6, Y6
+	VMAXPS       Y10, Y7, Y7
+	VMAXPS       Y10, Y8, Y8
+	VMAXPS       Y10, Y9, Y9
+
+l20:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l21
+	VBROADCASTSS 24(SI), Y10
+	VBROADCASTSS 28(SI), Y11
+	VMAXPS       Y0, Y10, Y12
+	VMINPS       Y12, Y11, Y0
+	VMAXPS       Y1, Y10, Y12
+	VMINPS       Y12, Y11, Y1
+	VMAXPS       Y2, Y10, Y12
+	VMINPS       Y12, Y11, Y2
+	VMAXPS       Y3, Y10, Y12
+	VMINPS       Y12, Y11, Y3
+	VMAXPS       Y4, Y10, Y12
+	VMINPS       Y12, Y11, Y4
+	VMAXPS       Y5, Y10, Y12
+	VMINPS       Y12, Y11, Y5
+	VMAXPS       Y6, Y10, Y12
+	VMINPS       Y12, Y11, Y6
+	VMAXPS       Y7, Y10, Y12
+	VMINPS       Y12, Y11, Y7
+	VMAXPS       Y8, Y10, Y12
+	VMINPS       Y12, Y11, Y8
+	VMAXPS       Y9, Y10, Y10
+	VMINPS       Y10, Y11, Y9
+
+l21:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l22
+	VBROADCASTSS 24(SI), Y10
+	VBROADCASTSS 28(SI), Y11
+	VBROADCASTSS 36(SI), Y12
+	VBROADCASTSS 16(SI), Y13
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y0, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y0
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y1, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y1
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y2, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y2
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y3, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y3
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y4, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y4
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y5, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y5
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y6, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y6
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y7, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y7
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y8, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y8
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VMAXPS       Y14, Y10, Y10
+	VMINPS       Y10, Y11, Y11
+	VFMADD213PS  Y12, Y11, Y9
+
+l22:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l23
+	VBROADCASTSS 32(SI), Y10
+	VBROADCASTSS 36(SI), Y11
+	VFMADD213PS  Y11, Y10, Y0
+	VFMADD213PS  Y11, Y10, Y1
+	VFMADD213PS  Y11, Y10, Y2
+	VFMADD213PS  Y11, Y10, Y3
+	VFMADD213PS  Y11, Y10, Y4
+	VFMADD213PS  Y11, Y10, Y5
+	VFMADD213PS  Y11, Y10, Y6
+	VFMADD213PS  Y11, Y10, Y7
+	VFMADD213PS  Y11, Y10, Y8
+	VFMADD213PS  Y11, Y10, Y9
+
+l23:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y5, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y6, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)
+	VMOVUPS Y7, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)
+	VMOVUPS Y8, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y4, (DI)
+	VMOVUPS Y9, 32(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+5, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+5, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+5, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise19101AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise19101AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+9, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, BX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), CX
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DX
+	ADDQ $-32, DX
+	CMPQ BX, DX
+	JLE  l3
+	MOVQ DX, BX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DX
+	VMOVUPS (DX)(BX*1), Y0
+
+l4:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    BX, SI
+	MOVQ    depthwiseArgs_x+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_columns+0(R15), DI
+	SUBQ    DX, DI
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R9
+	CMPQ    R9, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R8), R10
+	ADDQ        SI, R10
+	MOVQ        8(R8), R11
+	ADDQ        CX, R11
+	VMOVUPS     (R11), Y1
+	VMOVUPS     32(R11), Y2
+	VMOVUPS     64(R11), Y3
+	VMOVUPS     96(R11), Y4
+	VMOVUPS     128(R11), Y5
+	VMOVUPS     160(R11), Y6
+	VMOVUPS     192(R11), Y7
+	VMOVUPS     224(R11), Y8
+	VMOVUPS     256(R11), Y9
+	CMPQ        DX, $+0
+	JLT         l7
+	VMOVUPS     (R10), Y10
+	VFMADD231PS Y1, Y10, Y0
+	PREFETCHT0  64(R10)
+
+l7:
+	ADDQ        AX, R10
+	CMPQ        DX, $-1
+	JLT         l8
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y2, Y1, Y0
+	PREFETCHT0  64(R10)
+
+l8:
+	ADDQ        AX, R10
+	CMPQ        DX, $-2
+	JLT         l9
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y3, Y1, Y0
+	PREFETCHT0  64(R10)
+
+l9:
+	ADDQ        AX, R10
+	CMPQ        DX, $-3
+	JLT         l10
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y4, Y1, Y0
+	PREFETCHT0  64(R10)
+
+l10:
+	ADDQ        AX, R10
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y5, Y1, Y0
+	PREFETCHT0  64(R10)
+	ADDQ        AX, R10
+	CMPQ        DI, $+5
+	JLE         l11
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y6, Y1, Y0
+	PREFETCHT0  64(R10)
+
+l11:
+	ADDQ        AX, R10
+	CMPQ        DI, $+6
+	JLE         l12
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y7, Y1, Y0
+	PREFETCHT0  64(R10)
+
+l12:
+	ADDQ        AX, R10
+	CMPQ        DI, $+7
+	JLE         l13
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y8, Y1, Y0
+	PREFETCHT0  64(R10)
+
+l13:
+	ADDQ        AX, R10
+	CMPQ        DI, $+8
+	JLE         l14
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y9, Y1, Y0
+	PREFETCHT0  64(R10)
+
+l14:
+	ADDQ $+16, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l15
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_addend+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y1
+	VADDPS  Y1, Y0, Y0
+
+l15:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DX
+	MOVQ         (DX), SI
+	CMPQ         SI, $+1
+	JNE          l16
+	VBROADCASTSS 24(DX), Y1
+	VMAXPS       Y1, Y0, Y0
+
+l16:
+	MOVQ         (DX), SI
+	CMPQ         SI, $+2
+	JNE          l17
+	VBROADCASTSS 24(DX), Y1
+	VBROADCASTSS 28(DX), Y2
+	VMAXPS       Y0, Y1, Y1
+	VMINPS       Y1, Y2, Y0
+
+l17:
+	MOVQ         (DX), SI
+	CMPQ         SI, $+5
+	JNE          l18
+	VBROADCASTSS 24(DX), Y1
+	VBROADCASTSS 28(DX), Y2
+	VBROADCASTSS 36(DX), Y3
+	VBROADCASTSS 16(DX), Y4
+	VBROADCASTSS 20(DX), Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VMAXPS       Y5, Y1, Y1
+	VMINPS       Y1, Y2, Y2
+	VFMADD213PS  Y3, Y2, Y0
+
+l18:
+	MOVQ         8(DX), SI
+	CMPQ         SI, $+1
+	JNE          l19
+	VBROADCASTSS 32(DX), Y1
+	VBROADCASTSS 36(DX), Y2
+	VFMADD213PS  Y2, Y1, Y0
+
+l19:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_out+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS Y0, (DX)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DX
+	ADDQ    DX, CX
+	ADDQ    $+32, BX
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	CMPQ    BX, DX
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), BX
+	ADDQ    $+1, BX
+	MOVQ    BX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+1, AX, BX
+	MOVQ    depthwiseArgs_from+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), BX
+	IMUL3Q  $+1, BX, BX
+	MOVQ    depthwiseArgs_to+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), BX
+	ADDQ    $-1, BX
+	MOVQ    BX, depthwiseArgs_tiles+0(R15)
+	CMPQ    BX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise19104AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise19104AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+9, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-32, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMOVUPS     64(R12), Y6
+	VMOVUPS     96(R12), Y7
+	VMOVUPS     128(R12), Y8
+	VMOVUPS     160(R12), Y9
+	VMOVUPS     192(R12), Y10
+	VMOVUPS     224(R12), Y11
+	VMOVUPS     256(R12), Y12
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Y13
+	VFMADD231PS Y4, Y13, Y0
+	PREFETCHT0  64(R11)
+
+l7:
+	CMPQ        R8, $+9
+	JLE         l8
+	VMOVUPS     (R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	PREFETCHT0  64(R11)(BX*1)
+
+l8:
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l9
+	VMOVUPS     (R11), Y13
+	VFMADD231PS Y5, Y13, Y0
+	VFMADD231PS Y4, Y13, Y1
+	PREFETCHT0  64(R11)
+
+l9:
+	CMPQ        R8, $+10
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y11, Y13, Y3
+	PREFETCHT0  64(R11)(BX*1)
+
+l10:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l11
+	VMOVUPS     (R11), Y13
+	VFMADD231PS Y6, Y13, Y0
+	VFMADD231PS Y5, Y13, Y1
+	VFMADD231PS Y4, Y13, Y2
+	PREFETCHT0  64(R11)
+
+l11:
+	CMPQ        R8, $+11
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y3
+	PREFETCHT0  64(R11)(BX*1)
+
+l12:
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l13
+	VMOVUPS     (R11), Y13
+	VFMADD231PS Y7, Y13, Y0
+	VFMADD231PS Y6, Y13, Y1
+	VFMADD231PS Y5, Y13, Y2
+	VFMADD231PS Y4, Y13, Y3
+	PREFETCHT0  64(R11)
+
+l13:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y4
+	VFMADD231PS Y8, Y4, Y0
+	VFMADD231PS Y7, Y4, Y1
+	VFMADD231PS Y6, Y4, Y2
+	VFMADD231PS Y5, Y4, Y3
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y4
+	VFMADD231PS Y9, Y4, Y0
+	VFMADD231PS Y8, Y4, Y1
+	VFMADD231PS Y7, Y4, Y2
+	VFMADD231PS Y6, Y4, Y3
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y4
+	VFMADD231PS Y10, Y4, Y0
+	VFMADD231PS Y9, Y4, Y1
+	VFMADD231PS Y8, Y4, Y2
+	VFMADD231PS Y7, Y4, Y3
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y4
+	VFMADD231PS Y11, Y4, Y0
+	VFMADD231PS Y10, Y4, Y1
+	VFMADD231PS Y9, Y4, Y2
+	VFMADD231PS Y8, Y4, Y3
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	CMPQ        R8, $+8
+	JLE         l14
+	VMOVUPS     (R11), Y4
+	VFMADD231PS Y12, Y4, Y0
+	VFMADD231PS Y11, Y4, Y1
+	VFMADD231PS Y10, Y4, Y2
+	VFMADD231PS Y9, Y4, Y3
+	PREFETCHT0  64(R11)
+
+l14:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Y4
+	VADDPS  Y4, Y0, Y0
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y4
+	VADDPS  Y4, Y1, Y1
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y4
+	VADDPS  Y4, Y2, Y2
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y4
+	VADDPS  Y4, Y3, Y3
+
+l15:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l16
+	VBROADCASTSS 24(SI), Y4
+	VMAXPS       Y4, Y0, Y0
+	VMAXPS       Y4, Y1, Y1
+	VMAXPS       Y4, Y2, Y2
+	VMAXPS       Y4, Y3, Y3
+
+l16:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l17
+	VBROADCASTSS 24(SI), Y4
+	VBROADCASTSS 28(SI), Y5
+	VMAXPS       Y0, Y4, Y6
+	VMINPS       Y6, Y5, Y0
+	VMAXPS       Y1, Y4, Y6
+	VMINPS       Y6, Y5, Y1
+	VMAXPS       Y2, Y4, Y6
+	VMINPS       Y6, Y5, Y2
+	VMAXPS       Y3, Y4, Y4
+	VMINPS       Y4, Y5, Y3
+
+l17:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l18
+	VBROADCASTSS 24(SI), Y4
+	VBROADCASTSS 28(SI), Y5
+	VBROADCASTSS 36(SI), Y6
+	VBROADCASTSS 16(SI), Y7
+	VBROADCASTSS 20(SI), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y0, Y7, Y9
+	VMAXPS       Y9, Y4, Y9
+	VMINPS       Y9, Y5, Y9
+	VFMADD213PS  Y6, Y9, Y0
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y1, Y7, Y9
+	VMAXPS       Y9, Y4, Y9
+	VMINPS       Y9, Y5, Y9
+	VFMADD213PS  Y6, Y9, Y1
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y2, Y7, Y9
+	VMAXPS       Y9, Y4, Y9
+	VMINPS       Y9, Y5, Y9
+	VFMADD213PS  Y6, Y9, Y2
+	VFMADD231PS  Y3, Y7, Y8
+	VMAXPS       Y8, Y4, Y4
+	VMINPS       Y4, Y5, Y5
+	VFMADD213PS  Y6, Y5, Y3
+
+l18:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l19
+	VBROADCASTSS 32(SI), Y4
+	VBROADCASTSS 36(SI), Y5
+	VFMADD213PS  Y5, Y4, Y0
+	VFMADD213PS  Y5, Y4, Y1
+	VFMADD213PS  Y5, Y4, Y2
+	VFMADD213PS  Y5, Y4, Y3
+
+l19:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Y0, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+32, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+4, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise19105AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise19105AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+9, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-32, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y5
+	VMOVUPS     32(R12), Y6
+	VMOVUPS     64(R12), Y7
+	VMOVUPS     96(R12), Y8
+	VMOVUPS     128(R12), Y9
+	VMOVUPS     160(R12), Y10
+	VMOVUPS     192(R12), Y11
+	VMOVUPS     224(R12), Y12
+	VMOVUPS     256(R12), Y13
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Y14
+	VFMADD231PS Y5, Y14, Y0
+	PREFETCHT0  64(R11)
+
+l7:
+	CMPQ        R8, $+9
+	JLE         l8
+	VMOVUPS     (R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y1
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y11, Y14, Y3
+	VFMADD231PS Y10, Y14, Y4
+	PREFETCHT0  64(R11)(BX*1)
+
+l8:
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l9
+	VMOVUPS     (R11), Y14
+	VFMADD231PS Y6, Y14, Y0
+	VFMADD231PS Y5, Y14, Y1
+	PREFETCHT0  64(R11)
+
+l9:
+	CMPQ        R8, $+10
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y2
+	VFMADD231PS Y12, Y14, Y3
+	VFMADD231PS Y11, Y14, Y4
+	PREFETCHT0  64(R11)(BX*1)
+
+l10:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l11
+	VMOVUPS     (R11), Y14
+	VFMADD231PS Y7, Y14, Y0
+	VFMADD231PS Y6, Y14, Y1
+	VFMADD231PS Y5, Y14, Y2
+	PREFETCHT0  64(R11)
+
+l11:
+	CMPQ        R8, $+11
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y3
+	VFMADD231PS Y12, Y14, Y4
+	PREFETCHT0  64(R11)(BX*1)
+
+l12:
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l13
+	VMOVUPS     (R11), Y14
+	VFMADD231PS Y8, Y14, Y0
+	VFMADD231PS Y7, Y14, Y1
+	VFMADD231PS Y6, Y14, Y2
+	VFMADD231PS Y5, Y14, Y3
+	PREFETCHT0  64(R11)
+
+l13:
+	CMPQ        R8, $+12
+	JLE         l14
+	VMOVUPS     (R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y4
+	PREFETCHT0  64(R11)(BX*1)
+
+l14:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y14
+	VFMADD231PS Y9, Y14, Y0
+	VFMADD231PS Y8, Y14, Y1
+	VFMADD231PS Y7, Y14, Y2
+	VFMADD231PS Y6, Y14, Y3
+	VFMADD231PS Y5, Y14, Y4
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y5
+	VFMADD231PS Y10, Y5, Y0
+	VFMADD231PS Y9, Y5, Y1
+	VFMADD231PS Y8, Y5, Y2
+	VFMADD231PS Y7, Y5, Y3
+	VFMADD231PS Y6, Y5, Y4
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y5
+	VFMADD231PS Y11, Y5, Y0
+	VFMADD231PS Y10, Y5, Y1
+	VFMADD231PS Y9, Y5, Y2
+	VFMADD231PS Y8, Y5, Y3
+	VFMADD231PS Y7, Y5, Y4
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y5
+	VFMADD231PS Y12, Y5, Y0
+	VFMADD231PS Y11, Y5, Y1
+	VFMADD231PS Y10, Y5, Y2
+	VFMADD231PS Y9, Y5, Y3
+	VFMADD231PS Y8, Y5, Y4
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y5
+	VFMADD231PS Y13, Y5, Y0
+	VFMADD231PS Y12, Y5, Y1
+	VFMADD231PS Y11, Y5, Y2
+	VFMADD231PS Y10, Y5, Y3
+	VFMADD231PS Y9, Y5, Y4
+	PREFETCHT0  64(R11)
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Y5
+	VADDPS  Y5, Y0, Y0
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y5
+	VADDPS  Y5, Y1, Y1
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y5
+	VADDPS  Y5, Y2, Y2
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y5
+	VADDPS  Y5, Y3, Y3
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y5
+	VADDPS  Y5, Y4, Y4
+
+l15:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l16
+	VBROADCASTSS 24(SI), Y5
+	VMAXPS       Y5, Y0, Y0
+	VMAXPS       Y5, Y1, Y1
+	VMAXPS       Y5, Y2, Y2
+	VMAXPS       Y5, Y3, Y3
+	VMAXPS       Y5, Y4, Y4
+
+l16:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l17
+	VBROADCASTSS 24(SI), Y5
+	VBROADCASTSS 28(SI), Y6
+	VMAXPS       Y0, Y5, Y7
+	VMINPS       Y7, Y6, Y0
+	VMAXPS       Y1, Y5, Y7
+	VMINPS       Y7, Y6, Y1
+	VMAXPS       Y2, Y5, Y7
+	VMINPS       Y7, Y6, Y2
+	VMAXPS       Y3, Y5, Y7
+	VMINPS       Y7, Y6, Y3
+	VMAXPS       Y4, Y5, Y5
+	VMINPS       Y5, Y6, Y4
+
+l17:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l18
+	VBROADCASTSS 24(SI), Y5
+	VBROADCASTSS 28(SI), Y6
+	VBROADCASTSS 36(SI), Y7
+	VBROADCASTSS 16(SI), Y8
+	VBROADCASTSS 20(SI), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y0, Y8, Y10
+	VMAXPS       Y10, Y5, Y10
+	VMINPS       Y10, Y6, Y10
+	VFMADD213PS  Y7, Y10, Y0
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y1, Y8, Y10
+	VMAXPS       Y10, Y5, Y10
+	VMINPS       Y10, Y6, Y10
+	VFMADD213PS  Y7, Y10, Y1
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y2, Y8, Y10
+	VMAXPS       Y10, Y5, Y10
+	VMINPS       Y10, Y6, Y10
+	VFMADD213PS  Y7, Y10, Y2
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y3, Y8, Y10
+	VMAXPS       Y10, Y5, Y10
+	VMINPS       Y10, Y6, Y10
+	VFMADD213PS  Y7, Y10, Y3
+	VFMADD231PS  Y4, Y8, Y9
+	VMAXPS       Y9, Y5, Y5
+	VMINPS       Y5, Y6, Y6
+	VFMADD213PS  Y7, Y6, Y4
+
+l18:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l19
+	VBROADCASTSS 32(SI), Y5
+	VBROADCASTSS 36(SI), Y6
+	VFMADD213PS  Y6, Y5, Y0
+	VFMADD213PS  Y6, Y5, Y1
+	VFMADD213PS  Y6, Y5, Y2
+	VFMADD213PS  Y6, Y5, Y3
+	VFMADD213PS  Y6, Y5, Y4
+
+l19:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Y0, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y4, (DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+32, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+5, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+5, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+5, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise19106AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise19106AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+9, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-32, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VMOVUPS     64(R12), Y8
+	VMOVUPS     96(R12), Y9
+	VMOVUPS     128(R12), Y10
+	VMOVUPS     160(R12), Y11
+	VMOVUPS     192(R12), Y12
+	VMOVUPS     224(R12), Y13
+	VMOVUPS     256(R12), Y14
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y6, Y15, Y0
+	PREFETCHT0  64(R11)
+
+l7:
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y1
+	VFMADD231PS Y13, Y15, Y2
+	VFMADD231PS Y12, Y15, Y3
+	VFMADD231PS Y11, Y15, Y4
+	VFMADD231PS Y10, Y15, Y5
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y7, Y15, Y0
+	VFMADD231PS Y6, Y15, Y1
+	PREFETCHT0  64(R11)
+
+l8:
+	CMPQ        R8, $+10
+	JLE         l9
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y2
+	VFMADD231PS Y13, Y15, Y3
+	VFMADD231PS Y12, Y15, Y4
+	VFMADD231PS Y11, Y15, Y5
+	PREFETCHT0  64(R11)(BX*1)
+
+l9:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l10
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y8, Y15, Y0
+	VFMADD231PS Y7, Y15, Y1
+	VFMADD231PS Y6, Y15, Y2
+	PREFETCHT0  64(R11)
+
+l10:
+	CMPQ        R8, $+11
+	JLE         l11
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y3
+	VFMADD231PS Y13, Y15, Y4
+	VFMADD231PS Y12, Y15, Y5
+	PREFETCHT0  64(R11)(BX*1)
+
+l11:
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l12
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y9, Y15, Y0
+	VFMADD231PS Y8, Y15, Y1
+	VFMADD231PS Y7, Y15, Y2
+	VFMADD231PS Y6, Y15, Y3
+	PREFETCHT0  64(R11)
+
+l12:
+	CMPQ        R8, $+12
+	JLE         l13
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y4
+	VFMADD231PS Y13, Y15, Y5
+	PREFETCHT0  64(R11)(BX*1)
+
+l13:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y10, Y15, Y0
+	VFMADD231PS Y9, Y15, Y1
+	VFMADD231PS Y8, Y15, Y2
+	VFMADD231PS Y7, Y15, Y3
+	VFMADD231PS Y6, Y15, Y4
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+13
+	JLE         l14
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y5
+	PREFETCHT0  64(R11)(BX*1)
+
+l14:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y11, Y15, Y0
+	VFMADD231PS Y10, Y15, Y1
+	VFMADD231PS Y9, Y15, Y2
+	VFMADD231PS Y8, Y15, Y3
+	VFMADD231PS Y7, Y15, Y4
+	VFMADD231PS Y6, Y15, Y5
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y12, Y6, Y0
+	VFMADD231PS Y11, Y6, Y1
+	VFMADD231PS Y10, Y6, Y2
+	VFMADD231PS Y9, Y6, Y3
+	VFMADD231PS Y8, Y6, Y4
+	VFMADD231PS Y7, Y6, Y5
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y13, Y6, Y0
+	VFMADD231PS Y12, Y6, Y1
+	VFMADD231PS Y11, Y6, Y2
+	VFMADD231PS Y10, Y6, Y3
+	VFMADD231PS Y9, Y6, Y4
+	VFMADD231PS Y8, Y6, Y5
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y14, Y6, Y0
+	VFMADD231PS Y13, Y6, Y1
+	VFMADD231PS Y12, Y6, Y2
+	VFMADD231PS Y11, Y6, Y3
+	VFMADD231PS Y10, Y6, Y4
+	VFMADD231PS Y9, Y6, Y5
+	PREFETCHT0  64(R11)
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y0, Y0
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y1, Y1
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y2, Y2
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y3, Y3
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y4, Y4
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y5, Y5
+
+l15:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l16
+	VBROADCASTSS 24(SI), Y6
+	VMAXPS       Y6, Y0, Y0
+	VMAXPS       Y6, Y1, Y1
+	VMAXPS       Y6, Y2, Y2
+	VMAXPS       Y6, Y3, Y3
+	VMAXPS       Y6, Y4, Y4
+	VMAXPS       Y6, Y5, Y5
+
+l16:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l17
+	VBROADCASTSS 24(SI), Y6
+	VBROADCASTSS 28(SI), Y7
+	VMAXPS       Y0, Y6, Y8
+	VMINPS       Y8, Y7, Y0
+	VMAXPS       Y1, Y6, Y8
+	VMINPS       Y8, Y7, Y1
+	VMAXPS       Y2, Y6, Y8
+	VMINPS       Y8, Y7, Y2
+	VMAXPS       Y3, Y6, Y8
+	VMINPS       Y8, Y7, Y3
+	VMAXPS       Y4, Y6, Y8
+	VMINPS       Y8, Y7, Y4
+	VMAXPS       Y5, Y6, Y6
+	VMINPS       Y6, Y7, Y5
+
+l17:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l18
+	VBROADCASTSS 24(SI), Y6
+	VBROADCASTSS 28(SI), Y7
+	VBROADCASTSS 36(SI), Y8
+	VBROADCASTSS 16(SI), Y9
+	VBROADCASTSS 20(SI), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y0, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y0
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y1, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y1
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y2
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y3, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y3
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y4, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y4
+	VFMADD231PS  Y5, Y9, Y10
+	VMAXPS       Y10, Y6, Y6
+	VMINPS       Y6, Y7, Y7
+	VFMADD213PS  Y8, Y7, Y5
+
+l18:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l19
+	VBROADCASTSS 32(SI), Y6
+	VBROADCASTSS 36(SI), Y7
+	VFMADD213PS  Y7, Y6, Y0
+	VFMADD213PS  Y7, Y6, Y1
+	VFMADD213PS  Y7, Y6, Y2
+	VFMADD213PS  Y7, Y6, Y3
+	VFMADD213PS  Y7, Y6, Y4
+	VFMADD213PS  Y7, Y6, Y5
+
+l19:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Y0, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y4, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Y5, (DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+32, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+6, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+6, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+6, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise19107AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise19107AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-32, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y7
+	VMOVUPS     32(R13), Y8
+	VMOVUPS     64(R13), Y9
+	VMOVUPS     96(R13), Y10
+	VMOVUPS     128(R13), Y11
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y7, Y12, Y0
+	PREFETCHT0  64(R12)
+
+l7:
+	VMOVUPS     (R12)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y7, Y12, Y5
+	PREFETCHT0  64(R12)(BX*1)
+	VMOVUPS     (R12)(CX*1), Y12
+	VFMADD231PS Y11, Y12, Y6
+	PREFETCHT0  64(R12)(CX*1)
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l8
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y7, Y12, Y1
+	PREFETCHT0  64(R12)
+
+l8:
+	VMOVUPS     (R12)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y10, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+	VFMADD231PS Y8, Y12, Y5
+	VFMADD231PS Y7, Y12, Y6
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	CMPQ        DI, $-2
+	JLT         l9
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y9, Y12, Y0
+	VFMADD231PS Y8, Y12, Y1
+	VFMADD231PS Y7, Y12, Y2
+	PREFETCHT0  64(R12)
+
+l9:
+	VMOVUPS     (R12)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y8, Y12, Y6
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	CMPQ        DI, $-3
+	JLT         l10
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y8, Y12, Y2
+	VFMADD231PS Y7, Y12, Y3
+	PREFETCHT0  64(R12)
+
+l10:
+	VMOVUPS     (R12)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y10, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y11, Y12, Y0
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+	VFMADD231PS Y8, Y12, Y3
+	VFMADD231PS Y7, Y12, Y4
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y7
+	VFMADD231PS Y11, Y7, Y5
+	VFMADD231PS Y10, Y7, Y6
+	PREFETCHT0  64(R12)(BX*1)
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	ADDQ        AX, R12
+	VMOVUPS     160(R13), Y7
+	VMOVUPS     192(R13), Y8
+	VMOVUPS     224(R13), Y9
+	VMOVUPS     256(R13), Y10
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y7, Y11, Y0
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y2
+	VFMADD231PS Y9, Y11, Y3
+	VFMADD231PS Y8, Y11, Y4
+	VFMADD231PS Y7, Y11, Y5
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y8, Y11, Y0
+	VFMADD231PS Y7, Y11, Y1
+	PREFETCHT0  64(R12)
+	CMPQ        R9, $+11
+	JLE         l11
+	VMOVUPS     (R12)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y3
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y8, Y11, Y5
+	VFMADD231PS Y7, Y11, Y6
+	PREFETCHT0  64(R12)(BX*1)
+
+l11:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y9, Y11, Y0
+	VFMADD231PS Y8, Y11, Y1
+	VFMADD231PS Y7, Y11, Y2
+	PREFETCHT0  64(R12)
+	CMPQ        R9, $+12
+	JLE         l12
+	VMOVUPS     (R12)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y4
+	VFMADD231PS Y9, Y11, Y5
+	VFMADD231PS Y8, Y11, Y6
+	PREFETCHT0  64(R12)(BX*1)
+
+l12:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y10, Y11, Y0
+	VFMADD231PS Y9, Y11, Y1
+	VFMADD231PS Y8, Y11, Y2
+	VFMADD231PS Y7, Y11, Y3
+	PREFETCHT0  64(R12)
+	CMPQ        R9, $+13
+	JLE         l13
+	VMOVUPS     (R12)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y5
+	VFMADD231PS Y9, Y11, Y6
+	PREFETCHT0  64(R12)(BX*1)
+
+l13:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y10, Y11, Y1
+	VFMADD231PS Y9, Y11, Y2
+	VFMADD231PS Y8, Y11, Y3
+	VFMADD231PS Y7, Y11, Y4
+	PREFETCHT0  64(R12)
+	CMPQ        R9, $+14
+	JLE         l14
+	VMOVUPS     (R12)(BX*1), Y7
+	VFMADD231PS Y10, Y7, Y6
+	PREFETCHT0  64(R12)(BX*1)
+
+l14:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Y7
+	VADDPS  Y7, Y0, Y0
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y7
+	VADDPS  Y7, Y1, Y1
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y7
+	VADDPS  Y7, Y2, Y2
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y7
+	VADDPS  Y7, Y3, Y3
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y7
+	VADDPS  Y7, Y4, Y4
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y7
+	VADDPS  Y7, Y5, Y5
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y7
+	VADDPS  Y7, Y6, Y6
+
+l15:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l16
+	VBROADCASTSS 24(DI), Y7
+	VMAXPS       Y7, Y0, Y0
+	VMAXPS       Y7, Y1, Y1
+	VMAXPS       Y7, Y2, Y2
+	VMAXPS       Y7, Y3, Y3
+	VMAXPS       Y7, Y4, Y4
+	VMAXPS       Y7, Y5, Y5
+	VMAXPS       Y7, Y6, Y6
+
+l16:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l17
+	VBROADCASTSS 24(DI), Y7
+	VBROADCASTSS 28(DI), Y8
+	VMAXPS       Y0, Y7, Y9
+	VMINPS       Y9, Y8, Y0
+	VMAXPS       Y1, Y7, Y9
+	VMINPS       Y9, Y8, Y1
+	VMAXPS       Y2, Y7, Y9
+	VMINPS       Y9, Y8, Y2
+	VMAXPS       Y3, Y7, Y9
+	VMINPS       Y9, Y8, Y3
+	VMAXPS       Y4, Y7, Y9
+	VMINPS       Y9, Y8, Y4
+	VMAXPS       Y5, Y7, Y9
+	VMINPS       Y9, Y8, Y5
+	VMAXPS       Y6, Y7, Y7
+	VMINPS       Y7, Y8, Y6
+
+l17:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l18
+	VBROADCASTSS 24(DI), Y7
+	VBROADCASTSS 28(DI), Y8
+	VBROADCASTSS 36(DI), Y9
+	VBROADCASTSS 16(DI), Y10
+	VBROADCASTSS 20(DI), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y0, Y10, Y12
+	VMAXPS       Y12, Y7, Y12
+	VMINPS       Y12, Y8, Y12
+	VFMADD213PS  Y9, Y12, Y0
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y1, Y10, Y12
+	VMAXPS       Y12, Y7, Y12
+	VMINPS       Y12, Y8, Y12
+	VFMADD213PS  Y9, Y12, Y1
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y2, Y10, Y12
+	VMAXPS       Y12, Y7, Y12
+	VMINPS       Y12, Y8, Y12
+	VFMADD213PS  Y9, Y12, Y2
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y3, Y10, Y12
+	VMAXPS       Y12, Y7, Y12
+	VMINPS       Y12, Y8, Y12
+	VFMADD213PS  Y9, Y12, Y3
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y4, Y10, Y12
+	VMAXPS       Y12, Y7, Y12
+	VMINPS       Y12, Y8, Y12
+	VFMADD213PS  Y9, Y12, Y4
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VMAXPS       Y12, Y7, Y12
+	VMINPS       Y12, Y8, Y12
+	VFMADD213PS  Y9, Y12, Y5
+	VFMADD231PS  Y6, Y10, Y11
+	VMAXPS       Y11, Y7, Y7
+	VMINPS       Y7, Y8, Y8
+	VFMADD213PS  Y9, Y8, Y6
+
+l18:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l19
+	VBROADCASTSS 32(DI), Y7
+	VBROADCASTSS 36(DI), Y8
+	VFMADD213PS  Y8, Y7, Y0
+	VFMADD213PS  Y8, Y7, Y1
+	VFMADD213PS  Y8, Y7, Y2
+	VFMADD213PS  Y8, Y7, Y3
+	VFMADD213PS  Y8, Y7, Y4
+	VFMADD213PS  Y8, Y7, Y5
+	VFMADD213PS  Y8, Y7, Y6
+
+l19:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y4, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y5, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y6, (R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+7, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+7, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+7, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise19108AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise19108AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-32, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     32(R13), Y9
+	VMOVUPS     64(R13), Y10
+	VMOVUPS     96(R13), Y11
+	VMOVUPS     128(R13), Y12
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y8, Y13, Y0
+	PREFETCHT0  64(R12)
+
+l7:
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	VFMADD231PS Y9, Y13, Y4
+	VFMADD231PS Y8, Y13, Y5
+	PREFETCHT0  64(R12)(BX*1)
+	VMOVUPS     (R12)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y11, Y13, Y7
+	PREFETCHT0  64(R12)(CX*1)
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l8
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y9, Y13, Y0
+	VFMADD231PS Y8, Y13, Y1
+	PREFETCHT0  64(R12)
+
+l8:
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+	VFMADD231PS Y9, Y13, Y5
+	VFMADD231PS Y8, Y13, Y6
+	PREFETCHT0  64(R12)(BX*1)
+	VMOVUPS     (R12)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y7
+	PREFETCHT0  64(R12)(CX*1)
+	ADDQ        AX, R12
+	CMPQ        DI, $-2
+	JLT         l9
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y10, Y13, Y0
+	VFMADD231PS Y9, Y13, Y1
+	VFMADD231PS Y8, Y13, Y2
+	PREFETCHT0  64(R12)
+
+l9:
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y9, Y13, Y6
+	VFMADD231PS Y8, Y13, Y7
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	CMPQ        DI, $-3
+	JLT         l10
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VFMADD231PS Y9, Y13, Y2
+	VFMADD231PS Y8, Y13, Y3
+	PREFETCHT0  64(R12)
+
+l10:
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y11, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+	VFMADD231PS Y9, Y13, Y7
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y9, Y13, Y3
+	VFMADD231PS Y8, Y13, Y4
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y8
+	VFMADD231PS Y12, Y8, Y5
+	VFMADD231PS Y11, Y8, Y6
+	VFMADD231PS Y10, Y8, Y7
+	PREFETCHT0  64(R12)(BX*1)
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	ADDQ        AX, R12
+	VMOVUPS     160(R13), Y8
+	VMOVUPS     192(R13), Y9
+	VMOVUPS     224(R13), Y10
+	VMOVUPS     256(R13), Y11
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y8, Y12, Y0
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y10, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+	VFMADD231PS Y8, Y12, Y5
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+15
+	JLE         l11
+	VMOVUPS     (R12)(CX*1), Y12
+	VFMADD231PS Y11, Y12, Y7
+	PREFETCHT0  64(R12)(CX*1)
+
+l11:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y9, Y12, Y0
+	VFMADD231PS Y8, Y12, Y1
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y8, Y12, Y6
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y8, Y12, Y2
+	PREFETCHT0  64(R12)
+	CMPQ        R9, $+12
+	JLE         l12
+	VMOVUPS     (R12)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y10, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+	VFMADD231PS Y8, Y12, Y7
+	PREFETCHT0  64(R12)(BX*1)
+
+l12:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y11, Y12, Y0
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+	VFMADD231PS Y8, Y12, Y3
+	PREFETCHT0  64(R12)
+	CMPQ        R9, $+13
+	JLE         l13
+	VMOVUPS     (R12)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y9, Y12, Y7
+	PREFETCHT0  64(R12)(BX*1)
+
+l13:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+	VFMADD231PS Y8, Y12, Y4
+	PREFETCHT0  64(R12)
+	CMPQ        R9, $+14
+	JLE         l14
+	VMOVUPS     (R12)(BX*1), Y8
+	VFMADD231PS Y11, Y8, Y6
+	VFMADD231PS Y10, Y8, Y7
+	PREFETCHT0  64(R12)(BX*1)
+
+l14:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y0, Y0
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y1, Y1
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y2, Y2
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y3, Y3
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y4, Y4
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y5, Y5
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y6, Y6
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y8
+	VADDPS  Y8, Y7, Y7
+
+l15:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l16
+	VBROADCASTSS 24(DI), Y8
+	VMAXPS       Y8, Y0, Y0
+	VMAXPS       Y8, Y1, Y1
+	VMAXPS       Y8, Y2, Y2
+	VMAXPS       Y8, Y3, Y3
+	VMAXPS       Y8, Y4, Y4
+	VMAXPS       Y8, Y5, Y5
+	VMAXPS       Y8, Y6, Y6
+	VMAXPS       Y8, Y7, Y7
+
+l16:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l17
+	VBROADCASTSS 24(DI), Y8
+	VBROADCASTSS 28(DI), Y9
+	VMAXPS       Y0, Y8, Y10
+	VMINPS       Y10, Y9, Y0
+	VMAXPS       Y1, Y8, Y10
+	VMINPS       Y10, Y9, Y1
+	VMAXPS       Y2, Y8, Y10
+	VMINPS       Y10, Y9, Y2
+	VMAXPS       Y3, Y8, Y10
+	VMINPS       Y10, Y9, Y3
+	VMAXPS       Y4, Y8, Y10
+	VMINPS       Y10, Y9, Y4
+	VMAXPS       Y5, Y8, Y10
+	VMINPS       Y10, Y9, Y5
+	VMAXPS       Y6, Y8, Y10
+	VMINPS       Y10, Y9, Y6
+	VMAXPS       Y7, Y8, Y8
+	VMINPS       Y8, Y9, Y7
+
+l17:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l18
+	VBROADCASTSS 24(DI), Y8
+	VBROADCASTSS 28(DI), Y9
+	VBROADCASTSS 36(DI), Y10
+	VBROADCASTSS 16(DI), Y11
+	VBROADCASTSS 20(DI), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y0, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y0
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y1, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y1
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y2, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y2
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y3, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y3
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y4, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y4
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y5, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y5
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y6, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y6
+	VFMADD231PS  Y7, Y11, Y12
+	VMAXPS       Y12, Y8, Y8
+	VMINPS       Y8, Y9, Y9
+	VFMADD213PS  Y10, Y9, Y7
+
+l18:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l19
+	VBROADCASTSS 32(DI), Y8
+	VBROADCASTSS 36(DI), Y9
+	VFMADD213PS  Y9, Y8, Y0
+	VFMADD213PS  Y9, Y8, Y1
+	VFMADD213PS  Y9, Y8, Y2
+	VFMADD213PS  Y9, Y8, Y3
+	VFMADD213PS  Y9, Y8, Y4
+	VFMADD213PS  Y9, Y8, Y5
+	VFMADD213PS  Y9, Y8, Y6
+	VFMADD213PS  Y9, Y8, Y7
+
+l19:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y4, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y5, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y6, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y7, (R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+8, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+8, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+8, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise19109AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise19109AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-32, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y9
+	VMOVUPS     32(R13), Y10
+	VMOVUPS     64(R13), Y11
+	VMOVUPS     96(R13), Y12
+	VMOVUPS     128(R13), Y13
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Y14
+	VFMADD231PS Y9, Y14, Y0
+	PREFETCHT0  64(R12)
+
+l7:
+	VMOVUPS     (R12)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y1
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y11, Y14, Y3
+	VFMADD231PS Y10, Y14, Y4
+	VFMADD231PS Y9, Y14, Y5
+	PREFETCHT0  64(R12)(BX*1)
+	VMOVUPS     (R12)(CX*1), Y14
+	VFMADD231PS Y13, Y14, Y6
+	VFMADD231PS Y12, Y14, Y7
+	VFMADD231PS Y11, Y14, Y8
+	PREFETCHT0  64(R12)(CX*1)
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l8
+	VMOVUPS     (R12), Y14
+	VFMADD231PS Y10, Y14, Y0
+	VFMADD231PS Y9, Y14, Y1
+	PREFETCHT0  64(R12)
+
+l8:
+	VMOVUPS     (R12)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y2
+	VFMADD231PS Y12, Y14, Y3
+	VFMADD231PS Y11, Y14, Y4
+	VFMADD231PS Y10, Y14, Y5
+	VFMADD231PS Y9, Y14, Y6
+	PREFETCHT0  64(R12)(BX*1)
+	VMOVUPS     (R12)(CX*1), Y14
+	VFMADD231PS Y13, Y14, Y7
+	VFMADD231PS Y12, Y14, Y8
+	PREFETCHT0  64(R12)(CX*1)
+	ADDQ        AX, R12
+	CMPQ        DI, $-2
+	JLT         l9
+	VMOVUPS     (R12), Y14
+	VFMADD231PS Y11, Y14, Y0
+	VFMADD231PS Y10, Y14, Y1
+	VFMADD231PS Y9, Y14, Y2
+	PREFETCHT0  64(R12)
+
+l9:
+	VMOVUPS     (R12)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y3
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y10, Y14, Y6
+	VFMADD231PS Y9, Y14, Y7
+	PREFETCHT0  64(R12)(BX*1)
+	VMOVUPS     (R12)(CX*1), Y14
+	VFMADD231PS Y13, Y14, Y8
+	PREFETCHT0  64(R12)(CX*1)
+	ADDQ        AX, R12
+	CMPQ        DI, $-3
+	JLT         l10
+	VMOVUPS     (R12), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y11, Y14, Y1
+	VFMADD231PS Y10, Y14, Y2
+	VFMADD231PS Y9, Y14, Y3
+	PREFETCHT0  64(R12)
+
+l10:
+	VMOVUPS     (R12)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y4
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y11, Y14, Y6
+	VFMADD231PS Y10, Y14, Y7
+	VFMADD231PS Y9, Y14, Y8
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y14
+	VFMADD231PS Y13, Y14, Y0
+	VFMADD231PS Y12, Y14, Y1
+	VFMADD231PS Y11, Y14, Y2
+	VFMADD231PS Y10, Y14, Y3
+	VFMADD231PS Y9, Y14, Y4
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y9
+	VFMADD231PS Y13, Y9, Y5
+	VFMADD231PS Y12, Y9, Y6
+	VFMADD231PS Y11, Y9, Y7
+	VFMADD231PS Y10, Y9, Y8
+	PREFETCHT0  64(R12)(BX*1)
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	ADDQ        AX, R12
+	VMOVUPS     160(R13), Y9
+	VMOVUPS     192(R13), Y10
+	VMOVUPS     224(R13), Y11
+	VMOVUPS     256(R13), Y12
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y9, Y13, Y0
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+	VFMADD231PS Y9, Y13, Y5
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+15
+	JLE         l11
+	VMOVUPS     (R12)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y7
+	VFMADD231PS Y11, Y13, Y8
+	PREFETCHT0  64(R12)(CX*1)
+
+l11:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y10, Y13, Y0
+	VFMADD231PS Y9, Y13, Y1
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y9, Y13, Y6
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+16
+	JLE         l12
+	VMOVUPS     (R12)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y8
+	PREFETCHT0  64(R12)(CX*1)
+
+l12:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VFMADD231PS Y9, Y13, Y2
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y11, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+	VFMADD231PS Y9, Y13, Y7
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y9, Y13, Y3
+	PREFETCHT0  64(R12)
+	CMPQ        R9, $+13
+	JLE         l13
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y11, Y13, Y6
+	VFMADD231PS Y10, Y13, Y7
+	VFMADD231PS Y9, Y13, Y8
+	PREFETCHT0  64(R12)(BX*1)
+
+l13:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	VFMADD231PS Y9, Y13, Y4
+	PREFETCHT0  64(R12)
+	CMPQ        R9, $+14
+	JLE         l14
+	VMOVUPS     (R12)(BX*1), Y9
+	VFMADD231PS Y12, Y9, Y6
+	VFMADD231PS Y11, Y9, Y7
+	VFMADD231PS Y10, Y9, Y8
+	PREFETCHT0  64(R12)(BX*1)
+
+l14:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y0, Y0
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y1, Y1
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y2, Y2
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y3, Y3
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y4, Y4
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y5, Y5
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y6, Y6
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y7, Y7
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y9
+	VADDPS  Y9, Y8, Y8
+
+l15:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l16
+	VBROADCASTSS 24(DI), Y9
+	VMAXPS       Y9, Y0, Y0
+	VMAXPS       Y9, Y1, Y1
+	VMAXPS       Y9, Y2, Y2
+	VMAXPS       Y9, Y3, Y3
+	VMAXPS       Y9, Y4, Y4
+	VMAXPS       Y9, Y5, Y5
+	VMAXPS       Y9, Y6, Y6
+	VMAXPS       Y9, Y7, Y7
+	VMAXPS       Y9, Y8, Y8
+
+l16:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l17
+	VBROADCASTSS 24(DI), Y9
+	VBROADCASTSS 28(DI), Y10
+	VMAXPS       Y0, Y9, Y11
+	VMINPS       Y11, Y10, Y0
+	VMAXPS       Y1, Y9, Y11
+	VMINPS       Y11, Y10, Y1
+	VMAXPS       Y2, Y9, Y11
+	VMINPS       Y11, Y10, Y2
+	VMAXPS       Y3, Y9, Y11
+	VMINPS       Y11, Y10, Y3
+	VMAXPS       Y4, Y9, Y11
+	VMINPS       Y11, Y10, Y4
+	VMAXPS       Y5, Y9, Y11
+	VMINPS       Y11, Y10, Y5
+	VMAXPS       Y6, Y9, Y11
+	VMINPS       Y11, Y10, Y6
+	VMAXPS       Y7, Y9, Y11
+	VMINPS       Y11, Y10, Y7
+	VMAXPS       Y8, Y9, Y9
+	VMINPS       Y9, Y10, Y8
+
+l17:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l18
+	VBROADCASTSS 24(DI), Y9
+	VBROADCASTSS 28(DI), Y10
+	VBROADCASTSS 36(DI), Y11
+	VBROADCASTSS 16(DI), Y12
+	VBROADCASTSS 20(DI), Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y0, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y0
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y1, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y1
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y2, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y2
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y3, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y3
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y4, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y4
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y5, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y5
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y6, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y6
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y7, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y7
+	VFMADD231PS  Y8, Y12, Y13
+	VMAXPS       Y13, Y9, Y9
+	VMINPS       Y9, Y10, Y10
+	VFMADD213PS  Y11, Y10, Y8
+
+l18:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l19
+	VBROADCASTSS 32(DI), Y9
+	VBROADCASTSS 36(DI), Y10
+	VFMADD213PS  Y10, Y9, Y0
+	VFMADD213PS  Y10, Y9, Y1
+	VFMADD213PS  Y10, Y9, Y2
+	VFMADD213PS  Y10, Y9, Y3
+	VFMADD213PS  Y10, Y9, Y4
+	VFMADD213PS  Y10, Y9, Y5
+	VFMADD213PS  Y10, Y9, Y6
+	VFMADD213PS  Y10, Y9, Y7
+	VFMADD213PS  Y10, Y9, Y8
+
+l19:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y4, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y5, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y6, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y7, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y8, (R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+9, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+9, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+9, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise19110AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise19110AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-32, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
+	VMOVAPS Y0, Y9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y10
+	VMOVUPS     32(R13), Y11
+	VMOVUPS     64(R13), Y12
+	VMOVUPS     96(R13), Y13
+	VMOVUPS     128(R13), Y14
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Y15
+	VFMADD231PS Y10, Y15, Y0
+	PREFETCHT0  64(R12)
+
+l7:
+	VMOVUPS     (R12)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y1
+	VFMADD231PS Y13, Y15, Y2
+	VFMADD231PS Y12, Y15, Y3
+	VFMADD231PS Y11, Y15, Y4
+	VFMADD231PS Y10, Y15, Y5
+	PREFETCHT0  64(R12)(BX*1)
+	VMOVUPS     (R12)(CX*1), Y15
+	VFMADD231PS Y14, Y15, Y6
+	VFMADD231PS Y13, Y15, Y7
+	VFMADD231PS Y12, Y15, Y8
+	VFMADD231PS Y11, Y15, Y9
+	PREFETCHT0  64(R12)(CX*1)
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l8
+	VMOVUPS     (R12), Y15
+	VFMADD231PS Y11, Y15, Y0
+	VFMADD231PS Y10, Y15, Y1
+	PREFETCHT0  64(R12)
+
+l8:
+	VMOVUPS     (R12)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y2
+	VFMADD231PS Y13, Y15, Y3
+	VFMADD231PS Y12, Y15, Y4
+	VFMADD231PS Y11, Y15, Y5
+	VFMADD231PS Y10, Y15, Y6
+	PREFETCHT0  64(R12)(BX*1)
+	VMOVUPS     (R12)(CX*1), Y15
+	VFMADD231PS Y14, Y15, Y7
+	VFMADD231PS Y13, Y15, Y8
+	VFMADD231PS Y12, Y15, Y9
+	PREFETCHT0  64(R12)(CX*1)
+	ADDQ        AX, R12
+	CMPQ        DI, $-2
+	JLT         l9
+	VMOVUPS     (R12), Y15
+	VFMADD231PS Y12, Y15, Y0
+	VFMADD231PS Y11, Y15, Y1
+	VFMADD231PS Y10, Y15, Y2
+	PREFETCHT0  64(R12)
+
+l9:
+	VMOVUPS     (R12)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y3
+	VFMADD231PS Y13, Y15, Y4
+	VFMADD231PS Y12, Y15, Y5
+	VFMADD231PS Y11, Y15, Y6
+	VFMADD231PS Y10, Y15, Y7
+	PREFETCHT0  64(R12)(BX*1)
+	VMOVUPS     (R12)(CX*1), Y15
+	VFMADD231PS Y14, Y15, Y8
+	VFMADD231PS Y13, Y15, Y9
+	PREFETCHT0  64(R12)(CX*1)
+	ADDQ        AX, R12
+	CMPQ        DI, $-3
+	JLT         l10
+	VMOVUPS     (R12), Y15
+	VFMADD231PS Y13, Y15, Y0
+	VFMADD231PS Y12, Y15, Y1
+	VFMADD231PS Y11, Y15, Y2
+	VFMADD231PS Y10, Y15, Y3
+	PREFETCHT0  64(R12)
+
+l10:
+	VMOVUPS     (R12)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y4
+	VFMADD231PS Y13, Y15, Y5
+	VFMADD231PS Y12, Y15, Y6
+	VFMADD231PS Y11, Y15, Y7
+	VFMADD231PS Y10, Y15, Y8
+	PREFETCHT0  64(R12)(BX*1)
+	VMOVUPS     (R12)(CX*1), Y15
+	VFMADD231PS Y14, Y15, Y9
+	PREFETCHT0  64(R12)(CX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y15
+	VFMADD231PS Y14, Y15, Y0
+	VFMADD231PS Y13, Y15, Y1
+	VFMADD231PS Y12, Y15, Y2
+	VFMADD231PS Y11, Y15, Y3
+	VFMADD231PS Y10, Y15, Y4
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y5
+	VFMADD231PS Y13, Y15, Y6
+	VFMADD231PS Y12, Y15, Y7
+	VFMADD231PS Y11, Y15, Y8
+	VFMADD231PS Y10, Y15, Y9
+	PREFETCHT0  64(R12)(BX*1)
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	ADDQ        AX, R12
+	VMOVUPS     160(R13), Y10
+	VMOVUPS     192(R13), Y11
+	VMOVUPS     224(R13), Y12
+	VMOVUPS     256(R13), Y13
+	VMOVUPS     (R12), Y14
+	VFMADD231PS Y10, Y14, Y0
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y2
+	VFMADD231PS Y12, Y14, Y3
+	VFMADD231PS Y11, Y14, Y4
+	VFMADD231PS Y10, Y14, Y5
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+15
+	JLE         l11
+	VMOVUPS     (R12)(CX*1), Y14
+	VFMADD231PS Y13, Y14, Y7
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y11, Y14, Y9
+	PREFETCHT0  64(R12)(CX*1)
+
+l11:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y14
+	VFMADD231PS Y11, Y14, Y0
+	VFMADD231PS Y10, Y14, Y1
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y3
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y10, Y14, Y6
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+16
+	JLE         l12
+	VMOVUPS     (R12)(CX*1), Y14
+	VFMADD231PS Y13, Y14, Y8
+	VFMADD231PS Y12, Y14, Y9
+	PREFETCHT0  64(R12)(CX*1)
+
+l12:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y11, Y14, Y1
+	VFMADD231PS Y10, Y14, Y2
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y4
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y11, Y14, Y6
+	VFMADD231PS Y10, Y14, Y7
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+17
+	JLE         l13
+	VMOVUPS     (R12)(CX*1), Y14
+	VFMADD231PS Y13, Y14, Y9
+	PREFETCHT0  64(R12)(CX*1)
+
+l13:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y14
+	VFMADD231PS Y13, Y14, Y0
+	VFMADD231PS Y12, Y14, Y1
+	VFMADD231PS Y11, Y14, Y2
+	VFMADD231PS Y10, Y14, Y3
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y5
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y11, Y14, Y7
+	VFMADD231PS Y10, Y14, Y8
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y14
+	VFMADD231PS Y13, Y14, Y1
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y11, Y14, Y3
+	VFMADD231PS Y10, Y14, Y4
+	PREFETCHT0  64(R12)
+	CMPQ        R9, $+14
+	JLE         l14
+	VMOVUPS     (R12)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y6
+	VFMADD231PS Y12, Y14, Y7
+	VFMADD231PS Y11, Y14, Y8
+	VFMADD231PS Y10, Y14, Y9
+	PREFETCHT0  64(R12)(BX*1)
+
+l14:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y0, Y0
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y1, Y1
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y2, Y2
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y3, Y3
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y4, Y4
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y5, Y5
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y6, Y6
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y7, Y7
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y8, Y8
+	ADDQ    DI, R8
+	VMOVUPS (R8), Y10
+	VADDPS  Y10, Y9, Y9
+
+l15:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l16
+	VBROADCASTSS 24(DI), Y10
+	VMAXPS       Y10, Y0, Y0
+	VMAXPS       Y10, Y1, Y1
+	VMAXPS       Y10, Y2, Y2
+	VMAXPS       Y10, Y3, Y3
+	VMAXPS       Y10, Y4, Y4
+	VMAXPS       Y10, Y5, Y5
+	VMAXPS       Y10, Y6, Y6
+	VMAXPS       Y10, Y7, Y7
+	VMAXPS       Y10, Y8, Y8
+	VMAXPS       Y10, Y9, Y9
+
+l16:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l17
+	VBROADCASTSS 24(DI), Y10
+	VBROADCASTSS 28(DI), Y11
+	VMAXPS       Y0, Y10, Y12
+	VMINPS       Y12, Y11, Y0
+	VMAXPS       Y1, Y10, Y12
+	VMINPS       Y12, Y11, Y1
+	VMAXPS       Y2, Y10, Y12
+	VMINPS       Y12, Y11, Y2
+	VMAXPS       Y3, Y10, Y12
+	VMINPS       Y12, Y11, Y3
+	VMAXPS       Y4, Y10, Y12
+	VMINPS       Y12, Y11, Y4
+	VMAXPS       Y5, Y10, Y12
+	VMINPS       Y12, Y11, Y5
+	VMAXPS       Y6, Y10, Y12
+	VMINPS       Y12, Y11, Y6
+	VMAXPS       Y7, Y10, Y12
+	VMINPS       Y12, Y11, Y7
+	VMAXPS       Y8, Y10, Y12
+	VMINPS       Y12, Y11, Y8
+	VMAXPS       Y9, Y10, Y10
+	VMINPS       Y10, Y11, Y9
+
+l17:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l18
+	VBROADCASTSS 24(DI), Y10
+	VBROADCASTSS 28(DI), Y11
+	VBROADCASTSS 36(DI), Y12
+	VBROADCASTSS 16(DI), Y13
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y0, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y0
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y1, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y1
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y2, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y2
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y3, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y3
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y4, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y4
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y5, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y5
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y6, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y6
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y7, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y7
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y8, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y8
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VMAXPS       Y14, Y10, Y10
+	VMINPS       Y10, Y11, Y11
+	VFMADD213PS  Y12, Y11, Y9
+
+l18:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l19
+	VBROADCASTSS 32(DI), Y10
+	VBROADCASTSS 36(DI), Y11
+	VFMADD213PS  Y11, Y10, Y0
+	VFMADD213PS  Y11, Y10, Y1
+	VFMADD213PS  Y11, Y10, Y2
+	VFMADD213PS  Y11, Y10, Y3
+	VFMADD213PS  Y11, Y10, Y4
+	VFMADD213PS  Y11, Y10, Y5
+	VFMADD213PS  Y11, Y10, Y6
+	VFMADD213PS  Y11, Y10, Y7
+	VFMADD213PS  Y11, Y10, Y8
+	VFMADD213PS  Y11, Y10, Y9
+
+l19:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y4, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y5, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y6, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y7, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y8, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Y9, (R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+10, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+10, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+10, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise29103AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise29103AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+9, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
+
+l3:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	LEAQ    32(CX), SI
+	VXORPS  Y3, Y3, Y3
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Y3
+
+l4:
+	VMOVAPS Y3, Y4
+	VMOVAPS Y3, Y5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VMOVUPS     64(R12), Y8
+	VMOVUPS     96(R12), Y9
+	VMOVUPS     128(R12), Y10
+	VMOVUPS     160(R12), Y11
+	VMOVUPS     192(R12), Y12
+	VMOVUPS     224(R12), Y13
+	VMOVUPS     256(R12), Y14
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y6, Y15, Y0
+	PREFETCHT0  64(R11)
+
+l7:
+	CMPQ        R8, $+9
+	JLE         l8
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y1
+	VFMADD231PS Y13, Y15, Y2
+	PREFETCHT0  64(R11)(BX*1)
+
+l8:
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l9
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y7, Y15, Y0
+	VFMADD231PS Y6, Y15, Y1
+	PREFETCHT0  64(R11)
+
+l9:
+	CMPQ        R8, $+10
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y2
+	PREFETCHT0  64(R11)(BX*1)
+
+l10:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l11
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y8, Y15, Y0
+	VFMADD231PS Y7, Y15, Y1
+	VFMADD231PS Y6, Y15, Y2
+	PREFETCHT0  64(R11)
+
+l11:
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l12
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y9, Y6, Y0
+	VFMADD231PS Y8, Y6, Y1
+	VFMADD231PS Y7, Y6, Y2
+	PREFETCHT0  64(R11)
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y10, Y6, Y0
+	VFMADD231PS Y9, Y6, Y1
+	VFMADD231PS Y8, Y6, Y2
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y11, Y6, Y0
+	VFMADD231PS Y10, Y6, Y1
+	VFMADD231PS Y9, Y6, Y2
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y12, Y6, Y0
+	VFMADD231PS Y11, Y6, Y1
+	VFMADD231PS Y10, Y6, Y2
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	CMPQ        R8, $+7
+	JLE         l13
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y13, Y6, Y0
+	VFMADD231PS Y12, Y6, Y1
+	VFMADD231PS Y11, Y6, Y2
+	PREFETCHT0  64(R11)
+
+l13:
+	ADDQ        AX, R11
+	CMPQ        R8, $+8
+	JLE         l14
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y14, Y6, Y0
+	VFMADD231PS Y13, Y6, Y1
+	VFMADD231PS Y12, Y6, Y2
+	PREFETCHT0  64(R11)
+
+l14:
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VMOVUPS     64(R12), Y8
+	VMOVUPS     96(R12), Y9
+	VMOVUPS     128(R12), Y10
+	VMOVUPS     160(R12), Y11
+	VMOVUPS     192(R12), Y12
+	VMOVUPS     224(R12), Y13
+	VMOVUPS     256(R12), Y14
+	CMPQ        SI, $+0
+	JLT         l15
+	VMOVUPS     32(R11), Y15
+	VFMADD231PS Y6, Y15, Y3
+
+l15:
+	CMPQ        R8, $+9
+	JLE         l16
+	VMOVUPS     32(R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y4
+	VFMADD231PS Y13, Y15, Y5
+
+l16:
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l17
+	VMOVUPS     32(R11), Y15
+	VFMADD231PS Y7, Y15, Y3
+	VFMADD231PS Y6, Y15, Y4
+
+l17:
+	CMPQ        R8, $+10
+	JLE         l18
+	VMOVUPS     32(R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y5
+
+l18:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l19
+	VMOVUPS     32(R11), Y15
+	VFMADD231PS Y8, Y15, Y3
+	VFMADD231PS Y7, Y15, Y4
+	VFMADD231PS Y6, Y15, Y5
+
+l19:
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l20
+	VMOVUPS     32(R11), Y6
+	VFMADD231PS Y9, Y6, Y3
+	VFMADD231PS Y8, Y6, Y4
+	VFMADD231PS Y7, Y6, Y5
+
+l20:
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y6
+	VFMADD231PS Y10, Y6, Y3
+	VFMADD231PS Y9, Y6, Y4
+	VFMADD231PS Y8, Y6, Y5
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y6
+	VFMADD231PS Y11, Y6, Y3
+	VFMADD231PS Y10, Y6, Y4
+	VFMADD231PS Y9, Y6, Y5
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y6
+	VFMADD231PS Y12, Y6, Y3
+	VFMADD231PS Y11, Y6, Y4
+	VFMADD231PS Y10, Y6, Y5
+	ADDQ        AX, R11
+	CMPQ        R8, $+7
+	JLE         l21
+	VMOVUPS     32(R11), Y6
+	VFMADD231PS Y13, Y6, Y3
+	VFMADD231PS Y12, Y6, Y4
+	VFMADD231PS Y11, Y6, Y5
+
+l21:
+	ADDQ        AX, R11
+	CMPQ        R8, $+8
+	JLE         l22
+	VMOVUPS     32(R11), Y6
+	VFMADD231PS Y14, Y6, Y3
+	VFMADD231PS Y13, Y6, Y4
+	VFMADD231PS Y12, Y6, Y5
+
+l22:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l23
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y0, Y0
+	VMOVUPS 32(DI), Y6
+	VADDPS  Y6, Y3, Y3
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y1, Y1
+	VMOVUPS 32(DI), Y6
+	VADDPS  Y6, Y4, Y4
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y6
+	VADDPS  Y6, Y2, Y2
+	VMOVUPS 32(DI), Y6
+	VADDPS  Y6, Y5, Y5
+
+l23:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l24
+	VBROADCASTSS 24(SI), Y6
+	VMAXPS       Y6, Y0, Y0
+	VMAXPS       Y6, Y1, Y1
+	VMAXPS       Y6, Y2, Y2
+	VMAXPS       Y6, Y3, Y3
+	VMAXPS       Y6, Y4, Y4
+	VMAXPS       Y6, Y5, Y5
+
+l24:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l25
+	VBROADCASTSS 24(SI), Y6
+	VBROADCASTSS 28(SI), Y7
+	VMAXPS       Y0, Y6, Y8
+	VMINPS       Y8, Y7, Y0
+	VMAXPS       Y1, Y6, Y8
+	VMINPS       Y8, Y7, Y1
+	VMAXPS       Y2, Y6, Y8
+	VMINPS       Y8, Y7, Y2
+	VMAXPS       Y3, Y6, Y8
+	VMINPS       Y8, Y7, Y3
+	VMAXPS       Y4, Y6, Y8
+	VMINPS       Y8, Y7, Y4
+	VMAXPS       Y5, Y6, Y6
+	VMINPS       Y6, Y7, Y5
+
+l25:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l26
+	VBROADCASTSS 24(SI), Y6
+	VBROADCASTSS 28(SI), Y7
+	VBROADCASTSS 36(SI), Y8
+	VBROADCASTSS 16(SI), Y9
+	VBROADCASTSS 20(SI), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y0, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y0
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y1, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y1
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y2
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y3, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y3
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y4, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y4
+	VFMADD231PS  Y5, Y9, Y10
+	VMAXPS       Y10, Y6, Y6
+	VMINPS       Y6, Y7, Y7
+	VFMADD213PS  Y8, Y7, Y5
+
+l26:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l27
+	VBROADCASTSS 32(SI), Y6
+	VBROADCASTSS 36(SI), Y7
+	VFMADD213PS  Y7, Y6, Y0
+	VFMADD213PS  Y7, Y6, Y1
+	VFMADD213PS  Y7, Y6, Y2
+	VFMADD213PS  Y7, Y6, Y3
+	VFMADD213PS  Y7, Y6, Y4
+	VFMADD213PS  Y7, Y6, Y5
+
+l27:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y3, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y4, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)
+	VMOVUPS Y5, 32(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+3, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+3, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+3, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise29104AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise29104AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
+
+l3:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	LEAQ    32(CX), SI
+	VXORPS  Y4, Y4, Y4
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Y4
+
+l4:
+	VMOVAPS Y4, Y5
+	VMOVAPS Y4, Y6
+	VMOVAPS Y4, Y7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VMOVUPS     128(R12), Y12
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Y13
+	VFMADD231PS Y8, Y13, Y0
+	PREFETCHT0  64(R11)
+
+l7:
+	VMOVUPS     (R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Y13
+	VFMADD231PS Y9, Y13, Y0
+	VFMADD231PS Y8, Y13, Y1
+	PREFETCHT0  64(R11)
+
+l8:
+	VMOVUPS     (R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y11, Y13, Y3
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l9
+	VMOVUPS     (R11), Y13
+	VFMADD231PS Y10, Y13, Y0
+	VFMADD231PS Y9, Y13, Y1
+	VFMADD231PS Y8, Y13, Y2
+	PREFETCHT0  64(R11)
+
+l9:
+	VMOVUPS     (R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y3
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l10
+	VMOVUPS     (R11), Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VFMADD231PS Y9, Y13, Y2
+	VFMADD231PS Y8, Y13, Y3
+	PREFETCHT0  64(R11)
+
+l10:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y8
+	VFMADD231PS Y12, Y8, Y0
+	VFMADD231PS Y11, Y8, Y1
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y9, Y8, Y3
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VMOVUPS     128(R12), Y12
+	CMPQ        SI, $+0
+	JLT         l11
+	VMOVUPS     32(R11), Y13
+	VFMADD231PS Y8, Y13, Y4
+
+l11:
+	VMOVUPS     32(R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y11, Y13, Y6
+	VFMADD231PS Y10, Y13, Y7
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l12
+	VMOVUPS     32(R11), Y13
+	VFMADD231PS Y9, Y13, Y4
+	VFMADD231PS Y8, Y13, Y5
+
+l12:
+	VMOVUPS     32(R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y11, Y13, Y7
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l13
+	VMOVUPS     32(R11), Y13
+	VFMADD231PS Y10, Y13, Y4
+	VFMADD231PS Y9, Y13, Y5
+	VFMADD231PS Y8, Y13, Y6
+
+l13:
+	VMOVUPS     32(R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y7
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l14
+	VMOVUPS     32(R11), Y13
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y9, Y13, Y6
+	VFMADD231PS Y8, Y13, Y7
+
+l14:
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y8
+	VFMADD231PS Y12, Y8, Y4
+	VFMADD231PS Y11, Y8, Y5
+	VFMADD231PS Y10, Y8, Y6
+	VFMADD231PS Y9, Y8, Y7
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	ADDQ        AX, R11
+	VMOVUPS     160(R12), Y8
+	VMOVUPS     192(R12), Y9
+	VMOVUPS     224(R12), Y10
+	VMOVUPS     256(R12), Y11
+	VMOVUPS     (R11), Y12
+	VFMADD231PS Y8, Y12, Y0
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+10
+	JLE         l15
+	VMOVUPS     (R11)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y10, Y12, Y3
+	PREFETCHT0  64(R11)(BX*1)
+
+l15:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y12
+	VFMADD231PS Y9, Y12, Y0
+	VFMADD231PS Y8, Y12, Y1
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+11
+	JLE         l16
+	VMOVUPS     (R11)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y3
+	PREFETCHT0  64(R11)(BX*1)
+
+l16:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y8, Y12, Y2
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	CMPQ        R8, $+8
+	JLE         l17
+	VMOVUPS     (R11), Y12
+	VFMADD231PS Y11, Y12, Y0
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+	VFMADD231PS Y8, Y12, Y3
+	PREFETCHT0  64(R11)
+
+l17:
+	ADDQ        AX, R11
+	CMPQ        R8, $+9
+	JLE         l18
+	VMOVUPS     (R11), Y8
+	VFMADD231PS Y11, Y8, Y1
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y9, Y8, Y3
+	PREFETCHT0  64(R11)
+
+l18:
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     160(R12), Y8
+	VMOVUPS     192(R12), Y9
+	VMOVUPS     224(R12), Y10
+	VMOVUPS     256(R12), Y11
+	VMOVUPS     32(R11), Y12
+	VFMADD231PS Y8, Y12, Y4
+	CMPQ        R8, $+10
+	JLE         l19
+	VMOVUPS     32(R11)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y6
+	VFMADD231PS Y10, Y12, Y7
+
+l19:
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y12
+	VFMADD231PS Y9, Y12, Y4
+	VFMADD231PS Y8, Y12, Y5
+	CMPQ        R8, $+11
+	JLE         l20
+	VMOVUPS     32(R11)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y7
+
+l20:
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y12
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y8, Y12, Y6
+	ADDQ        AX, R11
+	CMPQ        R8, $+8
+	JLE         l21
+	VMOVUPS     32(R11), Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y10, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+	VFMADD231PS Y8, Y12, Y7
+
+l21:
+	ADDQ        AX, R11
+	CMPQ        R8, $+9
+	JLE         l22
+	VMOVUPS     32(R11), Y8
+	VFMADD231PS Y11, Y8, Y5
+	VFMADD231PS Y10, Y8, Y6
+	VFMADD231PS Y9, Y8, Y7
+
+l22:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l23
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Y8
+	VADDPS  Y8, Y0, Y0
+	VMOVUPS 32(DI), Y8
+	VADDPS  Y8, Y4, Y4
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y8
+	VADDPS  Y8, Y1, Y1
+	VMOVUPS 32(DI), Y8
+	VADDPS  Y8, Y5, Y5
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y8
+	VADDPS  Y8, Y2, Y2
+	VMOVUPS 32(DI), Y8
+	VADDPS  Y8, Y6, Y6
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 32(DI), Y8
+	VADDPS  Y8, Y7, Y7
+
+l23:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l24
+	VBROADCASTSS 24(SI), Y8
+	VMAXPS       Y8, Y0, Y0
+	VMAXPS       Y8, Y1, Y1
+	VMAXPS       Y8, Y2, Y2
+	VMAXPS       Y8, Y3, Y3
+	VMAXPS       Y8, Y4, Y4
+	VMAXPS       Y8, Y5, Y5
+	VMAXPS       Y8, Y6, Y6
+	VMAXPS       Y8, Y7, Y7
+
+l24:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l25
+	VBROADCASTSS 24(SI), Y8
+	VBROADCASTSS 28(SI), Y9
+	VMAXPS       Y0, Y8, Y10
+	VMINPS       Y10, Y9, Y0
+	VMAXPS       Y1, Y8, Y10
+	VMINPS       Y10, Y9, Y1
+	VMAXPS       Y2, Y8, Y10
+	VMINPS       Y10, Y9, Y2
+	VMAXPS       Y3, Y8, Y10
+	VMINPS       Y10, Y9, Y3
+	VMAXPS       Y4, Y8, Y10
+	VMINPS       Y10, Y9, Y4
+	VMAXPS       Y5, Y8, Y10
+	VMINPS       Y10, Y9, Y5
+	VMAXPS       Y6, Y8, Y10
+	VMINPS       Y10, Y9, Y6
+	VMAXPS       Y7, Y8, Y8
+	VMINPS       Y8, Y9, Y7
+
+l25:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l26
+	VBROADCASTSS 24(SI), Y8
+	VBROADCASTSS 28(SI), Y9
+	VBROADCASTSS 36(SI), Y10
+	VBROADCASTSS 16(SI), Y11
+	VBROADCASTSS 20(SI), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y0, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y0
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y1, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y1
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y2, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y2
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y3, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y3
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y4, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y4
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y5, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y5
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y6, Y11, Y13
+	VMAXPS       Y13, Y8, Y13
+	VMINPS       Y13, Y9, Y13
+	VFMADD213PS  Y10, Y13, Y6
+	VFMADD231PS  Y7, Y11, Y12
+	VMAXPS       Y12, Y8, Y8
+	VMINPS       Y8, Y9, Y9
+	VFMADD213PS  Y10, Y9, Y7
+
+l26:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l27
+	VBROADCASTSS 32(SI), Y8
+	VBROADCASTSS 36(SI), Y9
+	VFMADD213PS  Y9, Y8, Y0
+	VFMADD213PS  Y9, Y8, Y1
+	VFMADD213PS  Y9, Y8, Y2
+	VFMADD213PS  Y9, Y8, Y3
+	VFMADD213PS  Y9, Y8, Y4
+	VFMADD213PS  Y9, Y8, Y5
+	VFMADD213PS  Y9, Y8, Y6
+	VFMADD213PS  Y9, Y8, Y7
+
+l27:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y4, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y5, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)
+	VMOVUPS Y6, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)
+	VMOVUPS Y7, 32(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+4, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise29105AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise29105AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
+
+l3:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	LEAQ    32(CX), SI
+	VXORPS  Y5, Y5, Y5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Y5
+
+l4:
+	VMOVAPS Y5, Y6
+	VMOVAPS Y5, Y7
+	VMOVAPS Y5, Y8
+	VMOVAPS Y5, Y9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Y10
+	VMOVUPS     32(R12), Y11
+	VMOVUPS     64(R12), Y12
+	VMOVUPS     96(R12), Y13
+	VMOVUPS     128(R12), Y14
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y10, Y15, Y0
+	PREFETCHT0  64(R11)
+
+l7:
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y1
+	VFMADD231PS Y13, Y15, Y2
+	VFMADD231PS Y12, Y15, Y3
+	VFMADD231PS Y11, Y15, Y4
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y11, Y15, Y0
+	VFMADD231PS Y10, Y15, Y1
+	PREFETCHT0  64(R11)
+
+l8:
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y2
+	VFMADD231PS Y13, Y15, Y3
+	VFMADD231PS Y12, Y15, Y4
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l9
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y12, Y15, Y0
+	VFMADD231PS Y11, Y15, Y1
+	VFMADD231PS Y10, Y15, Y2
+	PREFETCHT0  64(R11)
+
+l9:
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y3
+	VFMADD231PS Y13, Y15, Y4
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l10
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y13, Y15, Y0
+	VFMADD231PS Y12, Y15, Y1
+	VFMADD231PS Y11, Y15, Y2
+	VFMADD231PS Y10, Y15, Y3
+	PREFETCHT0  64(R11)
+
+l10:
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y4
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y14, Y15, Y0
+	VFMADD231PS Y13, Y15, Y1
+	VFMADD231PS Y12, Y15, Y2
+	VFMADD231PS Y11, Y15, Y3
+	VFMADD231PS Y10, Y15, Y4
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y10
+	VMOVUPS     32(R12), Y11
+	VMOVUPS     64(R12), Y12
+	VMOVUPS     96(R12), Y13
+	VMOVUPS     128(R12), Y14
+	CMPQ        SI, $+0
+	JLT         l11
+	VMOVUPS     32(R11), Y15
+	VFMADD231PS Y10, Y15, Y5
+
+l11:
+	VMOVUPS     32(R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y6
+	VFMADD231PS Y13, Y15, Y7
+	VFMADD231PS Y12, Y15, Y8
+	VFMADD231PS Y11, Y15, Y9
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l12
+	VMOVUPS     32(R11), Y15
+	VFMADD231PS Y11, Y15, Y5
+	VFMADD231PS Y10, Y15, Y6
+
+l12:
+	VMOVUPS     32(R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y7
+	VFMADD231PS Y13, Y15, Y8
+	VFMADD231PS Y12, Y15, Y9
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l13
+	VMOVUPS     32(R11), Y15
+	VFMADD231PS Y12, Y15, Y5
+	VFMADD231PS Y11, Y15, Y6
+	VFMADD231PS Y10, Y15, Y7
+
+l13:
+	VMOVUPS     32(R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y8
+	VFMADD231PS Y13, Y15, Y9
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l14
+	VMOVUPS     32(R11), Y15
+	VFMADD231PS Y13, Y15, Y5
+	VFMADD231PS Y12, Y15, Y6
+	VFMADD231PS Y11, Y15, Y7
+	VFMADD231PS Y10, Y15, Y8
+
+l14:
+	VMOVUPS     32(R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y9
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y15
+	VFMADD231PS Y14, Y15, Y5
+	VFMADD231PS Y13, Y15, Y6
+	VFMADD231PS Y12, Y15, Y7
+	VFMADD231PS Y11, Y15, Y8
+	VFMADD231PS Y10, Y15, Y9
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	ADDQ        AX, R11
+	VMOVUPS     160(R12), Y10
+	VMOVUPS     192(R12), Y11
+	VMOVUPS     224(R12), Y12
+	VMOVUPS     256(R12), Y13
+	VMOVUPS     (R11), Y14
+	VFMADD231PS Y10, Y14, Y0
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+10
+	JLE         l15
+	VMOVUPS     (R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y2
+	VFMADD231PS Y12, Y14, Y3
+	VFMADD231PS Y11, Y14, Y4
+	PREFETCHT0  64(R11)(BX*1)
+
+l15:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y14
+	VFMADD231PS Y11, Y14, Y0
+	VFMADD231PS Y10, Y14, Y1
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+11
+	JLE         l16
+	VMOVUPS     (R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y3
+	VFMADD231PS Y12, Y14, Y4
+	PREFETCHT0  64(R11)(BX*1)
+
+l16:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y11, Y14, Y1
+	VFMADD231PS Y10, Y14, Y2
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+12
+	JLE         l17
+	VMOVUPS     (R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y4
+	PREFETCHT0  64(R11)(BX*1)
+
+l17:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y14
+	VFMADD231PS Y13, Y14, Y0
+	VFMADD231PS Y12, Y14, Y1
+	VFMADD231PS Y11, Y14, Y2
+	VFMADD231PS Y10, Y14, Y3
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	CMPQ        R8, $+9
+	JLE         l18
+	VMOVUPS     (R11), Y14
+	VFMADD231PS Y13, Y14, Y1
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y11, Y14, Y3
+	VFMADD231PS Y10, Y14, Y4
+	PREFETCHT0  64(R11)
+
+l18:
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     160(R12), Y10
+	VMOVUPS     192(R12), Y11
+	VMOVUPS     224(R12), Y12
+	VMOVUPS     256(R12), Y13
+	VMOVUPS     32(R11), Y14
+	VFMADD231PS Y10, Y14, Y5
+	CMPQ        R8, $+10
+	JLE         l19
+	VMOVUPS     32(R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y7
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y11, Y14, Y9
+
+l19:
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y14
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y10, Y14, Y6
+	CMPQ        R8, $+11
+	JLE         l20
+	VMOVUPS     32(R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y8
+	VFMADD231PS Y12, Y14, Y9
+
+l20:
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y14
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y11, Y14, Y6
+	VFMADD231PS Y10, Y14, Y7
+	CMPQ        R8, $+12
+	JLE         l21
+	VMOVUPS     32(R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y9
+
+l21:
+	ADDQ        AX, R11
+	VMOVUPS     32(R11), Y14
+	VFMADD231PS Y13, Y14, Y5
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y11, Y14, Y7
+	VFMADD231PS Y10, Y14, Y8
+	ADDQ        AX, R11
+	CMPQ        R8, $+9
+	JLE         l22
+	VMOVUPS     32(R11), Y14
+	VFMADD231PS Y13, Y14, Y6
+	VFMADD231PS Y12, Y14, Y7
+	VFMADD231PS Y11, Y14, Y8
+	VFMADD231PS Y10, Y14, Y9
+
+l22:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l23
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Y10
+	VADDPS  Y10, Y0, Y0
+	VMOVUPS 32(DI), Y10
+	VADDPS  Y10, Y5, Y5
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y10
+	VADDPS  Y10, Y1, Y1
+	VMOVUPS 32(DI), Y10
+	VADDPS  Y10, Y6, Y6
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y10
+	VADDPS  Y10, Y2, Y2
+	VMOVUPS 32(DI), Y10
+	VADDPS  Y10, Y7, Y7
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y10
+	VADDPS  Y10, Y3, Y3
+	VMOVUPS 32(DI), Y10
+	VADDPS  Y10, Y8, Y8
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y10
+	VADDPS  Y10, Y4, Y4
+	VMOVUPS 32(DI), Y10
+	VADDPS  Y10, Y9, Y9
+
+l23:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l24
+	VBROADCASTSS 24(SI), Y10
+	VMAXPS       Y10, Y0, Y0
+	VMAXPS       Y10, Y1, Y1
+	VMAXPS       Y10, Y2, Y2
+	VMAXPS       Y10, Y3, Y3
+	VMAXPS       Y10, Y4, Y4
+	VMAXPS       Y10, Y5, Y5
+	VMAXPS       Y10, Y6, Y6
+	VMAXPS       Y10, Y7, Y7
+	VMAXPS       Y10, Y8, Y8
+	VMAXPS       Y10, Y9, Y9
+
+l24:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l25
+	VBROADCASTSS 24(SI), Y10
+	VBROADCASTSS 28(SI), Y11
+	VMAXPS       Y0, Y10, Y12
+	VMINPS       Y12, Y11, Y0
+	VMAXPS       Y1, Y10, Y12
+	VMINPS       Y12, Y11, Y1
+	VMAXPS       Y2, Y10, Y12
+	VMINPS       Y12, Y11, Y2
+	VMAXPS       Y3, Y10, Y12
+	VMINPS       Y12, Y11, Y3
+	VMAXPS       Y4, Y10, Y12
+	VMINPS       Y12, Y11, Y4
+	VMAXPS       Y5, Y10, Y12
+	VMINPS       Y12, Y11, Y5
+	VMAXPS       Y6, Y10, Y12
+	VMINPS       Y12, Y11, Y6
+	VMAXPS       Y7, Y10, Y12
+	VMINPS       Y12, Y11, Y7
+	VMAXPS       Y8, Y10, Y12
+	VMINPS       Y12, Y11, Y8
+	VMAXPS       Y9, Y10, Y10
+	VMINPS       Y10, Y11, Y9
+
+l25:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l26
+	VBROADCASTSS 24(SI), Y10
+	VBROADCASTSS 28(SI), Y11
+	VBROADCASTSS 36(SI), Y12
+	VBROADCASTSS 16(SI), Y13
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y0, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y0
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y1, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y1
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y2, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y2
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y3, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y3
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y4, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y4
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y5, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y5
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y6, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y6
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y7, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y7
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y8, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y8
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VMAXPS       Y14, Y10, Y10
+	VMINPS       Y10, Y11, Y11
+	VFMADD213PS  Y12, Y11, Y9
+
+l26:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l27
+	VBROADCASTSS 32(SI), Y10
+	VBROADCASTSS 36(SI), Y11
+	VFMADD213PS  Y11, Y10, Y0
+	VFMADD213PS  Y11, Y10, Y1
+	VFMADD213PS  Y11, Y10, Y2
+	VFMADD213PS  Y11, Y10, Y3
+	VFMADD213PS  Y11, Y10, Y4
+	VFMADD213PS  Y11, Y10, Y5
+	VFMADD213PS  Y11, Y10, Y6
+	VFMADD213PS  Y11, Y10, Y7
+	VFMADD213PS  Y11, Y10, Y8
+	VFMADD213PS  Y11, Y10, Y9
+
+l27:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y5, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y6, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)
+	VMOVUPS Y7, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)
+	VMOVUPS Y8, 32(DI)
+	ADDQ    SI, DI
+	VMOVUPS Y4, (DI)
+	VMOVUPS Y9, 32(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+5, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+5, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+5, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), CX
 	ADDQ    $-1, CX
 	MOVQ    CX, depthwiseArgs_tiles+0(R15)

@@ -5,12 +5,11 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func depthwise1101AVX512(args)
+// func depthwise11101AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise1101AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise11101AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+1, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -23,13 +22,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DX
-	IMUL3Q $+4, DX, DX
-	ADDQ   $-64, DX
-	CMPQ   BX, DX
-	JLE    l3
-	MOVQ   DX, BX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DX
+	ADDQ $-64, DX
+	CMPQ BX, DX
+	JLE  l3
+	MOVQ DX, BX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -43,8 +41,7 @@ l3:
 l4:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DX
-	MOVQ    DX, SI
-	IMULQ   AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), SI
 	ADDQ    BX, SI
 	MOVQ    depthwiseArgs_x+0(R15), DI
 	ADDQ    DI, SI
@@ -57,13 +54,11 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(DX), R8
-	IMUL3Q      $+64, R8, R8
-	ADDQ        CX, R8
-	VMOVUPS     (R8), Z1
 	MOVQ        (DX), R8
-	IMUL3Q      $+4, R8, R8
 	ADDQ        SI, R8
+	MOVQ        8(DX), R9
+	ADDQ        CX, R9
+	VMOVUPS     (R9), Z1
 	VMOVUPS     (R8), Z2
 	VFMADD231PS Z1, Z2, Z0
 	ADDQ        $+16, DX
@@ -77,12 +72,11 @@ l5:
 	CMPQ    DX, $+0
 	JLE     l7
 	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_addend+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS (SI)(BX*1), Z1
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_addend+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z1
 	VADDPS  Z1, Z0, Z0
 
 l7:
@@ -128,26 +122,29 @@ l10:
 l11:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_out+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS Z0, (SI)(BX*1)
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_out+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS Z0, (DX)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
 	ADDQ    DX, CX
 	ADDQ    $+64, BX
 	MOVQ    depthwiseArgs_channels+0(R15), DX
-	IMUL3Q  $+4, DX, DX
 	CMPQ    BX, DX
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), BX
 	ADDQ    $+1, BX
 	MOVQ    BX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), BX
-	ADDQ    $+1, BX
-	MOVQ    BX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+1, AX, BX
+	MOVQ    depthwiseArgs_from+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), BX
+	IMUL3Q  $+1, BX, BX
+	MOVQ    depthwiseArgs_to+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), BX
 	ADDQ    $-1, BX
 	MOVQ    BX, depthwiseArgs_tiles+0(R15)
@@ -156,12 +153,11 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise1104AVX512(args)
+// func depthwise11104AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise1104AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise11104AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+1, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -174,13 +170,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-64, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -197,8 +192,7 @@ l4:
 	VMOVAPS Z0, Z3
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -211,13 +205,11 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R11
-	IMUL3Q      $+64, R11, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Z4
 	MOVQ        (R8), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Z4
 	VMOVUPS     (R11), Z5
 	VFMADD231PS Z4, Z5, Z0
 	VMOVUPS     (R11)(BX*1), Z5
@@ -238,21 +230,20 @@ l5:
 	CMPQ    R8, $+0
 	JLE     l7
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z4
+	VMOVUPS (R9), Z4
 	VADDPS  Z4, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z4
+	VMOVUPS (R9), Z4
 	VADDPS  Z4, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z4
+	VMOVUPS (R9), Z4
 	VADDPS  Z4, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z4
+	VMOVUPS (R9), Z4
 	VADDPS  Z4, Z3, Z3
 
 l7:
@@ -325,32 +316,35 @@ l10:
 l11:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
+	VMOVUPS Z0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
+	VMOVUPS Z1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
+	VMOVUPS Z2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
+	VMOVUPS Z3, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+64, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+4, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+4, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+4, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -359,12 +353,11 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise1105AVX512(args)
+// func depthwise11105AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise1105AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise11105AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+1, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -377,13 +370,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-64, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -401,8 +393,7 @@ l4:
 	VMOVAPS Z0, Z4
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -415,13 +406,11 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R11
-	IMUL3Q      $+64, R11, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Z5
 	MOVQ        (R8), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Z5
 	VMOVUPS     (R11), Z6
 	VFMADD231PS Z5, Z6, Z0
 	VMOVUPS     (R11)(BX*1), Z6
@@ -444,24 +433,23 @@ l5:
 	CMPQ    R8, $+0
 	JLE     l7
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z5
+	VMOVUPS (R9), Z5
 	VADDPS  Z5, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
+	VMOVUPS (R9), Z5
 	VADDPS  Z5, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
+	VMOVUPS (R9), Z5
 	VADDPS  Z5, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
+	VMOVUPS (R9), Z5
 	VADDPS  Z5, Z3, Z3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
+	VMOVUPS (R9), Z5
 	VADDPS  Z5, Z4, Z4
 
 l7:
@@ -543,34 +531,37 @@ l10:
 l11:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
+	VMOVUPS Z0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
+	VMOVUPS Z1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
+	VMOVUPS Z2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
+	VMOVUPS Z3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
+	VMOVUPS Z4, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+64, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+5, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+5, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+5, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+5, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -579,12 +570,11 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise1106AVX512(args)
+// func depthwise11106AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise1106AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise11106AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+1, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -597,13 +587,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-64, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -622,8 +611,7 @@ l4:
 	VMOVAPS Z0, Z5
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -636,13 +624,11 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R11
-	IMUL3Q      $+64, R11, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Z6
 	MOVQ        (R8), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Z6
 	VMOVUPS     (R11), Z7
 	VFMADD231PS Z6, Z7, Z0
 	VMOVUPS     (R11)(BX*1), Z7
@@ -667,27 +653,26 @@ l5:
 	CMPQ    R8, $+0
 	JLE     l7
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z6
+	VMOVUPS (R9), Z6
 	VADDPS  Z6, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	VMOVUPS (R9), Z6
 	VADDPS  Z6, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	VMOVUPS (R9), Z6
 	VADDPS  Z6, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	VMOVUPS (R9), Z6
 	VADDPS  Z6, Z3, Z3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	VMOVUPS (R9), Z6
 	VADDPS  Z6, Z4, Z4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	VMOVUPS (R9), Z6
 	VADDPS  Z6, Z5, Z5
 
 l7:
@@ -778,36 +763,39 @@ l10:
 l11:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
+	VMOVUPS Z0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
+	VMOVUPS Z1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
+	VMOVUPS Z2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
+	VMOVUPS Z3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
+	VMOVUPS Z4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
+	VMOVUPS Z5, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+64, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+6, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+6, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+6, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+6, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -816,12 +804,11 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise1107AVX512(args)
+// func depthwise11107AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise1107AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise11107AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+1, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -834,13 +821,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-64, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -860,8 +846,7 @@ l4:
 	VMOVAPS Z0, Z6
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -874,13 +859,11 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R11
-	IMUL3Q      $+64, R11, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Z7
 	MOVQ        (R8), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Z7
 	VMOVUPS     (R11), Z8
 	VFMADD231PS Z7, Z8, Z0
 	VMOVUPS     (R11)(BX*1), Z8
@@ -908,30 +891,29 @@ l5:
 	CMPQ    R8, $+0
 	JLE     l7
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z7
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z3, Z3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z4, Z4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z5, Z5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z6, Z6
 
 l7:
@@ -1031,38 +1013,41 @@ l10:
 l11:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
+	VMOVUPS Z0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
+	VMOVUPS Z1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
+	VMOVUPS Z2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
+	VMOVUPS Z3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
+	VMOVUPS Z4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
+	VMOVUPS Z5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z6, (R9)(SI*1)
+	VMOVUPS Z6, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+64, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+7, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+7, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+7, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+7, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -1071,12 +1056,11 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise1108AVX512(args)
+// func depthwise11108AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise1108AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise11108AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+1, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -1089,13 +1073,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-64, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -1116,8 +1099,7 @@ l4:
 	VMOVAPS Z0, Z7
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -1130,13 +1112,11 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R11
-	IMUL3Q      $+64, R11, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Z8
 	MOVQ        (R8), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Z8
 	VMOVUPS     (R11), Z9
 	VFMADD231PS Z8, Z9, Z0
 	VMOVUPS     (R11)(BX*1), Z9
@@ -1166,33 +1146,32 @@ l5:
 	CMPQ    R8, $+0
 	JLE     l7
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z3, Z3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z4, Z4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z5, Z5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z6, Z6
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z7, Z7
 
 l7:
@@ -1301,40 +1280,43 @@ l10:
 l11:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
+	VMOVUPS Z0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
+	VMOVUPS Z1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
+	VMOVUPS Z2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
+	VMOVUPS Z3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
+	VMOVUPS Z4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
+	VMOVUPS Z5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z6, (R9)(SI*1)
+	VMOVUPS Z6, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z7, (R9)(SI*1)
+	VMOVUPS Z7, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+64, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+8, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+8, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+8, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -1343,12 +1325,11 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise1109AVX512(args)
+// func depthwise11109AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise1109AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise11109AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+1, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -1361,13 +1342,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-64, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -1389,8 +1369,7 @@ l4:
 	VMOVAPS Z0, Z8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -1403,13 +1382,11 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R11
-	IMUL3Q      $+64, R11, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Z9
 	MOVQ        (R8), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Z9
 	VMOVUPS     (R11), Z10
 	VFMADD231PS Z9, Z10, Z0
 	VMOVUPS     (R11)(BX*1), Z10
@@ -1441,36 +1418,35 @@ l5:
 	CMPQ    R8, $+0
 	JLE     l7
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z3, Z3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z4, Z4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z5, Z5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z6, Z6
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z7, Z7
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z8, Z8
 
 l7:
@@ -1588,42 +1564,45 @@ l10:
 l11:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
+	VMOVUPS Z0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
+	VMOVUPS Z1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
+	VMOVUPS Z2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
+	VMOVUPS Z3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
+	VMOVUPS Z4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
+	VMOVUPS Z5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z6, (R9)(SI*1)
+	VMOVUPS Z6, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z7, (R9)(SI*1)
+	VMOVUPS Z7, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z8, (R9)(SI*1)
+	VMOVUPS Z8, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+64, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+9, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+9, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+9, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+9, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -1632,12 +1611,11 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise1110AVX512(args)
+// func depthwise11110AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise1110AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise11110AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+1, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -1650,13 +1628,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-64, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -1679,8 +1656,7 @@ l4:
 	VMOVAPS Z0, Z9
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -1693,13 +1669,11 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R11
-	IMUL3Q      $+64, R11, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Z10
 	MOVQ        (R8), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Z10
 	VMOVUPS     (R11), Z11
 	VFMADD231PS Z10, Z11, Z0
 	VMOVUPS     (R11)(BX*1), Z11
@@ -1734,39 +1708,38 @@ l5:
 	CMPQ    R8, $+0
 	JLE     l7
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z3, Z3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z4, Z4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z5, Z5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z6, Z6
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z7, Z7
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z8, Z8
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z9, Z9
 
 l7:
@@ -1893,44 +1866,47 @@ l10:
 l11:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
+	VMOVUPS Z0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
+	VMOVUPS Z1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
+	VMOVUPS Z2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
+	VMOVUPS Z3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
+	VMOVUPS Z4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
+	VMOVUPS Z5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z6, (R9)(SI*1)
+	VMOVUPS Z6, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z7, (R9)(SI*1)
+	VMOVUPS Z7, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z8, (R9)(SI*1)
+	VMOVUPS Z8, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z9, (R9)(SI*1)
+	VMOVUPS Z9, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+64, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+10, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+10, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+10, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+10, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -1939,12 +1915,2590 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise3101AVX512(args)
+// func depthwise21104AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise3101AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise21104AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	LEAQ    64(SI), R8
+	VXORPS  Z4, Z4, Z4
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Z4
+
+l4:
+	VMOVAPS Z4, Z5
+	VMOVAPS Z4, Z6
+	VMOVAPS Z4, Z7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R8), R11
+	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Z8
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z9
+	VFMADD231PS Z8, Z9, Z0
+	VMOVUPS     (R13)(BX*1), Z9
+	VFMADD231PS Z8, Z9, Z1
+	VMOVUPS     (R13)(CX*1), Z9
+	VFMADD231PS Z8, Z9, Z2
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Z9
+	VFMADD231PS Z8, Z9, Z3
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z8
+	VMOVUPS     64(R11), Z9
+	VFMADD231PS Z8, Z9, Z4
+	VMOVUPS     64(R11)(BX*1), Z9
+	VFMADD231PS Z8, Z9, Z5
+	VMOVUPS     64(R11)(CX*1), Z9
+	VFMADD231PS Z8, Z9, Z6
+	ADDQ        DX, R11
+	VMOVUPS     64(R11), Z9
+	VFMADD231PS Z8, Z9, Z7
+	ADDQ        $+16, R8
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l7
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z8
+	VADDPS  Z8, Z0, Z0
+	VMOVUPS 64(R9), Z8
+	VADDPS  Z8, Z4, Z4
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z8
+	VADDPS  Z8, Z1, Z1
+	VMOVUPS 64(R9), Z8
+	VADDPS  Z8, Z5, Z5
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z8
+	VADDPS  Z8, Z2, Z2
+	VMOVUPS 64(R9), Z8
+	VADDPS  Z8, Z6, Z6
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z8
+	VADDPS  Z8, Z3, Z3
+	VMOVUPS 64(R9), Z8
+	VADDPS  Z8, Z7, Z7
+
+l7:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l8
+	VBROADCASTSS 24(R8), Z8
+	VMAXPS       Z8, Z0, Z0
+	VMAXPS       Z8, Z1, Z1
+	VMAXPS       Z8, Z2, Z2
+	VMAXPS       Z8, Z3, Z3
+	VMAXPS       Z8, Z4, Z4
+	VMAXPS       Z8, Z5, Z5
+	VMAXPS       Z8, Z6, Z6
+	VMAXPS       Z8, Z7, Z7
+
+l8:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l9
+	VBROADCASTSS 24(R8), Z8
+	VBROADCASTSS 28(R8), Z9
+	VMAXPS       Z0, Z8, Z10
+	VMINPS       Z10, Z9, Z0
+	VMAXPS       Z1, Z8, Z10
+	VMINPS       Z10, Z9, Z1
+	VMAXPS       Z2, Z8, Z10
+	VMINPS       Z10, Z9, Z2
+	VMAXPS       Z3, Z8, Z10
+	VMINPS       Z10, Z9, Z3
+	VMAXPS       Z4, Z8, Z10
+	VMINPS       Z10, Z9, Z4
+	VMAXPS       Z5, Z8, Z10
+	VMINPS       Z10, Z9, Z5
+	VMAXPS       Z6, Z8, Z10
+	VMINPS       Z10, Z9, Z6
+	VMAXPS       Z7, Z8, Z8
+	VMINPS       Z8, Z9, Z7
+
+l9:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l10
+	VBROADCASTSS 24(R8), Z8
+	VBROADCASTSS 28(R8), Z9
+	VBROADCASTSS 36(R8), Z10
+	VBROADCASTSS 16(R8), Z11
+	VBROADCASTSS 20(R8), Z12
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z0, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z0
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z1, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z1
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z2, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z2
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z3, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z3
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z4, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z4
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z5, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z5
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z6, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z6
+	VFMADD231PS  Z7, Z11, Z12
+	VMAXPS       Z12, Z8, Z8
+	VMINPS       Z8, Z9, Z9
+	VFMADD213PS  Z10, Z9, Z7
+
+l10:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l11
+	VBROADCASTSS 32(R8), Z8
+	VBROADCASTSS 36(R8), Z9
+	VFMADD213PS  Z9, Z8, Z0
+	VFMADD213PS  Z9, Z8, Z1
+	VFMADD213PS  Z9, Z8, Z2
+	VFMADD213PS  Z9, Z8, Z3
+	VFMADD213PS  Z9, Z8, Z4
+	VFMADD213PS  Z9, Z8, Z5
+	VFMADD213PS  Z9, Z8, Z6
+	VFMADD213PS  Z9, Z8, Z7
+
+l11:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z4, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z5, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z6, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z7, 64(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+128, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+4, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+4, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise21105AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise21105AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	LEAQ    64(SI), R8
+	VXORPS  Z5, Z5, Z5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Z5
+
+l4:
+	VMOVAPS Z5, Z6
+	VMOVAPS Z5, Z7
+	VMOVAPS Z5, Z8
+	VMOVAPS Z5, Z9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R8), R11
+	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Z10
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z11
+	VFMADD231PS Z10, Z11, Z0
+	VMOVUPS     (R13)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z1
+	VMOVUPS     (R13)(CX*1), Z11
+	VFMADD231PS Z10, Z11, Z2
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Z11
+	VFMADD231PS Z10, Z11, Z3
+	VMOVUPS     (R13)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z4
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z10
+	VMOVUPS     64(R11), Z11
+	VFMADD231PS Z10, Z11, Z5
+	VMOVUPS     64(R11)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z6
+	VMOVUPS     64(R11)(CX*1), Z11
+	VFMADD231PS Z10, Z11, Z7
+	ADDQ        DX, R11
+	VMOVUPS     64(R11), Z11
+	VFMADD231PS Z10, Z11, Z8
+	VMOVUPS     64(R11)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z9
+	ADDQ        $+16, R8
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l7
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z10
+	VADDPS  Z10, Z0, Z0
+	VMOVUPS 64(R9), Z10
+	VADDPS  Z10, Z5, Z5
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z10
+	VADDPS  Z10, Z1, Z1
+	VMOVUPS 64(R9), Z10
+	VADDPS  Z10, Z6, Z6
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z10
+	VADDPS  Z10, Z2, Z2
+	VMOVUPS 64(R9), Z10
+	VADDPS  Z10, Z7, Z7
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z10
+	VADDPS  Z10, Z3, Z3
+	VMOVUPS 64(R9), Z10
+	VADDPS  Z10, Z8, Z8
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z10
+	VADDPS  Z10, Z4, Z4
+	VMOVUPS 64(R9), Z10
+	VADDPS  Z10, Z9, Z9
+
+l7:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l8
+	VBROADCASTSS 24(R8), Z10
+	VMAXPS       Z10, Z0, Z0
+	VMAXPS       Z10, Z1, Z1
+	VMAXPS       Z10, Z2, Z2
+	VMAXPS       Z10, Z3, Z3
+	VMAXPS       Z10, Z4, Z4
+	VMAXPS       Z10, Z5, Z5
+	VMAXPS       Z10, Z6, Z6
+	VMAXPS       Z10, Z7, Z7
+	VMAXPS       Z10, Z8, Z8
+	VMAXPS       Z10, Z9, Z9
+
+l8:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l9
+	VBROADCASTSS 24(R8), Z10
+	VBROADCASTSS 28(R8), Z11
+	VMAXPS       Z0, Z10, Z12
+	VMINPS       Z12, Z11, Z0
+	VMAXPS       Z1, Z10, Z12
+	VMINPS       Z12, Z11, Z1
+	VMAXPS       Z2, Z10, Z12
+	VMINPS       Z12, Z11, Z2
+	VMAXPS       Z3, Z10, Z12
+	VMINPS       Z12, Z11, Z3
+	VMAXPS       Z4, Z10, Z12
+	VMINPS       Z12, Z11, Z4
+	VMAXPS       Z5, Z10, Z12
+	VMINPS       Z12, Z11, Z5
+	VMAXPS       Z6, Z10, Z12
+	VMINPS       Z12, Z11, Z6
+	VMAXPS       Z7, Z10, Z12
+	VMINPS       Z12, Z11, Z7
+	VMAXPS       Z8, Z10, Z12
+	VMINPS       Z12, Z11, Z8
+	VMAXPS       Z9, Z10, Z10
+	VMINPS       Z10, Z11, Z9
+
+l9:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l10
+	VBROADCASTSS 24(R8), Z10
+	VBROADCASTSS 28(R8), Z11
+	VBROADCASTSS 36(R8), Z12
+	VBROADCASTSS 16(R8), Z13
+	VBROADCASTSS 20(R8), Z14
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z0, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z0
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z1, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z1
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z2, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z2
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z3, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z3
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z4, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z4
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z5, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z5
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z6, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z6
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z7, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z7
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z8, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z8
+	VFMADD231PS  Z9, Z13, Z14
+	VMAXPS       Z14, Z10, Z10
+	VMINPS       Z10, Z11, Z11
+	VFMADD213PS  Z12, Z11, Z9
+
+l10:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l11
+	VBROADCASTSS 32(R8), Z10
+	VBROADCASTSS 36(R8), Z11
+	VFMADD213PS  Z11, Z10, Z0
+	VFMADD213PS  Z11, Z10, Z1
+	VFMADD213PS  Z11, Z10, Z2
+	VFMADD213PS  Z11, Z10, Z3
+	VFMADD213PS  Z11, Z10, Z4
+	VFMADD213PS  Z11, Z10, Z5
+	VFMADD213PS  Z11, Z10, Z6
+	VFMADD213PS  Z11, Z10, Z7
+	VFMADD213PS  Z11, Z10, Z8
+	VFMADD213PS  Z11, Z10, Z9
+
+l11:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z5, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z6, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z7, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z8, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z9, 64(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+128, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+5, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+5, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+5, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise21106AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise21106AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	LEAQ    64(SI), R8
+	VXORPS  Z6, Z6, Z6
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Z6
+
+l4:
+	VMOVAPS Z6, Z7
+	VMOVAPS Z6, Z8
+	VMOVAPS Z6, Z9
+	VMOVAPS Z6, Z10
+	VMOVAPS Z6, Z11
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R8), R11
+	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Z12
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z13
+	VFMADD231PS Z12, Z13, Z0
+	VMOVUPS     (R13)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z1
+	VMOVUPS     (R13)(CX*1), Z13
+	VFMADD231PS Z12, Z13, Z2
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Z13
+	VFMADD231PS Z12, Z13, Z3
+	VMOVUPS     (R13)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z4
+	VMOVUPS     (R13)(CX*1), Z13
+	VFMADD231PS Z12, Z13, Z5
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z12
+	VMOVUPS     64(R11), Z13
+	VFMADD231PS Z12, Z13, Z6
+	VMOVUPS     64(R11)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z7
+	VMOVUPS     64(R11)(CX*1), Z13
+	VFMADD231PS Z12, Z13, Z8
+	ADDQ        DX, R11
+	VMOVUPS     64(R11), Z13
+	VFMADD231PS Z12, Z13, Z9
+	VMOVUPS     64(R11)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z10
+	VMOVUPS     64(R11)(CX*1), Z13
+	VFMADD231PS Z12, Z13, Z11
+	ADDQ        $+16, R8
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l7
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z12
+	VADDPS  Z12, Z0, Z0
+	VMOVUPS 64(R9), Z12
+	VADDPS  Z12, Z6, Z6
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z12
+	VADDPS  Z12, Z1, Z1
+	VMOVUPS 64(R9), Z12
+	VADDPS  Z12, Z7, Z7
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z12
+	VADDPS  Z12, Z2, Z2
+	VMOVUPS 64(R9), Z12
+	VADDPS  Z12, Z8, Z8
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z12
+	VADDPS  Z12, Z3, Z3
+	VMOVUPS 64(R9), Z12
+	VADDPS  Z12, Z9, Z9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z12
+	VADDPS  Z12, Z4, Z4
+	VMOVUPS 64(R9), Z12
+	VADDPS  Z12, Z10, Z10
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z12
+	VADDPS  Z12, Z5, Z5
+	VMOVUPS 64(R9), Z12
+	VADDPS  Z12, Z11, Z11
+
+l7:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l8
+	VBROADCASTSS 24(R8), Z12
+	VMAXPS       Z12, Z0, Z0
+	VMAXPS       Z12, Z1, Z1
+	VMAXPS       Z12, Z2, Z2
+	VMAXPS       Z12, Z3, Z3
+	VMAXPS       Z12, Z4, Z4
+	VMAXPS       Z12, Z5, Z5
+	VMAXPS       Z12, Z6, Z6
+	VMAXPS       Z12, Z7, Z7
+	VMAXPS       Z12, Z8, Z8
+	VMAXPS       Z12, Z9, Z9
+	VMAXPS       Z12, Z10, Z10
+	VMAXPS       Z12, Z11, Z11
+
+l8:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l9
+	VBROADCASTSS 24(R8), Z12
+	VBROADCASTSS 28(R8), Z13
+	VMAXPS       Z0, Z12, Z14
+	VMINPS       Z14, Z13, Z0
+	VMAXPS       Z1, Z12, Z14
+	VMINPS       Z14, Z13, Z1
+	VMAXPS       Z2, Z12, Z14
+	VMINPS       Z14, Z13, Z2
+	VMAXPS       Z3, Z12, Z14
+	VMINPS       Z14, Z13, Z3
+	VMAXPS       Z4, Z12, Z14
+	VMINPS       Z14, Z13, Z4
+	VMAXPS       Z5, Z12, Z14
+	VMINPS       Z14, Z13, Z5
+	VMAXPS       Z6, Z12, Z14
+	VMINPS       Z14, Z13, Z6
+	VMAXPS       Z7, Z12, Z14
+	VMINPS       Z14, Z13, Z7
+	VMAXPS       Z8, Z12, Z14
+	VMINPS       Z14, Z13, Z8
+	VMAXPS       Z9, Z12, Z14
+	VMINPS       Z14, Z13, Z9
+	VMAXPS       Z10, Z12, Z14
+	VMINPS       Z14, Z13, Z10
+	VMAXPS       Z11, Z12, Z12
+	VMINPS       Z12, Z13, Z11
+
+l9:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l10
+	VBROADCASTSS 24(R8), Z12
+	VBROADCASTSS 28(R8), Z13
+	VBROADCASTSS 36(R8), Z14
+	VBROADCASTSS 16(R8), Z15
+	VBROADCASTSS 20(R8), Z16
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z0, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z0
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z1, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z1
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z2, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z2
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z3, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z3
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z4, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z4
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z5, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z5
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z6, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z6
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z7, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z7
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z8, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z8
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z9, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z9
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z10, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z10
+	VFMADD231PS  Z11, Z15, Z16
+	VMAXPS       Z16, Z12, Z12
+	VMINPS       Z12, Z13, Z13
+	VFMADD213PS  Z14, Z13, Z11
+
+l10:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l11
+	VBROADCASTSS 32(R8), Z12
+	VBROADCASTSS 36(R8), Z13
+	VFMADD213PS  Z13, Z12, Z0
+	VFMADD213PS  Z13, Z12, Z1
+	VFMADD213PS  Z13, Z12, Z2
+	VFMADD213PS  Z13, Z12, Z3
+	VFMADD213PS  Z13, Z12, Z4
+	VFMADD213PS  Z13, Z12, Z5
+	VFMADD213PS  Z13, Z12, Z6
+	VFMADD213PS  Z13, Z12, Z7
+	VFMADD213PS  Z13, Z12, Z8
+	VFMADD213PS  Z13, Z12, Z9
+	VFMADD213PS  Z13, Z12, Z10
+	VFMADD213PS  Z13, Z12, Z11
+
+l11:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z6, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z7, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z8, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z9, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z10, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z11, 64(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+128, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+6, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+6, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+6, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise21107AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise21107AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	LEAQ    64(SI), R8
+	VXORPS  Z7, Z7, Z7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Z7
+
+l4:
+	VMOVAPS Z7, Z8
+	VMOVAPS Z7, Z9
+	VMOVAPS Z7, Z10
+	VMOVAPS Z7, Z11
+	VMOVAPS Z7, Z12
+	VMOVAPS Z7, Z13
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R8), R11
+	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Z14
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z15
+	VFMADD231PS Z14, Z15, Z0
+	VMOVUPS     (R13)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z1
+	VMOVUPS     (R13)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z2
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Z15
+	VFMADD231PS Z14, Z15, Z3
+	VMOVUPS     (R13)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z4
+	VMOVUPS     (R13)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z5
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Z15
+	VFMADD231PS Z14, Z15, Z6
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z14
+	VMOVUPS     64(R11), Z15
+	VFMADD231PS Z14, Z15, Z7
+	VMOVUPS     64(R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z8
+	VMOVUPS     64(R11)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z9
+	ADDQ        DX, R11
+	VMOVUPS     64(R11), Z15
+	VFMADD231PS Z14, Z15, Z10
+	VMOVUPS     64(R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z11
+	VMOVUPS     64(R11)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z12
+	ADDQ        DX, R11
+	VMOVUPS     64(R11), Z15
+	VFMADD231PS Z14, Z15, Z13
+	ADDQ        $+16, R8
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l7
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z14
+	VADDPS  Z14, Z0, Z0
+	VMOVUPS 64(R9), Z14
+	VADDPS  Z14, Z7, Z7
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z14
+	VADDPS  Z14, Z1, Z1
+	VMOVUPS 64(R9), Z14
+	VADDPS  Z14, Z8, Z8
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z14
+	VADDPS  Z14, Z2, Z2
+	VMOVUPS 64(R9), Z14
+	VADDPS  Z14, Z9, Z9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z14
+	VADDPS  Z14, Z3, Z3
+	VMOVUPS 64(R9), Z14
+	VADDPS  Z14, Z10, Z10
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z14
+	VADDPS  Z14, Z4, Z4
+	VMOVUPS 64(R9), Z14
+	VADDPS  Z14, Z11, Z11
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z14
+	VADDPS  Z14, Z5, Z5
+	VMOVUPS 64(R9), Z14
+	VADDPS  Z14, Z12, Z12
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z14
+	VADDPS  Z14, Z6, Z6
+	VMOVUPS 64(R9), Z14
+	VADDPS  Z14, Z13, Z13
+
+l7:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l8
+	VBROADCASTSS 24(R8), Z14
+	VMAXPS       Z14, Z0, Z0
+	VMAXPS       Z14, Z1, Z1
+	VMAXPS       Z14, Z2, Z2
+	VMAXPS       Z14, Z3, Z3
+	VMAXPS       Z14, Z4, Z4
+	VMAXPS       Z14, Z5, Z5
+	VMAXPS       Z14, Z6, Z6
+	VMAXPS       Z14, Z7, Z7
+	VMAXPS       Z14, Z8, Z8
+	VMAXPS       Z14, Z9, Z9
+	VMAXPS       Z14, Z10, Z10
+	VMAXPS       Z14, Z11, Z11
+	VMAXPS       Z14, Z12, Z12
+	VMAXPS       Z14, Z13, Z13
+
+l8:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l9
+	VBROADCASTSS 24(R8), Z14
+	VBROADCASTSS 28(R8), Z15
+	VMAXPS       Z0, Z14, Z16
+	VMINPS       Z16, Z15, Z0
+	VMAXPS       Z1, Z14, Z16
+	VMINPS       Z16, Z15, Z1
+	VMAXPS       Z2, Z14, Z16
+	VMINPS       Z16, Z15, Z2
+	VMAXPS       Z3, Z14, Z16
+	VMINPS       Z16, Z15, Z3
+	VMAXPS       Z4, Z14, Z16
+	VMINPS       Z16, Z15, Z4
+	VMAXPS       Z5, Z14, Z16
+	VMINPS       Z16, Z15, Z5
+	VMAXPS       Z6, Z14, Z16
+	VMINPS       Z16, Z15, Z6
+	VMAXPS       Z7, Z14, Z16
+	VMINPS       Z16, Z15, Z7
+	VMAXPS       Z8, Z14, Z16
+	VMINPS       Z16, Z15, Z8
+	VMAXPS       Z9, Z14, Z16
+	VMINPS       Z16, Z15, Z9
+	VMAXPS       Z10, Z14, Z16
+	VMINPS       Z16, Z15, Z10
+	VMAXPS       Z11, Z14, Z16
+	VMINPS       Z16, Z15, Z11
+	VMAXPS       Z12, Z14, Z16
+	VMINPS       Z16, Z15, Z12
+	VMAXPS       Z13, Z14, Z14
+	VMINPS       Z14, Z15, Z13
+
+l9:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l10
+	VBROADCASTSS 24(R8), Z14
+	VBROADCASTSS 28(R8), Z15
+	VBROADCASTSS 36(R8), Z16
+	VBROADCASTSS 16(R8), Z17
+	VBROADCASTSS 20(R8), Z18
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z0, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z0
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z1, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z1
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z2, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z2
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z3, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z3
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z4, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z4
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z5, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z5
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z6, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z6
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z7, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z7
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z8, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z8
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z9, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z9
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z10, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z10
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z11, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z11
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z12, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z12
+	VFMADD231PS  Z13, Z17, Z18
+	VMAXPS       Z18, Z14, Z14
+	VMINPS       Z14, Z15, Z15
+	VFMADD213PS  Z16, Z15, Z13
+
+l10:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l11
+	VBROADCASTSS 32(R8), Z14
+	VBROADCASTSS 36(R8), Z15
+	VFMADD213PS  Z15, Z14, Z0
+	VFMADD213PS  Z15, Z14, Z1
+	VFMADD213PS  Z15, Z14, Z2
+	VFMADD213PS  Z15, Z14, Z3
+	VFMADD213PS  Z15, Z14, Z4
+	VFMADD213PS  Z15, Z14, Z5
+	VFMADD213PS  Z15, Z14, Z6
+	VFMADD213PS  Z15, Z14, Z7
+	VFMADD213PS  Z15, Z14, Z8
+	VFMADD213PS  Z15, Z14, Z9
+	VFMADD213PS  Z15, Z14, Z10
+	VFMADD213PS  Z15, Z14, Z11
+	VFMADD213PS  Z15, Z14, Z12
+	VFMADD213PS  Z15, Z14, Z13
+
+l11:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z7, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z8, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z9, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z10, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z11, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z12, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)
+	VMOVUPS Z13, 64(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+128, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+7, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+7, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+7, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise21108AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise21108AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	LEAQ    64(SI), R8
+	VXORPS  Z8, Z8, Z8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Z8
+
+l4:
+	VMOVAPS Z8, Z9
+	VMOVAPS Z8, Z10
+	VMOVAPS Z8, Z11
+	VMOVAPS Z8, Z12
+	VMOVAPS Z8, Z13
+	VMOVAPS Z8, Z14
+	VMOVAPS Z8, Z15
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R8), R11
+	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Z16
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z17
+	VFMADD231PS Z16, Z17, Z0
+	VMOVUPS     (R13)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z1
+	VMOVUPS     (R13)(CX*1), Z17
+	VFMADD231PS Z16, Z17, Z2
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Z17
+	VFMADD231PS Z16, Z17, Z3
+	VMOVUPS     (R13)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z4
+	VMOVUPS     (R13)(CX*1), Z17
+	VFMADD231PS Z16, Z17, Z5
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Z17
+	VFMADD231PS Z16, Z17, Z6
+	VMOVUPS     (R13)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z7
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z16
+	VMOVUPS     64(R11), Z17
+	VFMADD231PS Z16, Z17, Z8
+	VMOVUPS     64(R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z9
+	VMOVUPS     64(R11)(CX*1), Z17
+	VFMADD231PS Z16, Z17, Z10
+	ADDQ        DX, R11
+	VMOVUPS     64(R11), Z17
+	VFMADD231PS Z16, Z17, Z11
+	VMOVUPS     64(R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z12
+	VMOVUPS     64(R11)(CX*1), Z17
+	VFMADD231PS Z16, Z17, Z13
+	ADDQ        DX, R11
+	VMOVUPS     64(R11), Z17
+	VFMADD231PS Z16, Z17, Z14
+	VMOVUPS     64(R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z15
+	ADDQ        $+16, R8
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l7
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z0, Z0
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z8, Z8
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z1, Z1
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z9, Z9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z2, Z2
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z10, Z10
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z3, Z3
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z11, Z11
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z4, Z4
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z12, Z12
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z5, Z5
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z13, Z13
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z6, Z6
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z14, Z14
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z7, Z7
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z15, Z15
+
+l7:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l8
+	VBROADCASTSS 24(R8), Z16
+	VMAXPS       Z16, Z0, Z0
+	VMAXPS       Z16, Z1, Z1
+	VMAXPS       Z16, Z2, Z2
+	VMAXPS       Z16, Z3, Z3
+	VMAXPS       Z16, Z4, Z4
+	VMAXPS       Z16, Z5, Z5
+	VMAXPS       Z16, Z6, Z6
+	VMAXPS       Z16, Z7, Z7
+	VMAXPS       Z16, Z8, Z8
+	VMAXPS       Z16, Z9, Z9
+	VMAXPS       Z16, Z10, Z10
+	VMAXPS       Z16, Z11, Z11
+	VMAXPS       Z16, Z12, Z12
+	VMAXPS       Z16, Z13, Z13
+	VMAXPS       Z16, Z14, Z14
+	VMAXPS       Z16, Z15, Z15
+
+l8:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l9
+	VBROADCASTSS 24(R8), Z16
+	VBROADCASTSS 28(R8), Z17
+	VMAXPS       Z0, Z16, Z18
+	VMINPS       Z18, Z17, Z0
+	VMAXPS       Z1, Z16, Z18
+	VMINPS       Z18, Z17, Z1
+	VMAXPS       Z2, Z16, Z18
+	VMINPS       Z18, Z17, Z2
+	VMAXPS       Z3, Z16, Z18
+	VMINPS       Z18, Z17, Z3
+	VMAXPS       Z4, Z16, Z18
+	VMINPS       Z18, Z17, Z4
+	VMAXPS       Z5, Z16, Z18
+	VMINPS       Z18, Z17, Z5
+	VMAXPS       Z6, Z16, Z18
+	VMINPS       Z18, Z17, Z6
+	VMAXPS       Z7, Z16, Z18
+	VMINPS       Z18, Z17, Z7
+	VMAXPS       Z8, Z16, Z18
+	VMINPS       Z18, Z17, Z8
+	VMAXPS       Z9, Z16, Z18
+	VMINPS       Z18, Z17, Z9
+	VMAXPS       Z10, Z16, Z18
+	VMINPS       Z18, Z17, Z10
+	VMAXPS       Z11, Z16, Z18
+	VMINPS       Z18, Z17, Z11
+	VMAXPS       Z12, Z16, Z18
+	VMINPS       Z18, Z17, Z12
+	VMAXPS       Z13, Z16, Z18
+	VMINPS       Z18, Z17, Z13
+	VMAXPS       Z14, Z16, Z18
+	VMINPS       Z18, Z17, Z14
+	VMAXPS       Z15, Z16, Z16
+	VMINPS       Z16, Z17, Z15
+
+l9:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l10
+	VBROADCASTSS 24(R8), Z16
+	VBROADCASTSS 28(R8), Z17
+	VBROADCASTSS 36(R8), Z18
+	VBROADCASTSS 16(R8), Z19
+	VBROADCASTSS 20(R8), Z20
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z0, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z0
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z1, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z1
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z2, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z2
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z3, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z3
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z4, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z4
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z5, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z5
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z6, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z6
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z7, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z7
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z8, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z8
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z9, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z9
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z10, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z10
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z11, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z11
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z12, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z12
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z13, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z13
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z14, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z14
+	VFMADD231PS  Z15, Z19, Z20
+	VMAXPS       Z20, Z16, Z16
+	VMINPS       Z16, Z17, Z17
+	VFMADD213PS  Z18, Z17, Z15
+
+l10:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l11
+	VBROADCASTSS 32(R8), Z16
+	VBROADCASTSS 36(R8), Z17
+	VFMADD213PS  Z17, Z16, Z0
+	VFMADD213PS  Z17, Z16, Z1
+	VFMADD213PS  Z17, Z16, Z2
+	VFMADD213PS  Z17, Z16, Z3
+	VFMADD213PS  Z17, Z16, Z4
+	VFMADD213PS  Z17, Z16, Z5
+	VFMADD213PS  Z17, Z16, Z6
+	VFMADD213PS  Z17, Z16, Z7
+	VFMADD213PS  Z17, Z16, Z8
+	VFMADD213PS  Z17, Z16, Z9
+	VFMADD213PS  Z17, Z16, Z10
+	VFMADD213PS  Z17, Z16, Z11
+	VFMADD213PS  Z17, Z16, Z12
+	VFMADD213PS  Z17, Z16, Z13
+	VFMADD213PS  Z17, Z16, Z14
+	VFMADD213PS  Z17, Z16, Z15
+
+l11:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z8, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z9, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z10, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z11, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z12, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z13, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)
+	VMOVUPS Z14, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)
+	VMOVUPS Z15, 64(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+128, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+8, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+8, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise21109AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise21109AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	LEAQ    64(SI), R8
+	VXORPS  Z9, Z9, Z9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Z9
+
+l4:
+	VMOVAPS Z9, Z10
+	VMOVAPS Z9, Z11
+	VMOVAPS Z9, Z12
+	VMOVAPS Z9, Z13
+	VMOVAPS Z9, Z14
+	VMOVAPS Z9, Z15
+	VMOVAPS Z9, Z16
+	VMOVAPS Z9, Z17
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R8), R11
+	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Z18
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z19
+	VFMADD231PS Z18, Z19, Z0
+	VMOVUPS     (R13)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z1
+	VMOVUPS     (R13)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z2
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Z19
+	VFMADD231PS Z18, Z19, Z3
+	VMOVUPS     (R13)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z4
+	VMOVUPS     (R13)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z5
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Z19
+	VFMADD231PS Z18, Z19, Z6
+	VMOVUPS     (R13)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z7
+	VMOVUPS     (R13)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z8
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z18
+	VMOVUPS     64(R11), Z19
+	VFMADD231PS Z18, Z19, Z9
+	VMOVUPS     64(R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z10
+	VMOVUPS     64(R11)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z11
+	ADDQ        DX, R11
+	VMOVUPS     64(R11), Z19
+	VFMADD231PS Z18, Z19, Z12
+	VMOVUPS     64(R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z13
+	VMOVUPS     64(R11)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z14
+	ADDQ        DX, R11
+	VMOVUPS     64(R11), Z19
+	VFMADD231PS Z18, Z19, Z15
+	VMOVUPS     64(R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z16
+	VMOVUPS     64(R11)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z17
+	ADDQ        $+16, R8
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l7
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z0, Z0
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z9, Z9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z1, Z1
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z10, Z10
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z2, Z2
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z11, Z11
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z3, Z3
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z12, Z12
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z4, Z4
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z13, Z13
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z5, Z5
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z14, Z14
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z6, Z6
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z15, Z15
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z7, Z7
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z16, Z16
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z8, Z8
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z17, Z17
+
+l7:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l8
+	VBROADCASTSS 24(R8), Z18
+	VMAXPS       Z18, Z0, Z0
+	VMAXPS       Z18, Z1, Z1
+	VMAXPS       Z18, Z2, Z2
+	VMAXPS       Z18, Z3, Z3
+	VMAXPS       Z18, Z4, Z4
+	VMAXPS       Z18, Z5, Z5
+	VMAXPS       Z18, Z6, Z6
+	VMAXPS       Z18, Z7, Z7
+	VMAXPS       Z18, Z8, Z8
+	VMAXPS       Z18, Z9, Z9
+	VMAXPS       Z18, Z10, Z10
+	VMAXPS       Z18, Z11, Z11
+	VMAXPS       Z18, Z12, Z12
+	VMAXPS       Z18, Z13, Z13
+	VMAXPS       Z18, Z14, Z14
+	VMAXPS       Z18, Z15, Z15
+	VMAXPS       Z18, Z16, Z16
+	VMAXPS       Z18, Z17, Z17
+
+l8:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l9
+	VBROADCASTSS 24(R8), Z18
+	VBROADCASTSS 28(R8), Z19
+	VMAXPS       Z0, Z18, Z20
+	VMINPS       Z20, Z19, Z0
+	VMAXPS       Z1, Z18, Z20
+	VMINPS       Z20, Z19, Z1
+	VMAXPS       Z2, Z18, Z20
+	VMINPS       Z20, Z19, Z2
+	VMAXPS       Z3, Z18, Z20
+	VMINPS       Z20, Z19, Z3
+	VMAXPS       Z4, Z18, Z20
+	VMINPS       Z20, Z19, Z4
+	VMAXPS       Z5, Z18, Z20
+	VMINPS       Z20, Z19, Z5
+	VMAXPS       Z6, Z18, Z20
+	VMINPS       Z20, Z19, Z6
+	VMAXPS       Z7, Z18, Z20
+	VMINPS       Z20, Z19, Z7
+	VMAXPS       Z8, Z18, Z20
+	VMINPS       Z20, Z19, Z8
+	VMAXPS       Z9, Z18, Z20
+	VMINPS       Z20, Z19, Z9
+	VMAXPS       Z10, Z18, Z20
+	VMINPS       Z20, Z19, Z10
+	VMAXPS       Z11, Z18, Z20
+	VMINPS       Z20, Z19, Z11
+	VMAXPS       Z12, Z18, Z20
+	VMINPS       Z20, Z19, Z12
+	VMAXPS       Z13, Z18, Z20
+	VMINPS       Z20, Z19, Z13
+	VMAXPS       Z14, Z18, Z20
+	VMINPS       Z20, Z19, Z14
+	VMAXPS       Z15, Z18, Z20
+	VMINPS       Z20, Z19, Z15
+	VMAXPS       Z16, Z18, Z20
+	VMINPS       Z20, Z19, Z16
+	VMAXPS       Z17, Z18, Z18
+	VMINPS       Z18, Z19, Z17
+
+l9:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l10
+	VBROADCASTSS 24(R8), Z18
+	VBROADCASTSS 28(R8), Z19
+	VBROADCASTSS 36(R8), Z20
+	VBROADCASTSS 16(R8), Z21
+	VBROADCASTSS 20(R8), Z22
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z0, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z0
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z1, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z1
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z2, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z2
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z3, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z3
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z4, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z4
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z5, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z5
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z6, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z6
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z7, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z7
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z8, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z8
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z9, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z9
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z10, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z10
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z11, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z11
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z12, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z12
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z13, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z13
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z14, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z14
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z15, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z15
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z16, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z16
+	VFMADD231PS  Z17, Z21, Z22
+	VMAXPS       Z22, Z18, Z18
+	VMINPS       Z18, Z19, Z19
+	VFMADD213PS  Z20, Z19, Z17
+
+l10:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l11
+	VBROADCASTSS 32(R8), Z18
+	VBROADCASTSS 36(R8), Z19
+	VFMADD213PS  Z19, Z18, Z0
+	VFMADD213PS  Z19, Z18, Z1
+	VFMADD213PS  Z19, Z18, Z2
+	VFMADD213PS  Z19, Z18, Z3
+	VFMADD213PS  Z19, Z18, Z4
+	VFMADD213PS  Z19, Z18, Z5
+	VFMADD213PS  Z19, Z18, Z6
+	VFMADD213PS  Z19, Z18, Z7
+	VFMADD213PS  Z19, Z18, Z8
+	VFMADD213PS  Z19, Z18, Z9
+	VFMADD213PS  Z19, Z18, Z10
+	VFMADD213PS  Z19, Z18, Z11
+	VFMADD213PS  Z19, Z18, Z12
+	VFMADD213PS  Z19, Z18, Z13
+	VFMADD213PS  Z19, Z18, Z14
+	VFMADD213PS  Z19, Z18, Z15
+	VFMADD213PS  Z19, Z18, Z16
+	VFMADD213PS  Z19, Z18, Z17
+
+l11:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z9, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z10, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z11, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z12, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z13, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z14, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)
+	VMOVUPS Z15, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)
+	VMOVUPS Z16, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)
+	VMOVUPS Z17, 64(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+128, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+9, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+9, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+9, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise21110AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise21110AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	LEAQ    64(SI), R8
+	VXORPS  Z10, Z10, Z10
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Z10
+
+l4:
+	VMOVAPS Z10, Z11
+	VMOVAPS Z10, Z12
+	VMOVAPS Z10, Z13
+	VMOVAPS Z10, Z14
+	VMOVAPS Z10, Z15
+	VMOVAPS Z10, Z16
+	VMOVAPS Z10, Z17
+	VMOVAPS Z10, Z18
+	VMOVAPS Z10, Z19
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R8), R11
+	ADDQ        R9, R11
+	MOVQ        8(R8), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12), Z20
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z21
+	VFMADD231PS Z20, Z21, Z0
+	VMOVUPS     (R13)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z1
+	VMOVUPS     (R13)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z2
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Z21
+	VFMADD231PS Z20, Z21, Z3
+	VMOVUPS     (R13)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z4
+	VMOVUPS     (R13)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z5
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Z21
+	VFMADD231PS Z20, Z21, Z6
+	VMOVUPS     (R13)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z7
+	VMOVUPS     (R13)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z8
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Z21
+	VFMADD231PS Z20, Z21, Z9
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z20
+	VMOVUPS     64(R11), Z21
+	VFMADD231PS Z20, Z21, Z10
+	VMOVUPS     64(R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z11
+	VMOVUPS     64(R11)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z12
+	ADDQ        DX, R11
+	VMOVUPS     64(R11), Z21
+	VFMADD231PS Z20, Z21, Z13
+	VMOVUPS     64(R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z14
+	VMOVUPS     64(R11)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z15
+	ADDQ        DX, R11
+	VMOVUPS     64(R11), Z21
+	VFMADD231PS Z20, Z21, Z16
+	VMOVUPS     64(R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z17
+	VMOVUPS     64(R11)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z18
+	ADDQ        DX, R11
+	VMOVUPS     64(R11), Z21
+	VFMADD231PS Z20, Z21, Z19
+	ADDQ        $+16, R8
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l7
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z0, Z0
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z10, Z10
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z1, Z1
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z11, Z11
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z2, Z2
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z12, Z12
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z3, Z3
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z13, Z13
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z4, Z4
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z14, Z14
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z5, Z5
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z15, Z15
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z6, Z6
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z16, Z16
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z7, Z7
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z17, Z17
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z8, Z8
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z18, Z18
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z9, Z9
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z19, Z19
+
+l7:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l8
+	VBROADCASTSS 24(R8), Z20
+	VMAXPS       Z20, Z0, Z0
+	VMAXPS       Z20, Z1, Z1
+	VMAXPS       Z20, Z2, Z2
+	VMAXPS       Z20, Z3, Z3
+	VMAXPS       Z20, Z4, Z4
+	VMAXPS       Z20, Z5, Z5
+	VMAXPS       Z20, Z6, Z6
+	VMAXPS       Z20, Z7, Z7
+	VMAXPS       Z20, Z8, Z8
+	VMAXPS       Z20, Z9, Z9
+	VMAXPS       Z20, Z10, Z10
+	VMAXPS       Z20, Z11, Z11
+	VMAXPS       Z20, Z12, Z12
+	VMAXPS       Z20, Z13, Z13
+	VMAXPS       Z20, Z14, Z14
+	VMAXPS       Z20, Z15, Z15
+	VMAXPS       Z20, Z16, Z16
+	VMAXPS       Z20, Z17, Z17
+	VMAXPS       Z20, Z18, Z18
+	VMAXPS       Z20, Z19, Z19
+
+l8:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l9
+	VBROADCASTSS 24(R8), Z20
+	VBROADCASTSS 28(R8), Z21
+	VMAXPS       Z0, Z20, Z22
+	VMINPS       Z22, Z21, Z0
+	VMAXPS       Z1, Z20, Z22
+	VMINPS       Z22, Z21, Z1
+	VMAXPS       Z2, Z20, Z22
+	VMINPS       Z22, Z21, Z2
+	VMAXPS       Z3, Z20, Z22
+	VMINPS       Z22, Z21, Z3
+	VMAXPS       Z4, Z20, Z22
+	VMINPS       Z22, Z21, Z4
+	VMAXPS       Z5, Z20, Z22
+	VMINPS       Z22, Z21, Z5
+	VMAXPS       Z6, Z20, Z22
+	VMINPS       Z22, Z21, Z6
+	VMAXPS       Z7, Z20, Z22
+	VMINPS       Z22, Z21, Z7
+	VMAXPS       Z8, Z20, Z22
+	VMINPS       Z22, Z21, Z8
+	VMAXPS       Z9, Z20, Z22
+	VMINPS       Z22, Z21, Z9
+	VMAXPS       Z10, Z20, Z22
+	VMINPS       Z22, Z21, Z10
+	VMAXPS       Z11, Z20, Z22
+	VMINPS       Z22, Z21, Z11
+	VMAXPS       Z12, Z20, Z22
+	VMINPS       Z22, Z21, Z12
+	VMAXPS       Z13, Z20, Z22
+	VMINPS       Z22, Z21, Z13
+	VMAXPS       Z14, Z20, Z22
+	VMINPS       Z22, Z21, Z14
+	VMAXPS       Z15, Z20, Z22
+	VMINPS       Z22, Z21, Z15
+	VMAXPS       Z16, Z20, Z22
+	VMINPS       Z22, Z21, Z16
+	VMAXPS       Z17, Z20, Z22
+	VMINPS       Z22, Z21, Z17
+	VMAXPS       Z18, Z20, Z22
+	VMINPS       Z22, Z21, Z18
+	VMAXPS       Z19, Z20, Z20
+	VMINPS       Z20, Z21, Z19
+
+l9:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l10
+	VBROADCASTSS 24(R8), Z20
+	VBROADCASTSS 28(R8), Z21
+	VBROADCASTSS 36(R8), Z22
+	VBROADCASTSS 16(R8), Z23
+	VBROADCASTSS 20(R8), Z24
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z0, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z0
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z1, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z1
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z2, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z2
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z3, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z3
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z4, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z4
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z5, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z5
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z6, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z6
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z7, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z7
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z8, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z8
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z9, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z9
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z10, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z10
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z11, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z11
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z12, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z12
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z13, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z13
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z14, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z14
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z15, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z15
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z16, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z16
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z17, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z17
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z18, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z18
+	VFMADD231PS  Z19, Z23, Z24
+	VMAXPS       Z24, Z20, Z20
+	VMINPS       Z20, Z21, Z21
+	VFMADD213PS  Z22, Z21, Z19
+
+l10:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l11
+	VBROADCASTSS 32(R8), Z20
+	VBROADCASTSS 36(R8), Z21
+	VFMADD213PS  Z21, Z20, Z0
+	VFMADD213PS  Z21, Z20, Z1
+	VFMADD213PS  Z21, Z20, Z2
+	VFMADD213PS  Z21, Z20, Z3
+	VFMADD213PS  Z21, Z20, Z4
+	VFMADD213PS  Z21, Z20, Z5
+	VFMADD213PS  Z21, Z20, Z6
+	VFMADD213PS  Z21, Z20, Z7
+	VFMADD213PS  Z21, Z20, Z8
+	VFMADD213PS  Z21, Z20, Z9
+	VFMADD213PS  Z21, Z20, Z10
+	VFMADD213PS  Z21, Z20, Z11
+	VFMADD213PS  Z21, Z20, Z12
+	VFMADD213PS  Z21, Z20, Z13
+	VFMADD213PS  Z21, Z20, Z14
+	VFMADD213PS  Z21, Z20, Z15
+	VFMADD213PS  Z21, Z20, Z16
+	VFMADD213PS  Z21, Z20, Z17
+	VFMADD213PS  Z21, Z20, Z18
+	VFMADD213PS  Z21, Z20, Z19
+
+l11:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z10, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z11, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z12, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z13, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z14, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z15, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)
+	VMOVUPS Z16, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)
+	VMOVUPS Z17, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)
+	VMOVUPS Z18, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z9, (R9)
+	VMOVUPS Z19, 64(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+128, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+10, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+10, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+10, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise13101AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise13101AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -1957,13 +4511,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DX
-	IMUL3Q $+4, DX, DX
-	ADDQ   $-64, DX
-	CMPQ   BX, DX
-	JLE    l3
-	MOVQ   DX, BX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DX
+	ADDQ $-64, DX
+	CMPQ BX, DX
+	JLE  l3
+	MOVQ DX, BX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -1977,8 +4530,7 @@ l3:
 l4:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DX
-	MOVQ    DX, SI
-	IMULQ   AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), SI
 	ADDQ    BX, SI
 	MOVQ    depthwiseArgs_x+0(R15), DI
 	ADDQ    DI, SI
@@ -1991,15 +4543,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R10
-	IMUL3Q      $+64, R10, R10
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z1
-	VMOVUPS     64(R10), Z2
-	VMOVUPS     128(R10), Z3
 	MOVQ        (R8), R10
-	IMUL3Q      $+4, R10, R10
 	ADDQ        SI, R10
+	MOVQ        8(R8), R11
+	ADDQ        CX, R11
+	VMOVUPS     (R11), Z1
+	VMOVUPS     64(R11), Z2
+	VMOVUPS     128(R11), Z3
 	CMPQ        DX, $+0
 	JLT         l7
 	VMOVUPS     (R10), Z4
@@ -2016,6 +4566,24 @@ l7:
 	VFMADD231PS Z3, Z1, Z0
 
 l8:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R10
+	CMPQ       R10, $+0
+	JLE        l9
+	MOVQ       depthwiseArgs_nextX+0(R15), R10
+	MOVQ       depthwiseArgs_x+0(R15), R11
+	ADDQ       R10, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+20, R10
+	MOVQ       R10, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R10
+	MOVQ       depthwiseArgs_out+0(R15), R11
+	ADDQ       R10, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+20, R10
+	MOVQ       R10, depthwiseArgs_nextOut+0(R15)
+
+l9:
 	ADDQ $+16, R8
 	ADDQ $-1, R9
 	CMPQ R9, $+1
@@ -2025,38 +4593,37 @@ l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), DX
 	CMPQ    DX, $+0
-	JLE     l9
+	JLE     l10
 	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_addend+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS (SI)(BX*1), Z1
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_addend+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z1
 	VADDPS  Z1, Z0, Z0
 
-l9:
+l10:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), DX
 	MOVQ         (DX), SI
 	CMPQ         SI, $+1
-	JNE          l10
+	JNE          l11
 	VBROADCASTSS 24(DX), Z1
 	VMAXPS       Z1, Z0, Z0
 
-l10:
+l11:
 	MOVQ         (DX), SI
 	CMPQ         SI, $+2
-	JNE          l11
+	JNE          l12
 	VBROADCASTSS 24(DX), Z1
 	VBROADCASTSS 28(DX), Z2
 	VMAXPS       Z0, Z1, Z1
 	VMINPS       Z1, Z2, Z0
 
-l11:
+l12:
 	MOVQ         (DX), SI
 	CMPQ         SI, $+5
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(DX), Z1
 	VBROADCASTSS 28(DX), Z2
 	VBROADCASTSS 36(DX), Z3
@@ -2067,37 +4634,40 @@ l11:
 	VMINPS       Z1, Z2, Z2
 	VFMADD213PS  Z3, Z2, Z0
 
-l12:
+l13:
 	MOVQ         8(DX), SI
 	CMPQ         SI, $+1
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 32(DX), Z1
 	VBROADCASTSS 36(DX), Z2
 	VFMADD213PS  Z2, Z1, Z0
 
-l13:
+l14:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_out+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS Z0, (SI)(BX*1)
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_out+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS Z0, (DX)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
 	ADDQ    DX, CX
 	ADDQ    $+64, BX
 	MOVQ    depthwiseArgs_channels+0(R15), DX
-	IMUL3Q  $+4, DX, DX
 	CMPQ    BX, DX
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), BX
 	ADDQ    $+1, BX
 	MOVQ    BX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), BX
-	ADDQ    $+1, BX
-	MOVQ    BX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+1, AX, BX
+	MOVQ    depthwiseArgs_from+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), BX
+	IMUL3Q  $+1, BX, BX
+	MOVQ    depthwiseArgs_to+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), BX
 	ADDQ    $-1, BX
 	MOVQ    BX, depthwiseArgs_tiles+0(R15)
@@ -2106,12 +4676,11 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3104AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise3104AVX512(SB), NOSPLIT, $0-8
+// func depthwise13104AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise13104AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -2124,13 +4693,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-64, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-64, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -2147,8 +4715,7 @@ l4:
 	VMOVAPS Z0, Z3
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
+	MOVQ    depthwiseArgs_from+0(R15), DI
 	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_x+0(R15), R8
 	ADDQ    R8, DI
@@ -2161,15 +4728,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+64, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z4
-	VMOVUPS     64(R11), Z5
-	VMOVUPS     128(R11), Z6
 	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z4
+	VMOVUPS     64(R12), Z5
+	VMOVUPS     128(R12), Z6
 	CMPQ        SI, $+0
 	JLT         l7
 	VMOVUPS     (R11), Z7
@@ -2198,6 +4763,26 @@ l7:
 	VFMADD231PS Z6, Z4, Z3
 
 l8:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R11
+	CMPQ       R11, $+0
+	JLE        l9
+	MOVQ       depthwiseArgs_nextX+0(R15), R11
+	MOVQ       depthwiseArgs_x+0(R15), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	ADDQ       $+84, R11
+	MOVQ       R11, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R11
+	MOVQ       depthwiseArgs_out+0(R15), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	ADDQ       $+84, R11
+	MOVQ       R11, depthwiseArgs_nextOut+0(R15)
+
+l9:
 	ADDQ $+16, R9
 	ADDQ $-1, R10
 	CMPQ R10, $+1
@@ -2207,41 +4792,40 @@ l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), SI
 	CMPQ    SI, $+0
-	JLE     l9
+	JLE     l10
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_addend+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS (DI)(CX*1), Z4
+	VMOVUPS (DI), Z4
 	VADDPS  Z4, Z0, Z0
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z4
+	VMOVUPS (DI), Z4
 	VADDPS  Z4, Z1, Z1
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z4
+	VMOVUPS (DI), Z4
 	VADDPS  Z4, Z2, Z2
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z4
+	VMOVUPS (DI), Z4
 	VADDPS  Z4, Z3, Z3
 
-l9:
+l10:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), SI
 	MOVQ         (SI), DI
 	CMPQ         DI, $+1
-	JNE          l10
+	JNE          l11
 	VBROADCASTSS 24(SI), Z4
 	VMAXPS       Z4, Z0, Z0
 	VMAXPS       Z4, Z1, Z1
 	VMAXPS       Z4, Z2, Z2
 	VMAXPS       Z4, Z3, Z3
 
-l10:
+l11:
 	MOVQ         (SI), DI
 	CMPQ         DI, $+2
-	JNE          l11
+	JNE          l12
 	VBROADCASTSS 24(SI), Z4
 	VBROADCASTSS 28(SI), Z5
 	VMAXPS       Z0, Z4, Z6
@@ -2253,10 +4837,10 @@ l10:
 	VMAXPS       Z3, Z4, Z4
 	VMINPS       Z4, Z5, Z3
 
-l11:
+l12:
 	MOVQ         (SI), DI
 	CMPQ         DI, $+5
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(SI), Z4
 	VBROADCASTSS 28(SI), Z5
 	VBROADCASTSS 36(SI), Z6
@@ -2282,10 +4866,10 @@ l11:
 	VMINPS       Z4, Z5, Z5
 	VFMADD213PS  Z6, Z5, Z3
 
-l12:
+l13:
 	MOVQ         8(SI), DI
 	CMPQ         DI, $+1
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 32(SI), Z4
 	VBROADCASTSS 36(SI), Z5
 	VFMADD213PS  Z5, Z4, Z0
@@ -2293,35 +4877,38 @@ l12:
 	VFMADD213PS  Z5, Z4, Z2
 	VFMADD213PS  Z5, Z4, Z3
 
-l13:
+l14:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS Z0, (DI)(CX*1)
+	VMOVUPS Z0, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z1, (DI)(CX*1)
+	VMOVUPS Z1, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z2, (DI)(CX*1)
+	VMOVUPS Z2, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z3, (DI)(CX*1)
+	VMOVUPS Z3, (DI)
 	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	ADDQ    SI, DX
 	ADDQ    $+64, CX
 	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	CMPQ    CX, SI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), CX
 	ADDQ    $+4, CX
 	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
-	ADDQ    $+4, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+4, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), CX
 	ADDQ    $-1, CX
 	MOVQ    CX, depthwiseArgs_tiles+0(R15)
@@ -2330,12 +4917,11 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3105AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise3105AVX512(SB), NOSPLIT, $0-8
+// func depthwise13105AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise13105AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -2348,13 +4934,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-64, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-64, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -2372,8 +4957,7 @@ l4:
 	VMOVAPS Z0, Z4
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
+	MOVQ    depthwiseArgs_from+0(R15), R8
 	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_x+0(R15), R9
 	ADDQ    R9, R8
@@ -2386,15 +4970,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+64, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z5
-	VMOVUPS     64(R12), Z6
-	VMOVUPS     128(R12), Z7
 	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
 	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z5
+	VMOVUPS     64(R13), Z6
+	VMOVUPS     128(R13), Z7
 	CMPQ        DI, $+0
 	JLT         l7
 	VMOVUPS     (R12), Z8
@@ -2427,43 +5009,62 @@ l8:
 	VMOVUPS     (R12)(BX*1), Z5
 	VFMADD231PS Z7, Z5, Z3
 	VFMADD231PS Z6, Z5, Z4
-	ADDQ        $+16, R10
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGE         l6
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	CMPQ        R12, $+0
+	JLE         l9
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	MOVQ        depthwiseArgs_x+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	ADDQ        $+104, R12
+	MOVQ        R12, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R12
+	MOVQ        depthwiseArgs_out+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	ADDQ        $+104, R12
+	MOVQ        R12, depthwiseArgs_nextOut+0(R15)
+
+l9:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
-	JLE     l9
+	JLE     l10
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_addend+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Z5
+	VMOVUPS (R8), Z5
 	VADDPS  Z5, Z0, Z0
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z5
+	VMOVUPS (R8), Z5
 	VADDPS  Z5, Z1, Z1
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z5
+	VMOVUPS (R8), Z5
 	VADDPS  Z5, Z2, Z2
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z5
+	VMOVUPS (R8), Z5
 	VADDPS  Z5, Z3, Z3
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z5
+	VMOVUPS (R8), Z5
 	VADDPS  Z5, Z4, Z4
 
-l9:
+l10:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), DI
 	MOVQ         (DI), R8
 	CMPQ         R8, $+1
-	JNE          l10
+	JNE          l11
 	VBROADCASTSS 24(DI), Z5
 	VMAXPS       Z5, Z0, Z0
 	VMAXPS       Z5, Z1, Z1
@@ -2471,10 +5072,10 @@ l9:
 	VMAXPS       Z5, Z3, Z3
 	VMAXPS       Z5, Z4, Z4
 
-l10:
+l11:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+2
-	JNE          l11
+	JNE          l12
 	VBROADCASTSS 24(DI), Z5
 	VBROADCASTSS 28(DI), Z6
 	VMAXPS       Z0, Z5, Z7
@@ -2488,10 +5089,10 @@ l10:
 	VMAXPS       Z4, Z5, Z5
 	VMINPS       Z5, Z6, Z4
 
-l11:
+l12:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+5
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(DI), Z5
 	VBROADCASTSS 28(DI), Z6
 	VBROADCASTSS 36(DI), Z7
@@ -2522,10 +5123,10 @@ l11:
 	VMINPS       Z5, Z6, Z6
 	VFMADD213PS  Z7, Z6, Z4
 
-l12:
+l13:
 	MOVQ         8(DI), R8
 	CMPQ         R8, $+1
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 32(DI), Z5
 	VBROADCASTSS 36(DI), Z6
 	VFMADD213PS  Z6, Z5, Z0
@@ -2534,37 +5135,40 @@ l12:
 	VFMADD213PS  Z6, Z5, Z3
 	VFMADD213PS  Z6, Z5, Z4
 
-l13:
+l14:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_out+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)(DX*1)
+	VMOVUPS Z0, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z1, (R8)(DX*1)
+	VMOVUPS Z1, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z2, (R8)(DX*1)
+	VMOVUPS Z2, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z3, (R8)(DX*1)
+	VMOVUPS Z3, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z4, (R8)(DX*1)
+	VMOVUPS Z4, (R8)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	ADDQ    DI, SI
 	ADDQ    $+64, DX
 	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	CMPQ    DX, DI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), DX
 	ADDQ    $+5, DX
 	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+5, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+5, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+5, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), DX
 	ADDQ    $-1, DX
 	MOVQ    DX, depthwiseArgs_tiles+0(R15)
@@ -2573,12 +5177,11 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3106AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise3106AVX512(SB), NOSPLIT, $0-8
+// func depthwise13106AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise13106AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -2591,13 +5194,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-64, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-64, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -2616,8 +5218,7 @@ l4:
 	VMOVAPS Z0, Z5
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
+	MOVQ    depthwiseArgs_from+0(R15), R8
 	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_x+0(R15), R9
 	ADDQ    R9, R8
@@ -2630,15 +5231,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+64, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z6
-	VMOVUPS     64(R12), Z7
-	VMOVUPS     128(R12), Z8
 	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
 	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z6
+	VMOVUPS     64(R13), Z7
+	VMOVUPS     128(R13), Z8
 	CMPQ        DI, $+0
 	JLT         l7
 	VMOVUPS     (R12), Z9
@@ -2675,46 +5274,65 @@ l8:
 	VFMADD231PS Z8, Z9, Z3
 	VFMADD231PS Z7, Z9, Z4
 	VFMADD231PS Z6, Z9, Z5
-	ADDQ        $+16, R10
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGE         l6
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	CMPQ        R12, $+0
+	JLE         l9
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	MOVQ        depthwiseArgs_x+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	ADDQ        $+128, R12
+	MOVQ        R12, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R12
+	MOVQ        depthwiseArgs_out+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	ADDQ        $+128, R12
+	MOVQ        R12, depthwiseArgs_nextOut+0(R15)
+
+l9:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
-	JLE     l9
+	JLE     l10
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_addend+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Z6
+	VMOVUPS (R8), Z6
 	VADDPS  Z6, Z0, Z0
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z6
+	VMOVUPS (R8), Z6
 	VADDPS  Z6, Z1, Z1
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z6
+	VMOVUPS (R8), Z6
 	VADDPS  Z6, Z2, Z2
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z6
+	VMOVUPS (R8), Z6
 	VADDPS  Z6, Z3, Z3
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z6
+	VMOVUPS (R8), Z6
 	VADDPS  Z6, Z4, Z4
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z6
+	VMOVUPS (R8), Z6
 	VADDPS  Z6, Z5, Z5
 
-l9:
+l10:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), DI
 	MOVQ         (DI), R8
 	CMPQ         R8, $+1
-	JNE          l10
+	JNE          l11
 	VBROADCASTSS 24(DI), Z6
 	VMAXPS       Z6, Z0, Z0
 	VMAXPS       Z6, Z1, Z1
@@ -2723,10 +5341,10 @@ l9:
 	VMAXPS       Z6, Z4, Z4
 	VMAXPS       Z6, Z5, Z5
 
-l10:
+l11:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+2
-	JNE          l11
+	JNE          l12
 	VBROADCASTSS 24(DI), Z6
 	VBROADCASTSS 28(DI), Z7
 	VMAXPS       Z0, Z6, Z8
@@ -2742,10 +5360,10 @@ l10:
 	VMAXPS       Z5, Z6, Z6
 	VMINPS       Z6, Z7, Z5
 
-l11:
+l12:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+5
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(DI), Z6
 	VBROADCASTSS 28(DI), Z7
 	VBROADCASTSS 36(DI), Z8
@@ -2781,10 +5399,10 @@ l11:
 	VMINPS       Z6, Z7, Z7
 	VFMADD213PS  Z8, Z7, Z5
 
-l12:
+l13:
 	MOVQ         8(DI), R8
 	CMPQ         R8, $+1
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 32(DI), Z6
 	VBROADCASTSS 36(DI), Z7
 	VFMADD213PS  Z7, Z6, Z0
@@ -2794,39 +5412,42 @@ l12:
 	VFMADD213PS  Z7, Z6, Z4
 	VFMADD213PS  Z7, Z6, Z5
 
-l13:
+l14:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_out+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)(DX*1)
+	VMOVUPS Z0, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z1, (R8)(DX*1)
+	VMOVUPS Z1, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z2, (R8)(DX*1)
+	VMOVUPS Z2, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z3, (R8)(DX*1)
+	VMOVUPS Z3, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z4, (R8)(DX*1)
+	VMOVUPS Z4, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z5, (R8)(DX*1)
+	VMOVUPS Z5, (R8)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	ADDQ    DI, SI
 	ADDQ    $+64, DX
 	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	CMPQ    DX, DI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), DX
 	ADDQ    $+6, DX
 	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+6, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+6, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+6, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), DX
 	ADDQ    $-1, DX
 	MOVQ    DX, depthwiseArgs_tiles+0(R15)
@@ -2835,12 +5456,11 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3107AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise3107AVX512(SB), NOSPLIT, $0-8
+// func depthwise13107AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise13107AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -2853,13 +5473,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-64, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-64, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -2879,8 +5498,7 @@ l4:
 	VMOVAPS Z0, Z6
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
+	MOVQ    depthwiseArgs_from+0(R15), R8
 	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_x+0(R15), R9
 	ADDQ    R9, R8
@@ -2893,15 +5511,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+64, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z7
-	VMOVUPS     64(R12), Z8
-	VMOVUPS     128(R12), Z9
 	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
 	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z7
+	VMOVUPS     64(R13), Z8
+	VMOVUPS     128(R13), Z9
 	CMPQ        DI, $+0
 	JLT         l7
 	VMOVUPS     (R12), Z10
@@ -2942,6 +5558,28 @@ l7:
 	VFMADD231PS Z9, Z7, Z6
 
 l8:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	CMPQ       R12, $+0
+	JLE        l9
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	MOVQ       depthwiseArgs_x+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	ADDQ       $+148, R12
+	MOVQ       R12, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R12
+	MOVQ       depthwiseArgs_out+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	ADDQ       $+148, R12
+	MOVQ       R12, depthwiseArgs_nextOut+0(R15)
+
+l9:
 	ADDQ $+16, R10
 	ADDQ $-1, R11
 	CMPQ R11, $+1
@@ -2951,40 +5589,39 @@ l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
-	JLE     l9
+	JLE     l10
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_addend+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Z7
+	VMOVUPS (R8), Z7
 	VADDPS  Z7, Z0, Z0
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z7
+	VMOVUPS (R8), Z7
 	VADDPS  Z7, Z1, Z1
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z7
+	VMOVUPS (R8), Z7
 	VADDPS  Z7, Z2, Z2
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z7
+	VMOVUPS (R8), Z7
 	VADDPS  Z7, Z3, Z3
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z7
+	VMOVUPS (R8), Z7
 	VADDPS  Z7, Z4, Z4
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z7
+	VMOVUPS (R8), Z7
 	VADDPS  Z7, Z5, Z5
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z7
+	VMOVUPS (R8), Z7
 	VADDPS  Z7, Z6, Z6
 
-l9:
+l10:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), DI
 	MOVQ         (DI), R8
 	CMPQ         R8, $+1
-	JNE          l10
+	JNE          l11
 	VBROADCASTSS 24(DI), Z7
 	VMAXPS       Z7, Z0, Z0
 	VMAXPS       Z7, Z1, Z1
@@ -2994,10 +5631,10 @@ l9:
 	VMAXPS       Z7, Z5, Z5
 	VMAXPS       Z7, Z6, Z6
 
-l10:
+l11:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+2
-	JNE          l11
+	JNE          l12
 	VBROADCASTSS 24(DI), Z7
 	VBROADCASTSS 28(DI), Z8
 	VMAXPS       Z0, Z7, Z9
@@ -3015,10 +5652,10 @@ l10:
 	VMAXPS       Z6, Z7, Z7
 	VMINPS       Z7, Z8, Z6
 
-l11:
+l12:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+5
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(DI), Z7
 	VBROADCASTSS 28(DI), Z8
 	VBROADCASTSS 36(DI), Z9
@@ -3059,10 +5696,10 @@ l11:
 	VMINPS       Z7, Z8, Z8
 	VFMADD213PS  Z9, Z8, Z6
 
-l12:
+l13:
 	MOVQ         8(DI), R8
 	CMPQ         R8, $+1
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 32(DI), Z7
 	VBROADCASTSS 36(DI), Z8
 	VFMADD213PS  Z8, Z7, Z0
@@ -3073,41 +5710,44 @@ l12:
 	VFMADD213PS  Z8, Z7, Z5
 	VFMADD213PS  Z8, Z7, Z6
 
-l13:
+l14:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_out+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)(DX*1)
+	VMOVUPS Z0, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z1, (R8)(DX*1)
+	VMOVUPS Z1, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z2, (R8)(DX*1)
+	VMOVUPS Z2, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z3, (R8)(DX*1)
+	VMOVUPS Z3, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z4, (R8)(DX*1)
+	VMOVUPS Z4, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z5, (R8)(DX*1)
+	VMOVUPS Z5, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z6, (R8)(DX*1)
+	VMOVUPS Z6, (R8)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	ADDQ    DI, SI
 	ADDQ    $+64, DX
 	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	CMPQ    DX, DI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), DX
 	ADDQ    $+7, DX
 	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+7, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+7, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+7, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), DX
 	ADDQ    $-1, DX
 	MOVQ    DX, depthwiseArgs_tiles+0(R15)
@@ -3116,12 +5756,11 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3108AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise3108AVX512(SB), NOSPLIT, $0-8
+// func depthwise13108AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise13108AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -3134,13 +5773,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-64, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -3161,8 +5799,7 @@ l4:
 	VMOVAPS Z0, Z7
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -3175,15 +5812,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z8
-	VMOVUPS     64(R13), Z9
-	VMOVUPS     128(R13), Z10
 	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z8
+	VMOVUPS     64(R14), Z9
+	VMOVUPS     128(R14), Z10
 	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
@@ -3230,52 +5865,73 @@ l8:
 	VMOVUPS     (R13)(CX*1), Z8
 	VFMADD231PS Z10, Z8, Z6
 	VFMADD231PS Z9, Z8, Z7
-	ADDQ        $+16, R11
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGE         l6
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	CMPQ        R13, $+0
+	JLE         l9
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	MOVQ        depthwiseArgs_x+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	ADDQ        $+168, R13
+	MOVQ        R13, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R13
+	MOVQ        depthwiseArgs_out+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	ADDQ        $+168, R13
+	MOVQ        R13, depthwiseArgs_nextOut+0(R15)
+
+l9:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
-	JLE     l9
+	JLE     l10
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z3, Z3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z4, Z4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z5, Z5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z6, Z6
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z7, Z7
 
-l9:
+l10:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
 	MOVQ         (R8), R9
 	CMPQ         R9, $+1
-	JNE          l10
+	JNE          l11
 	VBROADCASTSS 24(R8), Z8
 	VMAXPS       Z8, Z0, Z0
 	VMAXPS       Z8, Z1, Z1
@@ -3286,10 +5942,10 @@ l9:
 	VMAXPS       Z8, Z6, Z6
 	VMAXPS       Z8, Z7, Z7
 
-l10:
+l11:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+2
-	JNE          l11
+	JNE          l12
 	VBROADCASTSS 24(R8), Z8
 	VBROADCASTSS 28(R8), Z9
 	VMAXPS       Z0, Z8, Z10
@@ -3309,10 +5965,10 @@ l10:
 	VMAXPS       Z7, Z8, Z8
 	VMINPS       Z8, Z9, Z7
 
-l11:
+l12:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+5
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(R8), Z8
 	VBROADCASTSS 28(R8), Z9
 	VBROADCASTSS 36(R8), Z10
@@ -3358,10 +6014,10 @@ l11:
 	VMINPS       Z8, Z9, Z9
 	VFMADD213PS  Z10, Z9, Z7
 
-l12:
+l13:
 	MOVQ         8(R8), R9
 	CMPQ         R9, $+1
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 32(R8), Z8
 	VBROADCASTSS 36(R8), Z9
 	VFMADD213PS  Z9, Z8, Z0
@@ -3373,43 +6029,46 @@ l12:
 	VFMADD213PS  Z9, Z8, Z6
 	VFMADD213PS  Z9, Z8, Z7
 
-l13:
+l14:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
+	VMOVUPS Z0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
+	VMOVUPS Z1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
+	VMOVUPS Z2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
+	VMOVUPS Z3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
+	VMOVUPS Z4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
+	VMOVUPS Z5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z6, (R9)(SI*1)
+	VMOVUPS Z6, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z7, (R9)(SI*1)
+	VMOVUPS Z7, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+64, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+8, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+8, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+8, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -3418,12 +6077,11 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3109AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise3109AVX512(SB), NOSPLIT, $0-8
+// func depthwise13109AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise13109AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -3436,13 +6094,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-64, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -3464,8 +6121,7 @@ l4:
 	VMOVAPS Z0, Z8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -3478,15 +6134,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z9
-	VMOVUPS     64(R13), Z10
-	VMOVUPS     128(R13), Z11
 	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z9
+	VMOVUPS     64(R14), Z10
+	VMOVUPS     128(R14), Z11
 	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
@@ -3539,55 +6193,76 @@ l8:
 	VFMADD231PS Z11, Z12, Z6
 	VFMADD231PS Z10, Z12, Z7
 	VFMADD231PS Z9, Z12, Z8
-	ADDQ        $+16, R11
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGE         l6
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	CMPQ        R13, $+0
+	JLE         l9
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	MOVQ        depthwiseArgs_x+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	ADDQ        $+192, R13
+	MOVQ        R13, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R13
+	MOVQ        depthwiseArgs_out+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	ADDQ        $+192, R13
+	MOVQ        R13, depthwiseArgs_nextOut+0(R15)
+
+l9:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
-	JLE     l9
+	JLE     l10
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z3, Z3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z4, Z4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z5, Z5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z6, Z6
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z7, Z7
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z8, Z8
 
-l9:
+l10:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
 	MOVQ         (R8), R9
 	CMPQ         R9, $+1
-	JNE          l10
+	JNE          l11
 	VBROADCASTSS 24(R8), Z9
 	VMAXPS       Z9, Z0, Z0
 	VMAXPS       Z9, Z1, Z1
@@ -3599,10 +6274,10 @@ l9:
 	VMAXPS       Z9, Z7, Z7
 	VMAXPS       Z9, Z8, Z8
 
-l10:
+l11:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+2
-	JNE          l11
+	JNE          l12
 	VBROADCASTSS 24(R8), Z9
 	VBROADCASTSS 28(R8), Z10
 	VMAXPS       Z0, Z9, Z11
@@ -3624,10 +6299,10 @@ l10:
 	VMAXPS       Z8, Z9, Z9
 	VMINPS       Z9, Z10, Z8
 
-l11:
+l12:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+5
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(R8), Z9
 	VBROADCASTSS 28(R8), Z10
 	VBROADCASTSS 36(R8), Z11
@@ -3678,10 +6353,10 @@ l11:
 	VMINPS       Z9, Z10, Z10
 	VFMADD213PS  Z11, Z10, Z8
 
-l12:
+l13:
 	MOVQ         8(R8), R9
 	CMPQ         R9, $+1
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 32(R8), Z9
 	VBROADCASTSS 36(R8), Z10
 	VFMADD213PS  Z10, Z9, Z0
@@ -3694,45 +6369,48 @@ l12:
 	VFMADD213PS  Z10, Z9, Z7
 	VFMADD213PS  Z10, Z9, Z8
 
-l13:
+l14:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
+	VMOVUPS Z0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
+	VMOVUPS Z1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
+	VMOVUPS Z2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
+	VMOVUPS Z3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
+	VMOVUPS Z4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
+	VMOVUPS Z5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z6, (R9)(SI*1)
+	VMOVUPS Z6, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z7, (R9)(SI*1)
+	VMOVUPS Z7, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z8, (R9)(SI*1)
+	VMOVUPS Z8, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+64, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+9, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+9, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+9, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+9, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -3741,12 +6419,11 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3110AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise3110AVX512(SB), NOSPLIT, $0-8
+// func depthwise13110AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise13110AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -3759,13 +6436,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-64, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -3788,8 +6464,7 @@ l4:
 	VMOVAPS Z0, Z9
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -3802,15 +6477,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z10
-	VMOVUPS     64(R13), Z11
-	VMOVUPS     128(R13), Z12
 	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z10
+	VMOVUPS     64(R14), Z11
+	VMOVUPS     128(R14), Z12
 	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
@@ -3868,6 +6541,30 @@ l7:
 	VFMADD231PS Z12, Z10, Z9
 
 l8:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R13
+	CMPQ       R13, $+0
+	JLE        l9
+	MOVQ       depthwiseArgs_nextX+0(R15), R13
+	MOVQ       depthwiseArgs_x+0(R15), R14
+	ADDQ       R13, R14
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	ADDQ       $+212, R13
+	MOVQ       R13, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R13
+	MOVQ       depthwiseArgs_out+0(R15), R14
+	ADDQ       R13, R14
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	ADDQ       $+212, R13
+	MOVQ       R13, depthwiseArgs_nextOut+0(R15)
+
+l9:
 	ADDQ $+16, R11
 	ADDQ $-1, R12
 	CMPQ R12, $+1
@@ -3877,49 +6574,48 @@ l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
-	JLE     l9
+	JLE     l10
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z3, Z3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z4, Z4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z5, Z5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z6, Z6
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z7, Z7
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z8, Z8
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z9, Z9
 
-l9:
+l10:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
 	MOVQ         (R8), R9
 	CMPQ         R9, $+1
-	JNE          l10
+	JNE          l11
 	VBROADCASTSS 24(R8), Z10
 	VMAXPS       Z10, Z0, Z0
 	VMAXPS       Z10, Z1, Z1
@@ -3932,10 +6628,10 @@ l9:
 	VMAXPS       Z10, Z8, Z8
 	VMAXPS       Z10, Z9, Z9
 
-l10:
+l11:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+2
-	JNE          l11
+	JNE          l12
 	VBROADCASTSS 24(R8), Z10
 	VBROADCASTSS 28(R8), Z11
 	VMAXPS       Z0, Z10, Z12
@@ -3959,10 +6655,10 @@ l10:
 	VMAXPS       Z9, Z10, Z10
 	VMINPS       Z10, Z11, Z9
 
-l11:
+l12:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+5
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(R8), Z10
 	VBROADCASTSS 28(R8), Z11
 	VBROADCASTSS 36(R8), Z12
@@ -4018,10 +6714,10 @@ l11:
 	VMINPS       Z10, Z11, Z11
 	VFMADD213PS  Z12, Z11, Z9
 
-l12:
+l13:
 	MOVQ         8(R8), R9
 	CMPQ         R9, $+1
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 32(R8), Z10
 	VBROADCASTSS 36(R8), Z11
 	VFMADD213PS  Z11, Z10, Z0
@@ -4035,47 +6731,50 @@ l12:
 	VFMADD213PS  Z11, Z10, Z8
 	VFMADD213PS  Z11, Z10, Z9
 
-l13:
+l14:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
+	VMOVUPS Z0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
+	VMOVUPS Z1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
+	VMOVUPS Z2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
+	VMOVUPS Z3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
+	VMOVUPS Z4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
+	VMOVUPS Z5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z6, (R9)(SI*1)
+	VMOVUPS Z6, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z7, (R9)(SI*1)
+	VMOVUPS Z7, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z8, (R9)(SI*1)
+	VMOVUPS Z8, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z9, (R9)(SI*1)
+	VMOVUPS Z9, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+64, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+10, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+10, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+10, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+10, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -4084,12 +6783,3156 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3201AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise3201AVX512(SB), NOSPLIT, $0-8
+// func depthwise23104AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise23104AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	LEAQ    64(CX), SI
+	VXORPS  Z4, Z4, Z4
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Z4
+
+l4:
+	VMOVAPS Z4, Z5
+	VMOVAPS Z4, Z6
+	VMOVAPS Z4, Z7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z8
+	VMOVUPS     64(R12), Z9
+	VMOVUPS     128(R12), Z10
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z11
+	VFMADD231PS Z8, Z11, Z0
+
+l7:
+	VMOVUPS     (R11)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z8, Z11, Z3
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z11
+	VFMADD231PS Z9, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
+	VMOVUPS     (R11)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z9, Z11, Z3
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z11
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
+	CMPQ        R8, $+5
+	JLE         l8
+	VMOVUPS     (R11)(BX*1), Z8
+	VFMADD231PS Z10, Z8, Z3
+
+l8:
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z8
+	VMOVUPS     64(R12), Z9
+	VMOVUPS     128(R12), Z10
+	CMPQ        SI, $+0
+	JLT         l9
+	VMOVUPS     64(R11), Z11
+	VFMADD231PS Z8, Z11, Z4
+
+l9:
+	VMOVUPS     64(R11)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z5
+	VFMADD231PS Z9, Z11, Z6
+	VFMADD231PS Z8, Z11, Z7
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z11
+	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z8, Z11, Z5
+	VMOVUPS     64(R11)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z6
+	VFMADD231PS Z9, Z11, Z7
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z11
+	VFMADD231PS Z10, Z11, Z4
+	VFMADD231PS Z9, Z11, Z5
+	VFMADD231PS Z8, Z11, Z6
+	CMPQ        R8, $+5
+	JLE         l10
+	VMOVUPS     64(R11)(BX*1), Z8
+	VFMADD231PS Z10, Z8, Z7
+
+l10:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R11
+	CMPQ       R11, $+0
+	JLE        l11
+	MOVQ       depthwiseArgs_nextX+0(R15), R11
+	MOVQ       depthwiseArgs_x+0(R15), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	ADDQ       $+168, R11
+	MOVQ       R11, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R11
+	MOVQ       depthwiseArgs_out+0(R15), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	ADDQ       $+168, R11
+	MOVQ       R11, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l12
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z0, Z0
+	VMOVUPS 64(DI), Z8
+	VADDPS  Z8, Z4, Z4
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z1, Z1
+	VMOVUPS 64(DI), Z8
+	VADDPS  Z8, Z5, Z5
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z2, Z2
+	VMOVUPS 64(DI), Z8
+	VADDPS  Z8, Z6, Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z3, Z3
+	VMOVUPS 64(DI), Z8
+	VADDPS  Z8, Z7, Z7
+
+l12:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l13
+	VBROADCASTSS 24(SI), Z8
+	VMAXPS       Z8, Z0, Z0
+	VMAXPS       Z8, Z1, Z1
+	VMAXPS       Z8, Z2, Z2
+	VMAXPS       Z8, Z3, Z3
+	VMAXPS       Z8, Z4, Z4
+	VMAXPS       Z8, Z5, Z5
+	VMAXPS       Z8, Z6, Z6
+	VMAXPS       Z8, Z7, Z7
+
+l13:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l14
+	VBROADCASTSS 24(SI), Z8
+	VBROADCASTSS 28(SI), Z9
+	VMAXPS       Z0, Z8, Z10
+	VMINPS       Z10, Z9, Z0
+	VMAXPS       Z1, Z8, Z10
+	VMINPS       Z10, Z9, Z1
+	VMAXPS       Z2, Z8, Z10
+	VMINPS       Z10, Z9, Z2
+	VMAXPS       Z3, Z8, Z10
+	VMINPS       Z10, Z9, Z3
+	VMAXPS       Z4, Z8, Z10
+	VMINPS       Z10, Z9, Z4
+	VMAXPS       Z5, Z8, Z10
+	VMINPS       Z10, Z9, Z5
+	VMAXPS       Z6, Z8, Z10
+	VMINPS       Z10, Z9, Z6
+	VMAXPS       Z7, Z8, Z8
+	VMINPS       Z8, Z9, Z7
+
+l14:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l15
+	VBROADCASTSS 24(SI), Z8
+	VBROADCASTSS 28(SI), Z9
+	VBROADCASTSS 36(SI), Z10
+	VBROADCASTSS 16(SI), Z11
+	VBROADCASTSS 20(SI), Z12
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z0, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z0
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z1, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z1
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z2, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z2
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z3, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z3
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z4, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z4
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z5, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z5
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z6, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z6
+	VFMADD231PS  Z7, Z11, Z12
+	VMAXPS       Z12, Z8, Z8
+	VMINPS       Z8, Z9, Z9
+	VFMADD213PS  Z10, Z9, Z7
+
+l15:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l16
+	VBROADCASTSS 32(SI), Z8
+	VBROADCASTSS 36(SI), Z9
+	VFMADD213PS  Z9, Z8, Z0
+	VFMADD213PS  Z9, Z8, Z1
+	VFMADD213PS  Z9, Z8, Z2
+	VFMADD213PS  Z9, Z8, Z3
+	VFMADD213PS  Z9, Z8, Z4
+	VFMADD213PS  Z9, Z8, Z5
+	VFMADD213PS  Z9, Z8, Z6
+	VFMADD213PS  Z9, Z8, Z7
+
+l16:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z4, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z5, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z6, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z7, 64(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+128, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+4, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise23105AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise23105AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	LEAQ    64(DX), DI
+	VXORPS  Z5, Z5, Z5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(DI*1), Z5
+
+l4:
+	VMOVAPS Z5, Z6
+	VMOVAPS Z5, Z7
+	VMOVAPS Z5, Z8
+	VMOVAPS Z5, Z9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z10
+	VMOVUPS     64(R13), Z11
+	VMOVUPS     128(R13), Z12
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Z13
+	VFMADD231PS Z10, Z13, Z0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z1
+	VFMADD231PS Z11, Z13, Z2
+	VFMADD231PS Z10, Z13, Z3
+	CMPQ        R9, $+6
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Z13
+	VFMADD231PS Z12, Z13, Z4
+
+l8:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z13
+	VFMADD231PS Z11, Z13, Z0
+	VFMADD231PS Z10, Z13, Z1
+	VMOVUPS     (R12)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z2
+	VFMADD231PS Z11, Z13, Z3
+	VFMADD231PS Z10, Z13, Z4
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z13
+	VFMADD231PS Z12, Z13, Z0
+	VFMADD231PS Z11, Z13, Z1
+	VFMADD231PS Z10, Z13, Z2
+	VMOVUPS     (R12)(BX*1), Z10
+	VFMADD231PS Z12, Z10, Z3
+	VFMADD231PS Z11, Z10, Z4
+	ADDQ        AX, R12
+	SUBQ        BX, R12
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z10
+	VMOVUPS     64(R13), Z11
+	VMOVUPS     128(R13), Z12
+	CMPQ        DI, $+0
+	JLT         l9
+	VMOVUPS     64(R12), Z13
+	VFMADD231PS Z10, Z13, Z5
+
+l9:
+	VMOVUPS     64(R12)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z6
+	VFMADD231PS Z11, Z13, Z7
+	VFMADD231PS Z10, Z13, Z8
+	CMPQ        R9, $+6
+	JLE         l10
+	VMOVUPS     64(R12)(CX*1), Z13
+	VFMADD231PS Z12, Z13, Z9
+
+l10:
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z13
+	VFMADD231PS Z11, Z13, Z5
+	VFMADD231PS Z10, Z13, Z6
+	VMOVUPS     64(R12)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z7
+	VFMADD231PS Z11, Z13, Z8
+	VFMADD231PS Z10, Z13, Z9
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z13
+	VFMADD231PS Z12, Z13, Z5
+	VFMADD231PS Z11, Z13, Z6
+	VFMADD231PS Z10, Z13, Z7
+	VMOVUPS     64(R12)(BX*1), Z10
+	VFMADD231PS Z12, Z10, Z8
+	VFMADD231PS Z11, Z10, Z9
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	CMPQ        R12, $+0
+	JLE         l11
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	MOVQ        depthwiseArgs_x+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	PREFETCHT1  128(R13)
+	PREFETCHT1  192(R13)
+	ADDQ        $+212, R12
+	MOVQ        R12, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R12
+	MOVQ        depthwiseArgs_out+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	PREFETCHT1  128(R13)
+	PREFETCHT1  192(R13)
+	ADDQ        $+212, R12
+	MOVQ        R12, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l12
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Z10
+	VADDPS  Z10, Z0, Z0
+	VMOVUPS 64(R8), Z10
+	VADDPS  Z10, Z5, Z5
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z10
+	VADDPS  Z10, Z1, Z1
+	VMOVUPS 64(R8), Z10
+	VADDPS  Z10, Z6, Z6
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z10
+	VADDPS  Z10, Z2, Z2
+	VMOVUPS 64(R8), Z10
+	VADDPS  Z10, Z7, Z7
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z10
+	VADDPS  Z10, Z3, Z3
+	VMOVUPS 64(R8), Z10
+	VADDPS  Z10, Z8, Z8
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z10
+	VADDPS  Z10, Z4, Z4
+	VMOVUPS 64(R8), Z10
+	VADDPS  Z10, Z9, Z9
+
+l12:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l13
+	VBROADCASTSS 24(DI), Z10
+	VMAXPS       Z10, Z0, Z0
+	VMAXPS       Z10, Z1, Z1
+	VMAXPS       Z10, Z2, Z2
+	VMAXPS       Z10, Z3, Z3
+	VMAXPS       Z10, Z4, Z4
+	VMAXPS       Z10, Z5, Z5
+	VMAXPS       Z10, Z6, Z6
+	VMAXPS       Z10, Z7, Z7
+	VMAXPS       Z10, Z8, Z8
+	VMAXPS       Z10, Z9, Z9
+
+l13:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l14
+	VBROADCASTSS 24(DI), Z10
+	VBROADCASTSS 28(DI), Z11
+	VMAXPS       Z0, Z10, Z12
+	VMINPS       Z12, Z11, Z0
+	VMAXPS       Z1, Z10, Z12
+	VMINPS       Z12, Z11, Z1
+	VMAXPS       Z2, Z10, Z12
+	VMINPS       Z12, Z11, Z2
+	VMAXPS       Z3, Z10, Z12
+	VMINPS       Z12, Z11, Z3
+	VMAXPS       Z4, Z10, Z12
+	VMINPS       Z12, Z11, Z4
+	VMAXPS       Z5, Z10, Z12
+	VMINPS       Z12, Z11, Z5
+	VMAXPS       Z6, Z10, Z12
+	VMINPS       Z12, Z11, Z6
+	VMAXPS       Z7, Z10, Z12
+	VMINPS       Z12, Z11, Z7
+	VMAXPS       Z8, Z10, Z12
+	VMINPS       Z12, Z11, Z8
+	VMAXPS       Z9, Z10, Z10
+	VMINPS       Z10, Z11, Z9
+
+l14:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l15
+	VBROADCASTSS 24(DI), Z10
+	VBROADCASTSS 28(DI), Z11
+	VBROADCASTSS 36(DI), Z12
+	VBROADCASTSS 16(DI), Z13
+	VBROADCASTSS 20(DI), Z14
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z0, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z0
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z1, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z1
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z2, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z2
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z3, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z3
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z4, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z4
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z5, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z5
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z6, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z6
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z7, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z7
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z8, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z8
+	VFMADD231PS  Z9, Z13, Z14
+	VMAXPS       Z14, Z10, Z10
+	VMINPS       Z10, Z11, Z11
+	VFMADD213PS  Z12, Z11, Z9
+
+l15:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l16
+	VBROADCASTSS 32(DI), Z10
+	VBROADCASTSS 36(DI), Z11
+	VFMADD213PS  Z11, Z10, Z0
+	VFMADD213PS  Z11, Z10, Z1
+	VFMADD213PS  Z11, Z10, Z2
+	VFMADD213PS  Z11, Z10, Z3
+	VFMADD213PS  Z11, Z10, Z4
+	VFMADD213PS  Z11, Z10, Z5
+	VFMADD213PS  Z11, Z10, Z6
+	VFMADD213PS  Z11, Z10, Z7
+	VFMADD213PS  Z11, Z10, Z8
+	VFMADD213PS  Z11, Z10, Z9
+
+l16:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z5, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z6, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z7, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z8, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z9, 64(R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+128, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+5, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+5, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+5, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise23106AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise23106AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	LEAQ    64(DX), DI
+	VXORPS  Z6, Z6, Z6
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(DI*1), Z6
+
+l4:
+	VMOVAPS Z6, Z7
+	VMOVAPS Z6, Z8
+	VMOVAPS Z6, Z9
+	VMOVAPS Z6, Z10
+	VMOVAPS Z6, Z11
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z12
+	VMOVUPS     64(R13), Z13
+	VMOVUPS     128(R13), Z14
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Z15
+	VFMADD231PS Z12, Z15, Z0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z1
+	VFMADD231PS Z13, Z15, Z2
+	VFMADD231PS Z12, Z15, Z3
+	VMOVUPS     (R12)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z4
+	VFMADD231PS Z13, Z15, Z5
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z15
+	VFMADD231PS Z13, Z15, Z0
+	VFMADD231PS Z12, Z15, Z1
+	VMOVUPS     (R12)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z2
+	VFMADD231PS Z13, Z15, Z3
+	VFMADD231PS Z12, Z15, Z4
+	CMPQ        R9, $+7
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z5
+
+l8:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z15
+	VFMADD231PS Z14, Z15, Z0
+	VFMADD231PS Z13, Z15, Z1
+	VFMADD231PS Z12, Z15, Z2
+	VMOVUPS     (R12)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z3
+	VFMADD231PS Z13, Z15, Z4
+	VFMADD231PS Z12, Z15, Z5
+	ADDQ        AX, R12
+	SUBQ        BX, R12
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z12
+	VMOVUPS     64(R13), Z13
+	VMOVUPS     128(R13), Z14
+	CMPQ        DI, $+0
+	JLT         l9
+	VMOVUPS     64(R12), Z15
+	VFMADD231PS Z12, Z15, Z6
+
+l9:
+	VMOVUPS     64(R12)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z7
+	VFMADD231PS Z13, Z15, Z8
+	VFMADD231PS Z12, Z15, Z9
+	VMOVUPS     64(R12)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z10
+	VFMADD231PS Z13, Z15, Z11
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z15
+	VFMADD231PS Z13, Z15, Z6
+	VFMADD231PS Z12, Z15, Z7
+	VMOVUPS     64(R12)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z8
+	VFMADD231PS Z13, Z15, Z9
+	VFMADD231PS Z12, Z15, Z10
+	CMPQ        R9, $+7
+	JLE         l10
+	VMOVUPS     64(R12)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z11
+
+l10:
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z15
+	VFMADD231PS Z14, Z15, Z6
+	VFMADD231PS Z13, Z15, Z7
+	VFMADD231PS Z12, Z15, Z8
+	VMOVUPS     64(R12)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z9
+	VFMADD231PS Z13, Z15, Z10
+	VFMADD231PS Z12, Z15, Z11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	CMPQ        R12, $+0
+	JLE         l11
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	MOVQ        depthwiseArgs_x+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	PREFETCHT1  128(R13)
+	PREFETCHT1  192(R13)
+	ADDQ        $+256, R12
+	MOVQ        R12, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R12
+	MOVQ        depthwiseArgs_out+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	PREFETCHT1  128(R13)
+	PREFETCHT1  192(R13)
+	ADDQ        $+256, R12
+	MOVQ        R12, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l12
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Z12
+	VADDPS  Z12, Z0, Z0
+	VMOVUPS 64(R8), Z12
+	VADDPS  Z12, Z6, Z6
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z12
+	VADDPS  Z12, Z1, Z1
+	VMOVUPS 64(R8), Z12
+	VADDPS  Z12, Z7, Z7
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z12
+	VADDPS  Z12, Z2, Z2
+	VMOVUPS 64(R8), Z12
+	VADDPS  Z12, Z8, Z8
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z12
+	VADDPS  Z12, Z3, Z3
+	VMOVUPS 64(R8), Z12
+	VADDPS  Z12, Z9, Z9
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z12
+	VADDPS  Z12, Z4, Z4
+	VMOVUPS 64(R8), Z12
+	VADDPS  Z12, Z10, Z10
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z12
+	VADDPS  Z12, Z5, Z5
+	VMOVUPS 64(R8), Z12
+	VADDPS  Z12, Z11, Z11
+
+l12:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l13
+	VBROADCASTSS 24(DI), Z12
+	VMAXPS       Z12, Z0, Z0
+	VMAXPS       Z12, Z1, Z1
+	VMAXPS       Z12, Z2, Z2
+	VMAXPS       Z12, Z3, Z3
+	VMAXPS       Z12, Z4, Z4
+	VMAXPS       Z12, Z5, Z5
+	VMAXPS       Z12, Z6, Z6
+	VMAXPS       Z12, Z7, Z7
+	VMAXPS       Z12, Z8, Z8
+	VMAXPS       Z12, Z9, Z9
+	VMAXPS       Z12, Z10, Z10
+	VMAXPS       Z12, Z11, Z11
+
+l13:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l14
+	VBROADCASTSS 24(DI), Z12
+	VBROADCASTSS 28(DI), Z13
+	VMAXPS       Z0, Z12, Z14
+	VMINPS       Z14, Z13, Z0
+	VMAXPS       Z1, Z12, Z14
+	VMINPS       Z14, Z13, Z1
+	VMAXPS       Z2, Z12, Z14
+	VMINPS       Z14, Z13, Z2
+	VMAXPS       Z3, Z12, Z14
+	VMINPS       Z14, Z13, Z3
+	VMAXPS       Z4, Z12, Z14
+	VMINPS       Z14, Z13, Z4
+	VMAXPS       Z5, Z12, Z14
+	VMINPS       Z14, Z13, Z5
+	VMAXPS       Z6, Z12, Z14
+	VMINPS       Z14, Z13, Z6
+	VMAXPS       Z7, Z12, Z14
+	VMINPS       Z14, Z13, Z7
+	VMAXPS       Z8, Z12, Z14
+	VMINPS       Z14, Z13, Z8
+	VMAXPS       Z9, Z12, Z14
+	VMINPS       Z14, Z13, Z9
+	VMAXPS       Z10, Z12, Z14
+	VMINPS       Z14, Z13, Z10
+	VMAXPS       Z11, Z12, Z12
+	VMINPS       Z12, Z13, Z11
+
+l14:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l15
+	VBROADCASTSS 24(DI), Z12
+	VBROADCASTSS 28(DI), Z13
+	VBROADCASTSS 36(DI), Z14
+	VBROADCASTSS 16(DI), Z15
+	VBROADCASTSS 20(DI), Z16
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z0, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z0
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z1, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z1
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z2, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z2
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z3, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z3
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z4, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z4
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z5, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z5
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z6, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z6
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z7, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z7
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z8, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z8
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z9, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z9
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z10, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z10
+	VFMADD231PS  Z11, Z15, Z16
+	VMAXPS       Z16, Z12, Z12
+	VMINPS       Z12, Z13, Z13
+	VFMADD213PS  Z14, Z13, Z11
+
+l15:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l16
+	VBROADCASTSS 32(DI), Z12
+	VBROADCASTSS 36(DI), Z13
+	VFMADD213PS  Z13, Z12, Z0
+	VFMADD213PS  Z13, Z12, Z1
+	VFMADD213PS  Z13, Z12, Z2
+	VFMADD213PS  Z13, Z12, Z3
+	VFMADD213PS  Z13, Z12, Z4
+	VFMADD213PS  Z13, Z12, Z5
+	VFMADD213PS  Z13, Z12, Z6
+	VFMADD213PS  Z13, Z12, Z7
+	VFMADD213PS  Z13, Z12, Z8
+	VFMADD213PS  Z13, Z12, Z9
+	VFMADD213PS  Z13, Z12, Z10
+	VFMADD213PS  Z13, Z12, Z11
+
+l16:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z6, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z7, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z8, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z9, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z10, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z5, (R8)
+	VMOVUPS Z11, 64(R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+128, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+6, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+6, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+6, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise23107AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise23107AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	LEAQ    64(DX), DI
+	VXORPS  Z7, Z7, Z7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(DI*1), Z7
+
+l4:
+	VMOVAPS Z7, Z8
+	VMOVAPS Z7, Z9
+	VMOVAPS Z7, Z10
+	VMOVAPS Z7, Z11
+	VMOVAPS Z7, Z12
+	VMOVAPS Z7, Z13
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z14
+	VMOVUPS     64(R13), Z15
+	VMOVUPS     128(R13), Z16
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Z17
+	VFMADD231PS Z14, Z17, Z0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z1
+	VFMADD231PS Z15, Z17, Z2
+	VFMADD231PS Z14, Z17, Z3
+	VMOVUPS     (R12)(CX*1), Z17
+	VFMADD231PS Z16, Z17, Z4
+	VFMADD231PS Z15, Z17, Z5
+	VFMADD231PS Z14, Z17, Z6
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z17
+	VFMADD231PS Z15, Z17, Z0
+	VFMADD231PS Z14, Z17, Z1
+	VMOVUPS     (R12)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z2
+	VFMADD231PS Z15, Z17, Z3
+	VFMADD231PS Z14, Z17, Z4
+	VMOVUPS     (R12)(CX*1), Z17
+	VFMADD231PS Z16, Z17, Z5
+	VFMADD231PS Z15, Z17, Z6
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z17
+	VFMADD231PS Z16, Z17, Z0
+	VFMADD231PS Z15, Z17, Z1
+	VFMADD231PS Z14, Z17, Z2
+	VMOVUPS     (R12)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z3
+	VFMADD231PS Z15, Z17, Z4
+	VFMADD231PS Z14, Z17, Z5
+	CMPQ        R9, $+8
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Z14
+	VFMADD231PS Z16, Z14, Z6
+
+l8:
+	ADDQ        AX, R12
+	SUBQ        BX, R12
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z14
+	VMOVUPS     64(R13), Z15
+	VMOVUPS     128(R13), Z16
+	CMPQ        DI, $+0
+	JLT         l9
+	VMOVUPS     64(R12), Z17
+	VFMADD231PS Z14, Z17, Z7
+
+l9:
+	VMOVUPS     64(R12)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z8
+	VFMADD231PS Z15, Z17, Z9
+	VFMADD231PS Z14, Z17, Z10
+	VMOVUPS     64(R12)(CX*1), Z17
+	VFMADD231PS Z16, Z17, Z11
+	VFMADD231PS Z15, Z17, Z12
+	VFMADD231PS Z14, Z17, Z13
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z17
+	VFMADD231PS Z15, Z17, Z7
+	VFMADD231PS Z14, Z17, Z8
+	VMOVUPS     64(R12)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z9
+	VFMADD231PS Z15, Z17, Z10
+	VFMADD231PS Z14, Z17, Z11
+	VMOVUPS     64(R12)(CX*1), Z17
+	VFMADD231PS Z16, Z17, Z12
+	VFMADD231PS Z15, Z17, Z13
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z17
+	VFMADD231PS Z16, Z17, Z7
+	VFMADD231PS Z15, Z17, Z8
+	VFMADD231PS Z14, Z17, Z9
+	VMOVUPS     64(R12)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z10
+	VFMADD231PS Z15, Z17, Z11
+	VFMADD231PS Z14, Z17, Z12
+	CMPQ        R9, $+8
+	JLE         l10
+	VMOVUPS     64(R12)(CX*1), Z14
+	VFMADD231PS Z16, Z14, Z13
+
+l10:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	CMPQ       R12, $+0
+	JLE        l11
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	MOVQ       depthwiseArgs_x+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	PREFETCHT1 192(R13)
+	PREFETCHT1 256(R13)
+	ADDQ       $+296, R12
+	MOVQ       R12, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R12
+	MOVQ       depthwiseArgs_out+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	PREFETCHT1 192(R13)
+	PREFETCHT1 256(R13)
+	ADDQ       $+296, R12
+	MOVQ       R12, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l12
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Z14
+	VADDPS  Z14, Z0, Z0
+	VMOVUPS 64(R8), Z14
+	VADDPS  Z14, Z7, Z7
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z14
+	VADDPS  Z14, Z1, Z1
+	VMOVUPS 64(R8), Z14
+	VADDPS  Z14, Z8, Z8
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z14
+	VADDPS  Z14, Z2, Z2
+	VMOVUPS 64(R8), Z14
+	VADDPS  Z14, Z9, Z9
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z14
+	VADDPS  Z14, Z3, Z3
+	VMOVUPS 64(R8), Z14
+	VADDPS  Z14, Z10, Z10
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z14
+	VADDPS  Z14, Z4, Z4
+	VMOVUPS 64(R8), Z14
+	VADDPS  Z14, Z11, Z11
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z14
+	VADDPS  Z14, Z5, Z5
+	VMOVUPS 64(R8), Z14
+	VADDPS  Z14, Z12, Z12
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z14
+	VADDPS  Z14, Z6, Z6
+	VMOVUPS 64(R8), Z14
+	VADDPS  Z14, Z13, Z13
+
+l12:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l13
+	VBROADCASTSS 24(DI), Z14
+	VMAXPS       Z14, Z0, Z0
+	VMAXPS       Z14, Z1, Z1
+	VMAXPS       Z14, Z2, Z2
+	VMAXPS       Z14, Z3, Z3
+	VMAXPS       Z14, Z4, Z4
+	VMAXPS       Z14, Z5, Z5
+	VMAXPS       Z14, Z6, Z6
+	VMAXPS       Z14, Z7, Z7
+	VMAXPS       Z14, Z8, Z8
+	VMAXPS       Z14, Z9, Z9
+	VMAXPS       Z14, Z10, Z10
+	VMAXPS       Z14, Z11, Z11
+	VMAXPS       Z14, Z12, Z12
+	VMAXPS       Z14, Z13, Z13
+
+l13:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l14
+	VBROADCASTSS 24(DI), Z14
+	VBROADCASTSS 28(DI), Z15
+	VMAXPS       Z0, Z14, Z16
+	VMINPS       Z16, Z15, Z0
+	VMAXPS       Z1, Z14, Z16
+	VMINPS       Z16, Z15, Z1
+	VMAXPS       Z2, Z14, Z16
+	VMINPS       Z16, Z15, Z2
+	VMAXPS       Z3, Z14, Z16
+	VMINPS       Z16, Z15, Z3
+	VMAXPS       Z4, Z14, Z16
+	VMINPS       Z16, Z15, Z4
+	VMAXPS       Z5, Z14, Z16
+	VMINPS       Z16, Z15, Z5
+	VMAXPS       Z6, Z14, Z16
+	VMINPS       Z16, Z15, Z6
+	VMAXPS       Z7, Z14, Z16
+	VMINPS       Z16, Z15, Z7
+	VMAXPS       Z8, Z14, Z16
+	VMINPS       Z16, Z15, Z8
+	VMAXPS       Z9, Z14, Z16
+	VMINPS       Z16, Z15, Z9
+	VMAXPS       Z10, Z14, Z16
+	VMINPS       Z16, Z15, Z10
+	VMAXPS       Z11, Z14, Z16
+	VMINPS       Z16, Z15, Z11
+	VMAXPS       Z12, Z14, Z16
+	VMINPS       Z16, Z15, Z12
+	VMAXPS       Z13, Z14, Z14
+	VMINPS       Z14, Z15, Z13
+
+l14:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l15
+	VBROADCASTSS 24(DI), Z14
+	VBROADCASTSS 28(DI), Z15
+	VBROADCASTSS 36(DI), Z16
+	VBROADCASTSS 16(DI), Z17
+	VBROADCASTSS 20(DI), Z18
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z0, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z0
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z1, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z1
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z2, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z2
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z3, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z3
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z4, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z4
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z5, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z5
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z6, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z6
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z7, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z7
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z8, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z8
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z9, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z9
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z10, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z10
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z11, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z11
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z12, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z12
+	VFMADD231PS  Z13, Z17, Z18
+	VMAXPS       Z18, Z14, Z14
+	VMINPS       Z14, Z15, Z15
+	VFMADD213PS  Z16, Z15, Z13
+
+l15:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l16
+	VBROADCASTSS 32(DI), Z14
+	VBROADCASTSS 36(DI), Z15
+	VFMADD213PS  Z15, Z14, Z0
+	VFMADD213PS  Z15, Z14, Z1
+	VFMADD213PS  Z15, Z14, Z2
+	VFMADD213PS  Z15, Z14, Z3
+	VFMADD213PS  Z15, Z14, Z4
+	VFMADD213PS  Z15, Z14, Z5
+	VFMADD213PS  Z15, Z14, Z6
+	VFMADD213PS  Z15, Z14, Z7
+	VFMADD213PS  Z15, Z14, Z8
+	VFMADD213PS  Z15, Z14, Z9
+	VFMADD213PS  Z15, Z14, Z10
+	VFMADD213PS  Z15, Z14, Z11
+	VFMADD213PS  Z15, Z14, Z12
+	VFMADD213PS  Z15, Z14, Z13
+
+l16:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z7, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z8, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z9, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z10, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z11, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z5, (R8)
+	VMOVUPS Z12, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z13, 64(R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+128, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+7, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+7, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+7, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise23108AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise23108AVX512(SB), NOSPLIT, $8-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	LEAQ    64(SI), R8
+	VXORPS  Z8, Z8, Z8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Z8
+
+l4:
+	VMOVAPS Z8, Z9
+	VMOVAPS Z8, Z10
+	VMOVAPS Z8, Z11
+	VMOVAPS Z8, Z12
+	VMOVAPS Z8, Z13
+	VMOVAPS Z8, Z14
+	VMOVAPS Z8, Z15
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R11), R13
+	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z16
+	VMOVUPS     64(R14), Z17
+	VMOVUPS     128(R14), Z18
+	MOVQ        R13, BP
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (BP), Z19
+	VFMADD231PS Z16, Z19, Z0
+
+l7:
+	VMOVUPS     (BP)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z1
+	VFMADD231PS Z17, Z19, Z2
+	VFMADD231PS Z16, Z19, Z3
+	VMOVUPS     (BP)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z4
+	VFMADD231PS Z17, Z19, Z5
+	VFMADD231PS Z16, Z19, Z6
+	ADDQ        DX, BP
+	CMPQ        R10, $+9
+	JLE         l8
+	VMOVUPS     (BP), Z19
+	VFMADD231PS Z18, Z19, Z7
+
+l8:
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z19
+	VFMADD231PS Z17, Z19, Z0
+	VFMADD231PS Z16, Z19, Z1
+	VMOVUPS     (R13)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z2
+	VFMADD231PS Z17, Z19, Z3
+	VFMADD231PS Z16, Z19, Z4
+	VMOVUPS     (R13)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z5
+	VFMADD231PS Z17, Z19, Z6
+	VFMADD231PS Z16, Z19, Z7
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z19
+	VFMADD231PS Z18, Z19, Z0
+	VFMADD231PS Z17, Z19, Z1
+	VFMADD231PS Z16, Z19, Z2
+	VMOVUPS     (R13)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z3
+	VFMADD231PS Z17, Z19, Z4
+	VFMADD231PS Z16, Z19, Z5
+	VMOVUPS     (R13)(CX*1), Z16
+	VFMADD231PS Z18, Z16, Z6
+	VFMADD231PS Z17, Z16, Z7
+	ADDQ        AX, R13
+	SUBQ        BX, R13
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), BP
+	ADDQ        BP, R14
+	VMOVUPS     (R14), Z16
+	VMOVUPS     64(R14), Z17
+	VMOVUPS     128(R14), Z18
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l9
+	VMOVUPS     64(R14), Z19
+	VFMADD231PS Z16, Z19, Z8
+
+l9:
+	VMOVUPS     64(R14)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z9
+	VFMADD231PS Z17, Z19, Z10
+	VFMADD231PS Z16, Z19, Z11
+	VMOVUPS     64(R14)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z12
+	VFMADD231PS Z17, Z19, Z13
+	VFMADD231PS Z16, Z19, Z14
+	ADDQ        DX, R14
+	CMPQ        R10, $+9
+	JLE         l10
+	VMOVUPS     64(R14), Z19
+	VFMADD231PS Z18, Z19, Z15
+
+l10:
+	ADDQ        AX, R13
+	VMOVUPS     64(R13), Z19
+	VFMADD231PS Z17, Z19, Z8
+	VFMADD231PS Z16, Z19, Z9
+	VMOVUPS     64(R13)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z10
+	VFMADD231PS Z17, Z19, Z11
+	VFMADD231PS Z16, Z19, Z12
+	VMOVUPS     64(R13)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z13
+	VFMADD231PS Z17, Z19, Z14
+	VFMADD231PS Z16, Z19, Z15
+	ADDQ        AX, R13
+	VMOVUPS     64(R13), Z19
+	VFMADD231PS Z18, Z19, Z8
+	VFMADD231PS Z17, Z19, Z9
+	VFMADD231PS Z16, Z19, Z10
+	VMOVUPS     64(R13)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z11
+	VFMADD231PS Z17, Z19, Z12
+	VFMADD231PS Z16, Z19, Z13
+	VMOVUPS     64(R13)(CX*1), Z16
+	VFMADD231PS Z18, Z16, Z14
+	VFMADD231PS Z17, Z16, Z15
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	CMPQ        R13, $+0
+	JLE         l11
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	MOVQ        depthwiseArgs_x+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	PREFETCHT1  256(R14)
+	PREFETCHT1  320(R14)
+	ADDQ        $+340, R13
+	MOVQ        R13, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R13
+	MOVQ        depthwiseArgs_out+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	PREFETCHT1  256(R14)
+	PREFETCHT1  320(R14)
+	ADDQ        $+340, R13
+	MOVQ        R13, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l12
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z0, Z0
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z8, Z8
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z1, Z1
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z9, Z9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z2, Z2
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z10, Z10
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z3, Z3
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z11, Z11
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z4, Z4
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z12, Z12
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z5, Z5
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z13, Z13
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z6, Z6
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z14, Z14
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z7, Z7
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z15, Z15
+
+l12:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 24(R8), Z16
+	VMAXPS       Z16, Z0, Z0
+	VMAXPS       Z16, Z1, Z1
+	VMAXPS       Z16, Z2, Z2
+	VMAXPS       Z16, Z3, Z3
+	VMAXPS       Z16, Z4, Z4
+	VMAXPS       Z16, Z5, Z5
+	VMAXPS       Z16, Z6, Z6
+	VMAXPS       Z16, Z7, Z7
+	VMAXPS       Z16, Z8, Z8
+	VMAXPS       Z16, Z9, Z9
+	VMAXPS       Z16, Z10, Z10
+	VMAXPS       Z16, Z11, Z11
+	VMAXPS       Z16, Z12, Z12
+	VMAXPS       Z16, Z13, Z13
+	VMAXPS       Z16, Z14, Z14
+	VMAXPS       Z16, Z15, Z15
+
+l13:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l14
+	VBROADCASTSS 24(R8), Z16
+	VBROADCASTSS 28(R8), Z17
+	VMAXPS       Z0, Z16, Z18
+	VMINPS       Z18, Z17, Z0
+	VMAXPS       Z1, Z16, Z18
+	VMINPS       Z18, Z17, Z1
+	VMAXPS       Z2, Z16, Z18
+	VMINPS       Z18, Z17, Z2
+	VMAXPS       Z3, Z16, Z18
+	VMINPS       Z18, Z17, Z3
+	VMAXPS       Z4, Z16, Z18
+	VMINPS       Z18, Z17, Z4
+	VMAXPS       Z5, Z16, Z18
+	VMINPS       Z18, Z17, Z5
+	VMAXPS       Z6, Z16, Z18
+	VMINPS       Z18, Z17, Z6
+	VMAXPS       Z7, Z16, Z18
+	VMINPS       Z18, Z17, Z7
+	VMAXPS       Z8, Z16, Z18
+	VMINPS       Z18, Z17, Z8
+	VMAXPS       Z9, Z16, Z18
+	VMINPS       Z18, Z17, Z9
+	VMAXPS       Z10, Z16, Z18
+	VMINPS       Z18, Z17, Z10
+	VMAXPS       Z11, Z16, Z18
+	VMINPS       Z18, Z17, Z11
+	VMAXPS       Z12, Z16, Z18
+	VMINPS       Z18, Z17, Z12
+	VMAXPS       Z13, Z16, Z18
+	VMINPS       Z18, Z17, Z13
+	VMAXPS       Z14, Z16, Z18
+	VMINPS       Z18, Z17, Z14
+	VMAXPS       Z15, Z16, Z16
+	VMINPS       Z16, Z17, Z15
+
+l14:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l15
+	VBROADCASTSS 24(R8), Z16
+	VBROADCASTSS 28(R8), Z17
+	VBROADCASTSS 36(R8), Z18
+	VBROADCASTSS 16(R8), Z19
+	VBROADCASTSS 20(R8), Z20
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z0, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z0
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z1, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z1
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z2, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z2
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z3, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z3
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z4, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z4
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z5, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z5
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z6, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z6
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z7, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z7
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z8, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z8
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z9, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z9
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z10, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z10
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z11, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z11
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z12, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z12
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z13, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z13
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z14, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z14
+	VFMADD231PS  Z15, Z19, Z20
+	VMAXPS       Z20, Z16, Z16
+	VMINPS       Z16, Z17, Z17
+	VFMADD213PS  Z18, Z17, Z15
+
+l15:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l16
+	VBROADCASTSS 32(R8), Z16
+	VBROADCASTSS 36(R8), Z17
+	VFMADD213PS  Z17, Z16, Z0
+	VFMADD213PS  Z17, Z16, Z1
+	VFMADD213PS  Z17, Z16, Z2
+	VFMADD213PS  Z17, Z16, Z3
+	VFMADD213PS  Z17, Z16, Z4
+	VFMADD213PS  Z17, Z16, Z5
+	VFMADD213PS  Z17, Z16, Z6
+	VFMADD213PS  Z17, Z16, Z7
+	VFMADD213PS  Z17, Z16, Z8
+	VFMADD213PS  Z17, Z16, Z9
+	VFMADD213PS  Z17, Z16, Z10
+	VFMADD213PS  Z17, Z16, Z11
+	VFMADD213PS  Z17, Z16, Z12
+	VFMADD213PS  Z17, Z16, Z13
+	VFMADD213PS  Z17, Z16, Z14
+	VFMADD213PS  Z17, Z16, Z15
+
+l16:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z8, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z9, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z10, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z11, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z12, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z13, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)
+	VMOVUPS Z14, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)
+	VMOVUPS Z15, 64(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+128, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+8, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+8, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise23109AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise23109AVX512(SB), NOSPLIT, $8-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	LEAQ    64(SI), R8
+	VXORPS  Z9, Z9, Z9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Z9
+
+l4:
+	VMOVAPS Z9, Z10
+	VMOVAPS Z9, Z11
+	VMOVAPS Z9, Z12
+	VMOVAPS Z9, Z13
+	VMOVAPS Z9, Z14
+	VMOVAPS Z9, Z15
+	VMOVAPS Z9, Z16
+	VMOVAPS Z9, Z17
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R11), R13
+	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z18
+	VMOVUPS     64(R14), Z19
+	VMOVUPS     128(R14), Z20
+	MOVQ        R13, BP
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (BP), Z21
+	VFMADD231PS Z18, Z21, Z0
+
+l7:
+	VMOVUPS     (BP)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z1
+	VFMADD231PS Z19, Z21, Z2
+	VFMADD231PS Z18, Z21, Z3
+	VMOVUPS     (BP)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z4
+	VFMADD231PS Z19, Z21, Z5
+	VFMADD231PS Z18, Z21, Z6
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z21
+	VFMADD231PS Z20, Z21, Z7
+	VFMADD231PS Z19, Z21, Z8
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z21
+	VFMADD231PS Z19, Z21, Z0
+	VFMADD231PS Z18, Z21, Z1
+	VMOVUPS     (BP)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z2
+	VFMADD231PS Z19, Z21, Z3
+	VFMADD231PS Z18, Z21, Z4
+	VMOVUPS     (BP)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z5
+	VFMADD231PS Z19, Z21, Z6
+	VFMADD231PS Z18, Z21, Z7
+	ADDQ        DX, BP
+	CMPQ        R10, $+10
+	JLE         l8
+	VMOVUPS     (BP), Z21
+	VFMADD231PS Z20, Z21, Z8
+
+l8:
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z21
+	VFMADD231PS Z20, Z21, Z0
+	VFMADD231PS Z19, Z21, Z1
+	VFMADD231PS Z18, Z21, Z2
+	VMOVUPS     (R13)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z3
+	VFMADD231PS Z19, Z21, Z4
+	VFMADD231PS Z18, Z21, Z5
+	VMOVUPS     (R13)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z6
+	VFMADD231PS Z19, Z21, Z7
+	VFMADD231PS Z18, Z21, Z8
+	ADDQ        AX, R13
+	SUBQ        BX, R13
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), BP
+	ADDQ        BP, R14
+	VMOVUPS     (R14), Z18
+	VMOVUPS     64(R14), Z19
+	VMOVUPS     128(R14), Z20
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l9
+	VMOVUPS     64(R14), Z21
+	VFMADD231PS Z18, Z21, Z9
+
+l9:
+	VMOVUPS     64(R14)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z10
+	VFMADD231PS Z19, Z21, Z11
+	VFMADD231PS Z18, Z21, Z12
+	VMOVUPS     64(R14)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z13
+	VFMADD231PS Z19, Z21, Z14
+	VFMADD231PS Z18, Z21, Z15
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z21
+	VFMADD231PS Z20, Z21, Z16
+	VFMADD231PS Z19, Z21, Z17
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     64(R14), Z21
+	VFMADD231PS Z19, Z21, Z9
+	VFMADD231PS Z18, Z21, Z10
+	VMOVUPS     64(R14)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z11
+	VFMADD231PS Z19, Z21, Z12
+	VFMADD231PS Z18, Z21, Z13
+	VMOVUPS     64(R14)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z14
+	VFMADD231PS Z19, Z21, Z15
+	VFMADD231PS Z18, Z21, Z16
+	ADDQ        DX, R14
+	CMPQ        R10, $+10
+	JLE         l10
+	VMOVUPS     64(R14), Z21
+	VFMADD231PS Z20, Z21, Z17
+
+l10:
+	ADDQ        AX, R13
+	VMOVUPS     64(R13), Z21
+	VFMADD231PS Z20, Z21, Z9
+	VFMADD231PS Z19, Z21, Z10
+	VFMADD231PS Z18, Z21, Z11
+	VMOVUPS     64(R13)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z12
+	VFMADD231PS Z19, Z21, Z13
+	VFMADD231PS Z18, Z21, Z14
+	VMOVUPS     64(R13)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z15
+	VFMADD231PS Z19, Z21, Z16
+	VFMADD231PS Z18, Z21, Z17
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	CMPQ        R13, $+0
+	JLE         l11
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	MOVQ        depthwiseArgs_x+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	PREFETCHT1  256(R14)
+	PREFETCHT1  320(R14)
+	ADDQ        $+384, R13
+	MOVQ        R13, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R13
+	MOVQ        depthwiseArgs_out+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	PREFETCHT1  256(R14)
+	PREFETCHT1  320(R14)
+	ADDQ        $+384, R13
+	MOVQ        R13, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l12
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z0, Z0
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z9, Z9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z1, Z1
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z10, Z10
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z2, Z2
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z11, Z11
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z3, Z3
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z12, Z12
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z4, Z4
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z13, Z13
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z5, Z5
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z14, Z14
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z6, Z6
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z15, Z15
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z7, Z7
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z16, Z16
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z8, Z8
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z17, Z17
+
+l12:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 24(R8), Z18
+	VMAXPS       Z18, Z0, Z0
+	VMAXPS       Z18, Z1, Z1
+	VMAXPS       Z18, Z2, Z2
+	VMAXPS       Z18, Z3, Z3
+	VMAXPS       Z18, Z4, Z4
+	VMAXPS       Z18, Z5, Z5
+	VMAXPS       Z18, Z6, Z6
+	VMAXPS       Z18, Z7, Z7
+	VMAXPS       Z18, Z8, Z8
+	VMAXPS       Z18, Z9, Z9
+	VMAXPS       Z18, Z10, Z10
+	VMAXPS       Z18, Z11, Z11
+	VMAXPS       Z18, Z12, Z12
+	VMAXPS       Z18, Z13, Z13
+	VMAXPS       Z18, Z14, Z14
+	VMAXPS       Z18, Z15, Z15
+	VMAXPS       Z18, Z16, Z16
+	VMAXPS       Z18, Z17, Z17
+
+l13:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l14
+	VBROADCASTSS 24(R8), Z18
+	VBROADCASTSS 28(R8), Z19
+	VMAXPS       Z0, Z18, Z20
+	VMINPS       Z20, Z19, Z0
+	VMAXPS       Z1, Z18, Z20
+	VMINPS       Z20, Z19, Z1
+	VMAXPS       Z2, Z18, Z20
+	VMINPS       Z20, Z19, Z2
+	VMAXPS       Z3, Z18, Z20
+	VMINPS       Z20, Z19, Z3
+	VMAXPS       Z4, Z18, Z20
+	VMINPS       Z20, Z19, Z4
+	VMAXPS       Z5, Z18, Z20
+	VMINPS       Z20, Z19, Z5
+	VMAXPS       Z6, Z18, Z20
+	VMINPS       Z20, Z19, Z6
+	VMAXPS       Z7, Z18, Z20
+	VMINPS       Z20, Z19, Z7
+	VMAXPS       Z8, Z18, Z20
+	VMINPS       Z20, Z19, Z8
+	VMAXPS       Z9, Z18, Z20
+	VMINPS       Z20, Z19, Z9
+	VMAXPS       Z10, Z18, Z20
+	VMINPS       Z20, Z19, Z10
+	VMAXPS       Z11, Z18, Z20
+	VMINPS       Z20, Z19, Z11
+	VMAXPS       Z12, Z18, Z20
+	VMINPS       Z20, Z19, Z12
+	VMAXPS       Z13, Z18, Z20
+	VMINPS       Z20, Z19, Z13
+	VMAXPS       Z14, Z18, Z20
+	VMINPS       Z20, Z19, Z14
+	VMAXPS       Z15, Z18, Z20
+	VMINPS       Z20, Z19, Z15
+	VMAXPS       Z16, Z18, Z20
+	VMINPS       Z20, Z19, Z16
+	VMAXPS       Z17, Z18, Z18
+	VMINPS       Z18, Z19, Z17
+
+l14:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l15
+	VBROADCASTSS 24(R8), Z18
+	VBROADCASTSS 28(R8), Z19
+	VBROADCASTSS 36(R8), Z20
+	VBROADCASTSS 16(R8), Z21
+	VBROADCASTSS 20(R8), Z22
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z0, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z0
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z1, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z1
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z2, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z2
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z3, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z3
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z4, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z4
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z5, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z5
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z6, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z6
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z7, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z7
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z8, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z8
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z9, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z9
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z10, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z10
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z11, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z11
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z12, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z12
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z13, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z13
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z14, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z14
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z15, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z15
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z16, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z16
+	VFMADD231PS  Z17, Z21, Z22
+	VMAXPS       Z22, Z18, Z18
+	VMINPS       Z18, Z19, Z19
+	VFMADD213PS  Z20, Z19, Z17
+
+l15:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l16
+	VBROADCASTSS 32(R8), Z18
+	VBROADCASTSS 36(R8), Z19
+	VFMADD213PS  Z19, Z18, Z0
+	VFMADD213PS  Z19, Z18, Z1
+	VFMADD213PS  Z19, Z18, Z2
+	VFMADD213PS  Z19, Z18, Z3
+	VFMADD213PS  Z19, Z18, Z4
+	VFMADD213PS  Z19, Z18, Z5
+	VFMADD213PS  Z19, Z18, Z6
+	VFMADD213PS  Z19, Z18, Z7
+	VFMADD213PS  Z19, Z18, Z8
+	VFMADD213PS  Z19, Z18, Z9
+	VFMADD213PS  Z19, Z18, Z10
+	VFMADD213PS  Z19, Z18, Z11
+	VFMADD213PS  Z19, Z18, Z12
+	VFMADD213PS  Z19, Z18, Z13
+	VFMADD213PS  Z19, Z18, Z14
+	VFMADD213PS  Z19, Z18, Z15
+	VFMADD213PS  Z19, Z18, Z16
+	VFMADD213PS  Z19, Z18, Z17
+
+l16:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z9, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z10, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z11, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z12, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z13, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z14, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)
+	VMOVUPS Z15, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)
+	VMOVUPS Z16, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)
+	VMOVUPS Z17, 64(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+128, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+9, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+9, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+9, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise23110AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise23110AVX512(SB), NOSPLIT, $8-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	LEAQ    64(SI), R8
+	VXORPS  Z10, Z10, Z10
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Z10
+
+l4:
+	VMOVAPS Z10, Z11
+	VMOVAPS Z10, Z12
+	VMOVAPS Z10, Z13
+	VMOVAPS Z10, Z14
+	VMOVAPS Z10, Z15
+	VMOVAPS Z10, Z16
+	VMOVAPS Z10, Z17
+	VMOVAPS Z10, Z18
+	VMOVAPS Z10, Z19
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R11), R13
+	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z20
+	VMOVUPS     64(R14), Z21
+	VMOVUPS     128(R14), Z22
+	MOVQ        R13, BP
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z20, Z23, Z0
+
+l7:
+	VMOVUPS     (BP)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z1
+	VFMADD231PS Z21, Z23, Z2
+	VFMADD231PS Z20, Z23, Z3
+	VMOVUPS     (BP)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z4
+	VFMADD231PS Z21, Z23, Z5
+	VFMADD231PS Z20, Z23, Z6
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z22, Z23, Z7
+	VFMADD231PS Z21, Z23, Z8
+	VFMADD231PS Z20, Z23, Z9
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z21, Z23, Z0
+	VFMADD231PS Z20, Z23, Z1
+	VMOVUPS     (BP)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z2
+	VFMADD231PS Z21, Z23, Z3
+	VFMADD231PS Z20, Z23, Z4
+	VMOVUPS     (BP)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z5
+	VFMADD231PS Z21, Z23, Z6
+	VFMADD231PS Z20, Z23, Z7
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z22, Z23, Z8
+	VFMADD231PS Z21, Z23, Z9
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z22, Z23, Z0
+	VFMADD231PS Z21, Z23, Z1
+	VFMADD231PS Z20, Z23, Z2
+	VMOVUPS     (BP)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z3
+	VFMADD231PS Z21, Z23, Z4
+	VFMADD231PS Z20, Z23, Z5
+	VMOVUPS     (BP)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z6
+	VFMADD231PS Z21, Z23, Z7
+	VFMADD231PS Z20, Z23, Z8
+	ADDQ        DX, BP
+	CMPQ        R10, $+11
+	JLE         l8
+	VMOVUPS     (BP), Z20
+	VFMADD231PS Z22, Z20, Z9
+
+l8:
+	ADDQ        AX, R13
+	SUBQ        BX, R13
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), BP
+	ADDQ        BP, R14
+	VMOVUPS     (R14), Z20
+	VMOVUPS     64(R14), Z21
+	VMOVUPS     128(R14), Z22
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l9
+	VMOVUPS     64(R14), Z23
+	VFMADD231PS Z20, Z23, Z10
+
+l9:
+	VMOVUPS     64(R14)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z11
+	VFMADD231PS Z21, Z23, Z12
+	VFMADD231PS Z20, Z23, Z13
+	VMOVUPS     64(R14)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z14
+	VFMADD231PS Z21, Z23, Z15
+	VFMADD231PS Z20, Z23, Z16
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z23
+	VFMADD231PS Z22, Z23, Z17
+	VFMADD231PS Z21, Z23, Z18
+	VFMADD231PS Z20, Z23, Z19
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     64(R14), Z23
+	VFMADD231PS Z21, Z23, Z10
+	VFMADD231PS Z20, Z23, Z11
+	VMOVUPS     64(R14)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z12
+	VFMADD231PS Z21, Z23, Z13
+	VFMADD231PS Z20, Z23, Z14
+	VMOVUPS     64(R14)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z15
+	VFMADD231PS Z21, Z23, Z16
+	VFMADD231PS Z20, Z23, Z17
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z23
+	VFMADD231PS Z22, Z23, Z18
+	VFMADD231PS Z21, Z23, Z19
+	ADDQ        AX, R13
+	VMOVUPS     64(R13), Z23
+	VFMADD231PS Z22, Z23, Z10
+	VFMADD231PS Z21, Z23, Z11
+	VFMADD231PS Z20, Z23, Z12
+	VMOVUPS     64(R13)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z13
+	VFMADD231PS Z21, Z23, Z14
+	VFMADD231PS Z20, Z23, Z15
+	VMOVUPS     64(R13)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z16
+	VFMADD231PS Z21, Z23, Z17
+	VFMADD231PS Z20, Z23, Z18
+	ADDQ        DX, R13
+	CMPQ        R10, $+11
+	JLE         l10
+	VMOVUPS     64(R13), Z20
+	VFMADD231PS Z22, Z20, Z19
+
+l10:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R13
+	CMPQ       R13, $+0
+	JLE        l11
+	MOVQ       depthwiseArgs_nextX+0(R15), R13
+	MOVQ       depthwiseArgs_x+0(R15), R14
+	ADDQ       R13, R14
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	PREFETCHT1 320(R14)
+	PREFETCHT1 384(R14)
+	ADDQ       $+424, R13
+	MOVQ       R13, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R13
+	MOVQ       depthwiseArgs_out+0(R15), R14
+	ADDQ       R13, R14
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	PREFETCHT1 320(R14)
+	PREFETCHT1 384(R14)
+	ADDQ       $+424, R13
+	MOVQ       R13, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l12
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z0, Z0
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z10, Z10
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z1, Z1
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z11, Z11
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z2, Z2
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z12, Z12
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z3, Z3
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z13, Z13
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z4, Z4
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z14, Z14
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z5, Z5
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z15, Z15
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z6, Z6
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z16, Z16
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z7, Z7
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z17, Z17
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z8, Z8
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z18, Z18
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z9, Z9
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z19, Z19
+
+l12:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 24(R8), Z20
+	VMAXPS       Z20, Z0, Z0
+	VMAXPS       Z20, Z1, Z1
+	VMAXPS       Z20, Z2, Z2
+	VMAXPS       Z20, Z3, Z3
+	VMAXPS       Z20, Z4, Z4
+	VMAXPS       Z20, Z5, Z5
+	VMAXPS       Z20, Z6, Z6
+	VMAXPS       Z20, Z7, Z7
+	VMAXPS       Z20, Z8, Z8
+	VMAXPS       Z20, Z9, Z9
+	VMAXPS       Z20, Z10, Z10
+	VMAXPS       Z20, Z11, Z11
+	VMAXPS       Z20, Z12, Z12
+	VMAXPS       Z20, Z13, Z13
+	VMAXPS       Z20, Z14, Z14
+	VMAXPS       Z20, Z15, Z15
+	VMAXPS       Z20, Z16, Z16
+	VMAXPS       Z20, Z17, Z17
+	VMAXPS       Z20, Z18, Z18
+	VMAXPS       Z20, Z19, Z19
+
+l13:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l14
+	VBROADCASTSS 24(R8), Z20
+	VBROADCASTSS 28(R8), Z21
+	VMAXPS       Z0, Z20, Z22
+	VMINPS       Z22, Z21, Z0
+	VMAXPS       Z1, Z20, Z22
+	VMINPS       Z22, Z21, Z1
+	VMAXPS       Z2, Z20, Z22
+	VMINPS       Z22, Z21, Z2
+	VMAXPS       Z3, Z20, Z22
+	VMINPS       Z22, Z21, Z3
+	VMAXPS       Z4, Z20, Z22
+	VMINPS       Z22, Z21, Z4
+	VMAXPS       Z5, Z20, Z22
+	VMINPS       Z22, Z21, Z5
+	VMAXPS       Z6, Z20, Z22
+	VMINPS       Z22, Z21, Z6
+	VMAXPS       Z7, Z20, Z22
+	VMINPS       Z22, Z21, Z7
+	VMAXPS       Z8, Z20, Z22
+	VMINPS       Z22, Z21, Z8
+	VMAXPS       Z9, Z20, Z22
+	VMINPS       Z22, Z21, Z9
+	VMAXPS       Z10, Z20, Z22
+	VMINPS       Z22, Z21, Z10
+	VMAXPS       Z11, Z20, Z22
+	VMINPS       Z22, Z21, Z11
+	VMAXPS       Z12, Z20, Z22
+	VMINPS       Z22, Z21, Z12
+	VMAXPS       Z13, Z20, Z22
+	VMINPS       Z22, Z21, Z13
+	VMAXPS       Z14, Z20, Z22
+	VMINPS       Z22, Z21, Z14
+	VMAXPS       Z15, Z20, Z22
+	VMINPS       Z22, Z21, Z15
+	VMAXPS       Z16, Z20, Z22
+	VMINPS       Z22, Z21, Z16
+	VMAXPS       Z17, Z20, Z22
+	VMINPS       Z22, Z21, Z17
+	VMAXPS       Z18, Z20, Z22
+	VMINPS       Z22, Z21, Z18
+	VMAXPS       Z19, Z20, Z20
+	VMINPS       Z20, Z21, Z19
+
+l14:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l15
+	VBROADCASTSS 24(R8), Z20
+	VBROADCASTSS 28(R8), Z21
+	VBROADCASTSS 36(R8), Z22
+	VBROADCASTSS 16(R8), Z23
+	VBROADCASTSS 20(R8), Z24
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z0, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z0
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z1, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z1
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z2, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z2
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z3, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z3
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z4, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z4
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z5, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z5
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z6, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z6
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z7, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z7
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z8, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z8
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z9, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z9
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z10, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z10
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z11, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z11
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z12, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z12
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z13, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z13
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z14, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z14
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z15, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z15
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z16, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z16
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z17, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z17
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z18, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z18
+	VFMADD231PS  Z19, Z23, Z24
+	VMAXPS       Z24, Z20, Z20
+	VMINPS       Z20, Z21, Z21
+	VFMADD213PS  Z22, Z21, Z19
+
+l15:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l16
+	VBROADCASTSS 32(R8), Z20
+	VBROADCASTSS 36(R8), Z21
+	VFMADD213PS  Z21, Z20, Z0
+	VFMADD213PS  Z21, Z20, Z1
+	VFMADD213PS  Z21, Z20, Z2
+	VFMADD213PS  Z21, Z20, Z3
+	VFMADD213PS  Z21, Z20, Z4
+	VFMADD213PS  Z21, Z20, Z5
+	VFMADD213PS  Z21, Z20, Z6
+	VFMADD213PS  Z21, Z20, Z7
+	VFMADD213PS  Z21, Z20, Z8
+	VFMADD213PS  Z21, Z20, Z9
+	VFMADD213PS  Z21, Z20, Z10
+	VFMADD213PS  Z21, Z20, Z11
+	VFMADD213PS  Z21, Z20, Z12
+	VFMADD213PS  Z21, Z20, Z13
+	VFMADD213PS  Z21, Z20, Z14
+	VFMADD213PS  Z21, Z20, Z15
+	VFMADD213PS  Z21, Z20, Z16
+	VFMADD213PS  Z21, Z20, Z17
+	VFMADD213PS  Z21, Z20, Z18
+	VFMADD213PS  Z21, Z20, Z19
+
+l16:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z10, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z11, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z12, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z13, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z14, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z15, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)
+	VMOVUPS Z16, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)
+	VMOVUPS Z17, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)
+	VMOVUPS Z18, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z9, (R9)
+	VMOVUPS Z19, 64(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+128, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+10, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+10, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+10, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise13201AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise13201AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -4102,13 +9945,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DX
-	IMUL3Q $+4, DX, DX
-	ADDQ   $-64, DX
-	CMPQ   BX, DX
-	JLE    l3
-	MOVQ   DX, BX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DX
+	ADDQ $-64, DX
+	CMPQ BX, DX
+	JLE  l3
+	MOVQ DX, BX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -4122,8 +9964,7 @@ l3:
 l4:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DX
-	MOVQ    DX, SI
-	IMULQ   AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), SI
 	ADDQ    BX, SI
 	MOVQ    depthwiseArgs_x+0(R15), DI
 	ADDQ    DI, SI
@@ -4136,15 +9977,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R10
-	IMUL3Q      $+64, R10, R10
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z1
-	VMOVUPS     64(R10), Z2
-	VMOVUPS     128(R10), Z3
 	MOVQ        (R8), R10
-	IMUL3Q      $+4, R10, R10
 	ADDQ        SI, R10
+	MOVQ        8(R8), R11
+	ADDQ        CX, R11
+	VMOVUPS     (R11), Z1
+	VMOVUPS     64(R11), Z2
+	VMOVUPS     128(R11), Z3
 	CMPQ        DX, $+0
 	JLT         l7
 	VMOVUPS     (R10), Z4
@@ -4161,6 +10000,25 @@ l7:
 	VFMADD231PS Z3, Z1, Z0
 
 l8:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R10
+	CMPQ       R10, $+0
+	JLE        l9
+	MOVQ       depthwiseArgs_nextX+0(R15), R10
+	MOVQ       depthwiseArgs_x+0(R15), R11
+	ADDQ       R10, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	ADDQ       $+84, R10
+	MOVQ       R10, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R10
+	MOVQ       depthwiseArgs_out+0(R15), R11
+	ADDQ       R10, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+20, R10
+	MOVQ       R10, depthwiseArgs_nextOut+0(R15)
+
+l9:
 	ADDQ $+16, R8
 	ADDQ $-1, R9
 	CMPQ R9, $+1
@@ -4170,38 +10028,37 @@ l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), DX
 	CMPQ    DX, $+0
-	JLE     l9
+	JLE     l10
 	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_addend+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS (SI)(BX*1), Z1
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_addend+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z1
 	VADDPS  Z1, Z0, Z0
 
-l9:
+l10:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), DX
 	MOVQ         (DX), SI
 	CMPQ         SI, $+1
-	JNE          l10
+	JNE          l11
 	VBROADCASTSS 24(DX), Z1
 	VMAXPS       Z1, Z0, Z0
 
-l10:
+l11:
 	MOVQ         (DX), SI
 	CMPQ         SI, $+2
-	JNE          l11
+	JNE          l12
 	VBROADCASTSS 24(DX), Z1
 	VBROADCASTSS 28(DX), Z2
 	VMAXPS       Z0, Z1, Z1
 	VMINPS       Z1, Z2, Z0
 
-l11:
+l12:
 	MOVQ         (DX), SI
 	CMPQ         SI, $+5
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(DX), Z1
 	VBROADCASTSS 28(DX), Z2
 	VBROADCASTSS 36(DX), Z3
@@ -4212,37 +10069,40 @@ l11:
 	VMINPS       Z1, Z2, Z2
 	VFMADD213PS  Z3, Z2, Z0
 
-l12:
+l13:
 	MOVQ         8(DX), SI
 	CMPQ         SI, $+1
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 32(DX), Z1
 	VBROADCASTSS 36(DX), Z2
 	VFMADD213PS  Z2, Z1, Z0
 
-l13:
+l14:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_out+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS Z0, (SI)(BX*1)
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_out+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS Z0, (DX)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
 	ADDQ    DX, CX
 	ADDQ    $+64, BX
 	MOVQ    depthwiseArgs_channels+0(R15), DX
-	IMUL3Q  $+4, DX, DX
 	CMPQ    BX, DX
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), BX
 	ADDQ    $+2, BX
 	MOVQ    BX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), BX
-	ADDQ    $+1, BX
-	MOVQ    BX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+2, AX, BX
+	MOVQ    depthwiseArgs_from+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), BX
+	IMUL3Q  $+1, BX, BX
+	MOVQ    depthwiseArgs_to+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), BX
 	ADDQ    $-1, BX
 	MOVQ    BX, depthwiseArgs_tiles+0(R15)
@@ -4251,12 +10111,11 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3204AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise3204AVX512(SB), NOSPLIT, $0-8
+// func depthwise13204AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise13204AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -4269,13 +10128,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-64, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-64, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -4292,8 +10150,7 @@ l4:
 	VMOVAPS Z0, Z3
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
+	MOVQ    depthwiseArgs_from+0(R15), R8
 	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_x+0(R15), R9
 	ADDQ    R9, R8
@@ -4306,15 +10163,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+64, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z4
-	VMOVUPS     64(R12), Z5
-	VMOVUPS     128(R12), Z6
 	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
 	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z4
+	VMOVUPS     64(R13), Z5
+	VMOVUPS     128(R13), Z6
 	CMPQ        DI, $+0
 	JLT         l7
 	VMOVUPS     (R12), Z7
@@ -4346,6 +10201,30 @@ l7:
 	VFMADD231PS Z6, Z4, Z3
 
 l8:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	CMPQ       R12, $+0
+	JLE        l9
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	MOVQ       depthwiseArgs_x+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	PREFETCHT1 192(R13)
+	PREFETCHT1 256(R13)
+	PREFETCHT1 320(R13)
+	ADDQ       $+340, R12
+	MOVQ       R12, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R12
+	MOVQ       depthwiseArgs_out+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	ADDQ       $+84, R12
+	MOVQ       R12, depthwiseArgs_nextOut+0(R15)
+
+l9:
 	ADDQ $+16, R10
 	ADDQ $-1, R11
 	CMPQ R11, $+1
@@ -4355,41 +10234,40 @@ l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
-	JLE     l9
+	JLE     l10
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_addend+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Z4
+	VMOVUPS (R8), Z4
 	VADDPS  Z4, Z0, Z0
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z4
+	VMOVUPS (R8), Z4
 	VADDPS  Z4, Z1, Z1
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z4
+	VMOVUPS (R8), Z4
 	VADDPS  Z4, Z2, Z2
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z4
+	VMOVUPS (R8), Z4
 	VADDPS  Z4, Z3, Z3
 
-l9:
+l10:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), DI
 	MOVQ         (DI), R8
 	CMPQ         R8, $+1
-	JNE          l10
+	JNE          l11
 	VBROADCASTSS 24(DI), Z4
 	VMAXPS       Z4, Z0, Z0
 	VMAXPS       Z4, Z1, Z1
 	VMAXPS       Z4, Z2, Z2
 	VMAXPS       Z4, Z3, Z3
 
-l10:
+l11:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+2
-	JNE          l11
+	JNE          l12
 	VBROADCASTSS 24(DI), Z4
 	VBROADCASTSS 28(DI), Z5
 	VMAXPS       Z0, Z4, Z6
@@ -4401,10 +10279,10 @@ l10:
 	VMAXPS       Z3, Z4, Z4
 	VMINPS       Z4, Z5, Z3
 
-l11:
+l12:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+5
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(DI), Z4
 	VBROADCASTSS 28(DI), Z5
 	VBROADCASTSS 36(DI), Z6
@@ -4430,10 +10308,10 @@ l11:
 	VMINPS       Z4, Z5, Z5
 	VFMADD213PS  Z6, Z5, Z3
 
-l12:
+l13:
 	MOVQ         8(DI), R8
 	CMPQ         R8, $+1
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 32(DI), Z4
 	VBROADCASTSS 36(DI), Z5
 	VFMADD213PS  Z5, Z4, Z0
@@ -4441,35 +10319,38 @@ l12:
 	VFMADD213PS  Z5, Z4, Z2
 	VFMADD213PS  Z5, Z4, Z3
 
-l13:
+l14:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_out+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)(DX*1)
+	VMOVUPS Z0, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z1, (R8)(DX*1)
+	VMOVUPS Z1, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z2, (R8)(DX*1)
+	VMOVUPS Z2, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z3, (R8)(DX*1)
+	VMOVUPS Z3, (R8)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	ADDQ    DI, SI
 	ADDQ    $+64, DX
 	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	CMPQ    DX, DI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), DX
 	ADDQ    $+8, DX
 	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+4, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+8, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), DX
 	ADDQ    $-1, DX
 	MOVQ    DX, depthwiseArgs_tiles+0(R15)
@@ -4478,12 +10359,11 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3205AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise3205AVX512(SB), NOSPLIT, $0-8
+// func depthwise13205AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise13205AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -4496,13 +10376,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-64, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -4520,8 +10399,7 @@ l4:
 	VMOVAPS Z0, Z4
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -4534,15 +10412,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z5
-	VMOVUPS     64(R13), Z6
-	VMOVUPS     128(R13), Z7
 	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z5
+	VMOVUPS     64(R14), Z6
+	VMOVUPS     128(R14), Z7
 	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
@@ -4583,43 +10459,67 @@ l8:
 	VMOVUPS     (R13)(CX*1), Z6
 	VFMADD231PS Z7, Z6, Z3
 	VFMADD231PS Z5, Z6, Z4
-	ADDQ        $+16, R11
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGE         l6
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	CMPQ        R13, $+0
+	JLE         l9
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	MOVQ        depthwiseArgs_x+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	PREFETCHT1  256(R14)
+	PREFETCHT1  320(R14)
+	PREFETCHT1  384(R14)
+	ADDQ        $+424, R13
+	MOVQ        R13, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R13
+	MOVQ        depthwiseArgs_out+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	ADDQ        $+104, R13
+	MOVQ        R13, depthwiseArgs_nextOut+0(R15)
+
+l9:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
-	JLE     l9
+	JLE     l10
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z5
+	VMOVUPS (R9), Z5
 	VADDPS  Z5, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
+	VMOVUPS (R9), Z5
 	VADDPS  Z5, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
+	VMOVUPS (R9), Z5
 	VADDPS  Z5, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
+	VMOVUPS (R9), Z5
 	VADDPS  Z5, Z3, Z3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
+	VMOVUPS (R9), Z5
 	VADDPS  Z5, Z4, Z4
 
-l9:
+l10:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
 	MOVQ         (R8), R9
 	CMPQ         R9, $+1
-	JNE          l10
+	JNE          l11
 	VBROADCASTSS 24(R8), Z5
 	VMAXPS       Z5, Z0, Z0
 	VMAXPS       Z5, Z1, Z1
@@ -4627,10 +10527,10 @@ l9:
 	VMAXPS       Z5, Z3, Z3
 	VMAXPS       Z5, Z4, Z4
 
-l10:
+l11:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+2
-	JNE          l11
+	JNE          l12
 	VBROADCASTSS 24(R8), Z5
 	VBROADCASTSS 28(R8), Z6
 	VMAXPS       Z0, Z5, Z7
@@ -4644,10 +10544,10 @@ l10:
 	VMAXPS       Z4, Z5, Z5
 	VMINPS       Z5, Z6, Z4
 
-l11:
+l12:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+5
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(R8), Z5
 	VBROADCASTSS 28(R8), Z6
 	VBROADCASTSS 36(R8), Z7
@@ -4678,10 +10578,10 @@ l11:
 	VMINPS       Z5, Z6, Z6
 	VFMADD213PS  Z7, Z6, Z4
 
-l12:
+l13:
 	MOVQ         8(R8), R9
 	CMPQ         R9, $+1
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 32(R8), Z5
 	VBROADCASTSS 36(R8), Z6
 	VFMADD213PS  Z6, Z5, Z0
@@ -4690,37 +10590,40 @@ l12:
 	VFMADD213PS  Z6, Z5, Z3
 	VFMADD213PS  Z6, Z5, Z4
 
-l13:
+l14:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
+	VMOVUPS Z0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
+	VMOVUPS Z1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
+	VMOVUPS Z2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
+	VMOVUPS Z3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
+	VMOVUPS Z4, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+64, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+10, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+5, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+10, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+5, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -4729,12 +10632,11 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3206AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise3206AVX512(SB), NOSPLIT, $0-8
+// func depthwise13206AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise13206AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -4747,13 +10649,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-64, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -4772,8 +10673,7 @@ l4:
 	VMOVAPS Z0, Z5
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -4786,15 +10686,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z6
-	VMOVUPS     64(R13), Z7
-	VMOVUPS     128(R13), Z8
 	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z6
+	VMOVUPS     64(R14), Z7
+	VMOVUPS     128(R14), Z8
 	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
@@ -4841,46 +10739,71 @@ l8:
 	ADDQ        DX, R13
 	VMOVUPS     (R13), Z6
 	VFMADD231PS Z7, Z6, Z5
-	ADDQ        $+16, R11
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGE         l6
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	CMPQ        R13, $+0
+	JLE         l9
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	MOVQ        depthwiseArgs_x+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	PREFETCHT1  256(R14)
+	PREFETCHT1  320(R14)
+	PREFETCHT1  384(R14)
+	PREFETCHT1  448(R14)
+	ADDQ        $+512, R13
+	MOVQ        R13, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R13
+	MOVQ        depthwiseArgs_out+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	ADDQ        $+128, R13
+	MOVQ        R13, depthwiseArgs_nextOut+0(R15)
+
+l9:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
-	JLE     l9
+	JLE     l10
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z6
+	VMOVUPS (R9), Z6
 	VADDPS  Z6, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	VMOVUPS (R9), Z6
 	VADDPS  Z6, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	VMOVUPS (R9), Z6
 	VADDPS  Z6, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	VMOVUPS (R9), Z6
 	VADDPS  Z6, Z3, Z3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	VMOVUPS (R9), Z6
 	VADDPS  Z6, Z4, Z4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	VMOVUPS (R9), Z6
 	VADDPS  Z6, Z5, Z5
 
-l9:
+l10:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
 	MOVQ         (R8), R9
 	CMPQ         R9, $+1
-	JNE          l10
+	JNE          l11
 	VBROADCASTSS 24(R8), Z6
 	VMAXPS       Z6, Z0, Z0
 	VMAXPS       Z6, Z1, Z1
@@ -4889,10 +10812,10 @@ l9:
 	VMAXPS       Z6, Z4, Z4
 	VMAXPS       Z6, Z5, Z5
 
-l10:
+l11:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+2
-	JNE          l11
+	JNE          l12
 	VBROADCASTSS 24(R8), Z6
 	VBROADCASTSS 28(R8), Z7
 	VMAXPS       Z0, Z6, Z8
@@ -4908,10 +10831,10 @@ l10:
 	VMAXPS       Z5, Z6, Z6
 	VMINPS       Z6, Z7, Z5
 
-l11:
+l12:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+5
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(R8), Z6
 	VBROADCASTSS 28(R8), Z7
 	VBROADCASTSS 36(R8), Z8
@@ -4947,10 +10870,10 @@ l11:
 	VMINPS       Z6, Z7, Z7
 	VFMADD213PS  Z8, Z7, Z5
 
-l12:
+l13:
 	MOVQ         8(R8), R9
 	CMPQ         R9, $+1
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 32(R8), Z6
 	VBROADCASTSS 36(R8), Z7
 	VFMADD213PS  Z7, Z6, Z0
@@ -4960,39 +10883,42 @@ l12:
 	VFMADD213PS  Z7, Z6, Z4
 	VFMADD213PS  Z7, Z6, Z5
 
-l13:
+l14:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
+	VMOVUPS Z0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
+	VMOVUPS Z1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
+	VMOVUPS Z2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
+	VMOVUPS Z3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
+	VMOVUPS Z4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
+	VMOVUPS Z5, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+64, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+12, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+6, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+12, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+6, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -5001,12 +10927,11 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3207AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise3207AVX512(SB), NOSPLIT, $0-8
+// func depthwise13207AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise13207AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -5019,13 +10944,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-64, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -5045,8 +10969,7 @@ l4:
 	VMOVAPS Z0, Z6
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -5059,15 +10982,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z7
-	VMOVUPS     64(R13), Z8
-	VMOVUPS     128(R13), Z9
 	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z7
+	VMOVUPS     64(R14), Z8
+	VMOVUPS     128(R14), Z9
 	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
@@ -5119,6 +11040,35 @@ l7:
 	VFMADD231PS Z9, Z7, Z6
 
 l8:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R13
+	CMPQ       R13, $+0
+	JLE        l9
+	MOVQ       depthwiseArgs_nextX+0(R15), R13
+	MOVQ       depthwiseArgs_x+0(R15), R14
+	ADDQ       R13, R14
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	PREFETCHT1 320(R14)
+	PREFETCHT1 384(R14)
+	PREFETCHT1 448(R14)
+	PREFETCHT1 512(R14)
+	PREFETCHT1 576(R14)
+	ADDQ       $+596, R13
+	MOVQ       R13, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R13
+	MOVQ       depthwiseArgs_out+0(R15), R14
+	ADDQ       R13, R14
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	ADDQ       $+148, R13
+	MOVQ       R13, depthwiseArgs_nextOut+0(R15)
+
+l9:
 	ADDQ $+16, R11
 	ADDQ $-1, R12
 	CMPQ R12, $+1
@@ -5128,40 +11078,39 @@ l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
-	JLE     l9
+	JLE     l10
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z7
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z3, Z3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z4, Z4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z5, Z5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z6, Z6
 
-l9:
+l10:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
 	MOVQ         (R8), R9
 	CMPQ         R9, $+1
-	JNE          l10
+	JNE          l11
 	VBROADCASTSS 24(R8), Z7
 	VMAXPS       Z7, Z0, Z0
 	VMAXPS       Z7, Z1, Z1
@@ -5171,10 +11120,10 @@ l9:
 	VMAXPS       Z7, Z5, Z5
 	VMAXPS       Z7, Z6, Z6
 
-l10:
+l11:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+2
-	JNE          l11
+	JNE          l12
 	VBROADCASTSS 24(R8), Z7
 	VBROADCASTSS 28(R8), Z8
 	VMAXPS       Z0, Z7, Z9
@@ -5192,10 +11141,10 @@ l10:
 	VMAXPS       Z6, Z7, Z7
 	VMINPS       Z7, Z8, Z6
 
-l11:
+l12:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+5
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(R8), Z7
 	VBROADCASTSS 28(R8), Z8
 	VBROADCASTSS 36(R8), Z9
@@ -5236,10 +11185,10 @@ l11:
 	VMINPS       Z7, Z8, Z8
 	VFMADD213PS  Z9, Z8, Z6
 
-l12:
+l13:
 	MOVQ         8(R8), R9
 	CMPQ         R9, $+1
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 32(R8), Z7
 	VBROADCASTSS 36(R8), Z8
 	VFMADD213PS  Z8, Z7, Z0
@@ -5250,41 +11199,44 @@ l12:
 	VFMADD213PS  Z8, Z7, Z5
 	VFMADD213PS  Z8, Z7, Z6
 
-l13:
+l14:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
+	VMOVUPS Z0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
+	VMOVUPS Z1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
+	VMOVUPS Z2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
+	VMOVUPS Z3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
+	VMOVUPS Z4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
+	VMOVUPS Z5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z6, (R9)(SI*1)
+	VMOVUPS Z6, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+64, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+14, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+7, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+14, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+7, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -5293,12 +11245,11 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3208AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise3208AVX512(SB), NOSPLIT, $0-8
+// func depthwise13208AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise13208AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -5311,13 +11262,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-64, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -5338,8 +11288,7 @@ l4:
 	VMOVAPS Z0, Z7
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -5352,15 +11301,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z8
-	VMOVUPS     64(R13), Z9
-	VMOVUPS     128(R13), Z10
 	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z8
+	VMOVUPS     64(R14), Z9
+	VMOVUPS     128(R14), Z10
 	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
@@ -5417,52 +11364,81 @@ l8:
 	VMOVUPS     (R13)(BX*1), Z9
 	VFMADD231PS Z10, Z9, Z6
 	VFMADD231PS Z8, Z9, Z7
-	ADDQ        $+16, R11
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGE         l6
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	CMPQ        R13, $+0
+	JLE         l9
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	MOVQ        depthwiseArgs_x+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	PREFETCHT1  256(R14)
+	PREFETCHT1  320(R14)
+	PREFETCHT1  384(R14)
+	PREFETCHT1  448(R14)
+	PREFETCHT1  512(R14)
+	PREFETCHT1  576(R14)
+	PREFETCHT1  640(R14)
+	ADDQ        $+680, R13
+	MOVQ        R13, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R13
+	MOVQ        depthwiseArgs_out+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	ADDQ        $+168, R13
+	MOVQ        R13, depthwiseArgs_nextOut+0(R15)
+
+l9:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
-	JLE     l9
+	JLE     l10
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z3, Z3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z4, Z4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z5, Z5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z6, Z6
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z7, Z7
 
-l9:
+l10:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
 	MOVQ         (R8), R9
 	CMPQ         R9, $+1
-	JNE          l10
+	JNE          l11
 	VBROADCASTSS 24(R8), Z8
 	VMAXPS       Z8, Z0, Z0
 	VMAXPS       Z8, Z1, Z1
@@ -5473,10 +11449,10 @@ l9:
 	VMAXPS       Z8, Z6, Z6
 	VMAXPS       Z8, Z7, Z7
 
-l10:
+l11:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+2
-	JNE          l11
+	JNE          l12
 	VBROADCASTSS 24(R8), Z8
 	VBROADCASTSS 28(R8), Z9
 	VMAXPS       Z0, Z8, Z10
@@ -5496,10 +11472,10 @@ l10:
 	VMAXPS       Z7, Z8, Z8
 	VMINPS       Z8, Z9, Z7
 
-l11:
+l12:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+5
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(R8), Z8
 	VBROADCASTSS 28(R8), Z9
 	VBROADCASTSS 36(R8), Z10
@@ -5545,10 +11521,10 @@ l11:
 	VMINPS       Z8, Z9, Z9
 	VFMADD213PS  Z10, Z9, Z7
 
-l12:
+l13:
 	MOVQ         8(R8), R9
 	CMPQ         R9, $+1
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 32(R8), Z8
 	VBROADCASTSS 36(R8), Z9
 	VFMADD213PS  Z9, Z8, Z0
@@ -5560,43 +11536,46 @@ l12:
 	VFMADD213PS  Z9, Z8, Z6
 	VFMADD213PS  Z9, Z8, Z7
 
-l13:
+l14:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
+	VMOVUPS Z0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
+	VMOVUPS Z1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
+	VMOVUPS Z2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
+	VMOVUPS Z3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
+	VMOVUPS Z4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
+	VMOVUPS Z5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z6, (R9)(SI*1)
+	VMOVUPS Z6, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z7, (R9)(SI*1)
+	VMOVUPS Z7, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+64, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+16, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+8, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+16, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -5605,12 +11584,11 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3209AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise3209AVX512(SB), NOSPLIT, $0-8
+// func depthwise13209AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise13209AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -5623,13 +11601,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-64, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -5651,8 +11628,7 @@ l4:
 	VMOVAPS Z0, Z8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -5665,15 +11641,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z9
-	VMOVUPS     64(R13), Z10
-	VMOVUPS     128(R13), Z11
 	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z9
+	VMOVUPS     64(R14), Z10
+	VMOVUPS     128(R14), Z11
 	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
@@ -5736,55 +11710,85 @@ l8:
 	VFMADD231PS Z9, Z12, Z7
 	VMOVUPS     (R13)(CX*1), Z9
 	VFMADD231PS Z10, Z9, Z8
-	ADDQ        $+16, R11
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGE         l6
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	CMPQ        R13, $+0
+	JLE         l9
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	MOVQ        depthwiseArgs_x+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	PREFETCHT1  256(R14)
+	PREFETCHT1  320(R14)
+	PREFETCHT1  384(R14)
+	PREFETCHT1  448(R14)
+	PREFETCHT1  512(R14)
+	PREFETCHT1  576(R14)
+	PREFETCHT1  640(R14)
+	PREFETCHT1  704(R14)
+	ADDQ        $+768, R13
+	MOVQ        R13, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R13
+	MOVQ        depthwiseArgs_out+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	ADDQ        $+192, R13
+	MOVQ        R13, depthwiseArgs_nextOut+0(R15)
+
+l9:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
-	JLE     l9
+	JLE     l10
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z3, Z3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z4, Z4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z5, Z5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z6, Z6
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z7, Z7
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z8, Z8
 
-l9:
+l10:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
 	MOVQ         (R8), R9
 	CMPQ         R9, $+1
-	JNE          l10
+	JNE          l11
 	VBROADCASTSS 24(R8), Z9
 	VMAXPS       Z9, Z0, Z0
 	VMAXPS       Z9, Z1, Z1
@@ -5796,10 +11800,10 @@ l9:
 	VMAXPS       Z9, Z7, Z7
 	VMAXPS       Z9, Z8, Z8
 
-l10:
+l11:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+2
-	JNE          l11
+	JNE          l12
 	VBROADCASTSS 24(R8), Z9
 	VBROADCASTSS 28(R8), Z10
 	VMAXPS       Z0, Z9, Z11
@@ -5821,10 +11825,10 @@ l10:
 	VMAXPS       Z8, Z9, Z9
 	VMINPS       Z9, Z10, Z8
 
-l11:
+l12:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+5
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(R8), Z9
 	VBROADCASTSS 28(R8), Z10
 	VBROADCASTSS 36(R8), Z11
@@ -5875,10 +11879,10 @@ l11:
 	VMINPS       Z9, Z10, Z10
 	VFMADD213PS  Z11, Z10, Z8
 
-l12:
+l13:
 	MOVQ         8(R8), R9
 	CMPQ         R9, $+1
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 32(R8), Z9
 	VBROADCASTSS 36(R8), Z10
 	VFMADD213PS  Z10, Z9, Z0
@@ -5891,45 +11895,48 @@ l12:
 	VFMADD213PS  Z10, Z9, Z7
 	VFMADD213PS  Z10, Z9, Z8
 
-l13:
+l14:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
+	VMOVUPS Z0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
+	VMOVUPS Z1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
+	VMOVUPS Z2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
+	VMOVUPS Z3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
+	VMOVUPS Z4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
+	VMOVUPS Z5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z6, (R9)(SI*1)
+	VMOVUPS Z6, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z7, (R9)(SI*1)
+	VMOVUPS Z7, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z8, (R9)(SI*1)
+	VMOVUPS Z8, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+64, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+18, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+9, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+18, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+9, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -5938,12 +11945,11 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise3210AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise3210AVX512(SB), NOSPLIT, $0-8
+// func depthwise13210AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise13210AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+3, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -5956,13 +11962,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-64, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -5985,8 +11990,7 @@ l4:
 	VMOVAPS Z0, Z9
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -5999,15 +12003,13 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z10
-	VMOVUPS     64(R13), Z11
-	VMOVUPS     128(R13), Z12
 	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z10
+	VMOVUPS     64(R14), Z11
+	VMOVUPS     128(R14), Z12
 	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
@@ -6077,6 +12079,40 @@ l7:
 	VFMADD231PS Z12, Z10, Z9
 
 l8:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R13
+	CMPQ       R13, $+0
+	JLE        l9
+	MOVQ       depthwiseArgs_nextX+0(R15), R13
+	MOVQ       depthwiseArgs_x+0(R15), R14
+	ADDQ       R13, R14
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	PREFETCHT1 320(R14)
+	PREFETCHT1 384(R14)
+	PREFETCHT1 448(R14)
+	PREFETCHT1 512(R14)
+	PREFETCHT1 576(R14)
+	PREFETCHT1 640(R14)
+	PREFETCHT1 704(R14)
+	PREFETCHT1 768(R14)
+	PREFETCHT1 832(R14)
+	ADDQ       $+852, R13
+	MOVQ       R13, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R13
+	MOVQ       depthwiseArgs_out+0(R15), R14
+	ADDQ       R13, R14
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	ADDQ       $+212, R13
+	MOVQ       R13, depthwiseArgs_nextOut+0(R15)
+
+l9:
 	ADDQ $+16, R11
 	ADDQ $-1, R12
 	CMPQ R12, $+1
@@ -6086,49 +12122,48 @@ l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
-	JLE     l9
+	JLE     l10
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z3, Z3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z4, Z4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z5, Z5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z6, Z6
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z7, Z7
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z8, Z8
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z9, Z9
 
-l9:
+l10:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
 	MOVQ         (R8), R9
 	CMPQ         R9, $+1
-	JNE          l10
+	JNE          l11
 	VBROADCASTSS 24(R8), Z10
 	VMAXPS       Z10, Z0, Z0
 	VMAXPS       Z10, Z1, Z1
@@ -6141,10 +12176,10 @@ l9:
 	VMAXPS       Z10, Z8, Z8
 	VMAXPS       Z10, Z9, Z9
 
-l10:
+l11:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+2
-	JNE          l11
+	JNE          l12
 	VBROADCASTSS 24(R8), Z10
 	VBROADCASTSS 28(R8), Z11
 	VMAXPS       Z0, Z10, Z12
@@ -6168,10 +12203,10 @@ l10:
 	VMAXPS       Z9, Z10, Z10
 	VMINPS       Z10, Z11, Z9
 
-l11:
+l12:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+5
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(R8), Z10
 	VBROADCASTSS 28(R8), Z11
 	VBROADCASTSS 36(R8), Z12
@@ -6227,10 +12262,10 @@ l11:
 	VMINPS       Z10, Z11, Z11
 	VFMADD213PS  Z12, Z11, Z9
 
-l12:
+l13:
 	MOVQ         8(R8), R9
 	CMPQ         R9, $+1
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 32(R8), Z10
 	VBROADCASTSS 36(R8), Z11
 	VFMADD213PS  Z11, Z10, Z0
@@ -6244,47 +12279,50 @@ l12:
 	VFMADD213PS  Z11, Z10, Z8
 	VFMADD213PS  Z11, Z10, Z9
 
-l13:
+l14:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
+	VMOVUPS Z0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
+	VMOVUPS Z1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
+	VMOVUPS Z2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
+	VMOVUPS Z3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
+	VMOVUPS Z4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
+	VMOVUPS Z5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z6, (R9)(SI*1)
+	VMOVUPS Z6, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z7, (R9)(SI*1)
+	VMOVUPS Z7, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z8, (R9)(SI*1)
+	VMOVUPS Z8, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z9, (R9)(SI*1)
+	VMOVUPS Z9, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+64, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+20, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+10, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+20, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+10, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -6293,12 +12331,3386 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise5101AVX512(args)
+// func depthwise23204AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise5101AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise23204AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	LEAQ    64(DX), DI
+	VXORPS  Z4, Z4, Z4
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(DI*1), Z4
+
+l4:
+	VMOVAPS Z4, Z5
+	VMOVAPS Z4, Z6
+	VMOVAPS Z4, Z7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z8
+	VMOVUPS     64(R13), Z9
+	VMOVUPS     128(R13), Z10
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z8, Z11, Z0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Z11
+	VFMADD231PS Z9, Z11, Z1
+	VMOVUPS     (R12)(CX*1), Z11
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z8, Z11, Z3
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z9, Z11, Z0
+	VMOVUPS     (R12)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
+	VMOVUPS     (R12)(CX*1), Z11
+	VFMADD231PS Z9, Z11, Z3
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
+	VMOVUPS     (R12)(BX*1), Z8
+	VFMADD231PS Z9, Z8, Z2
+	CMPQ        R9, $+8
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Z8
+	VFMADD231PS Z10, Z8, Z3
+
+l8:
+	ADDQ        AX, R12
+	SUBQ        BX, R12
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z8
+	VMOVUPS     64(R13), Z9
+	VMOVUPS     128(R13), Z10
+	CMPQ        DI, $+0
+	JLT         l9
+	VMOVUPS     64(R12), Z11
+	VFMADD231PS Z8, Z11, Z4
+
+l9:
+	VMOVUPS     64(R12)(BX*1), Z11
+	VFMADD231PS Z9, Z11, Z5
+	VMOVUPS     64(R12)(CX*1), Z11
+	VFMADD231PS Z10, Z11, Z6
+	VFMADD231PS Z8, Z11, Z7
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z11
+	VFMADD231PS Z9, Z11, Z4
+	VMOVUPS     64(R12)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z5
+	VFMADD231PS Z8, Z11, Z6
+	VMOVUPS     64(R12)(CX*1), Z11
+	VFMADD231PS Z9, Z11, Z7
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z11
+	VFMADD231PS Z10, Z11, Z4
+	VFMADD231PS Z8, Z11, Z5
+	VMOVUPS     64(R12)(BX*1), Z8
+	VFMADD231PS Z9, Z8, Z6
+	CMPQ        R9, $+8
+	JLE         l10
+	VMOVUPS     64(R12)(CX*1), Z8
+	VFMADD231PS Z10, Z8, Z7
+
+l10:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	CMPQ       R12, $+0
+	JLE        l11
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	MOVQ       depthwiseArgs_x+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	PREFETCHT1 192(R13)
+	PREFETCHT1 256(R13)
+	PREFETCHT1 320(R13)
+	PREFETCHT1 384(R13)
+	PREFETCHT1 448(R13)
+	PREFETCHT1 512(R13)
+	PREFETCHT1 576(R13)
+	PREFETCHT1 640(R13)
+	ADDQ       $+680, R12
+	MOVQ       R12, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R12
+	MOVQ       depthwiseArgs_out+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	ADDQ       $+168, R12
+	MOVQ       R12, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l12
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Z8
+	VADDPS  Z8, Z0, Z0
+	VMOVUPS 64(R8), Z8
+	VADDPS  Z8, Z4, Z4
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z8
+	VADDPS  Z8, Z1, Z1
+	VMOVUPS 64(R8), Z8
+	VADDPS  Z8, Z5, Z5
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z8
+	VADDPS  Z8, Z2, Z2
+	VMOVUPS 64(R8), Z8
+	VADDPS  Z8, Z6, Z6
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z8
+	VADDPS  Z8, Z3, Z3
+	VMOVUPS 64(R8), Z8
+	VADDPS  Z8, Z7, Z7
+
+l12:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l13
+	VBROADCASTSS 24(DI), Z8
+	VMAXPS       Z8, Z0, Z0
+	VMAXPS       Z8, Z1, Z1
+	VMAXPS       Z8, Z2, Z2
+	VMAXPS       Z8, Z3, Z3
+	VMAXPS       Z8, Z4, Z4
+	VMAXPS       Z8, Z5, Z5
+	VMAXPS       Z8, Z6, Z6
+	VMAXPS       Z8, Z7, Z7
+
+l13:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l14
+	VBROADCASTSS 24(DI), Z8
+	VBROADCASTSS 28(DI), Z9
+	VMAXPS       Z0, Z8, Z10
+	VMINPS       Z10, Z9, Z0
+	VMAXPS       Z1, Z8, Z10
+	VMINPS       Z10, Z9, Z1
+	VMAXPS       Z2, Z8, Z10
+	VMINPS       Z10, Z9, Z2
+	VMAXPS       Z3, Z8, Z10
+	VMINPS       Z10, Z9, Z3
+	VMAXPS       Z4, Z8, Z10
+	VMINPS       Z10, Z9, Z4
+	VMAXPS       Z5, Z8, Z10
+	VMINPS       Z10, Z9, Z5
+	VMAXPS       Z6, Z8, Z10
+	VMINPS       Z10, Z9, Z6
+	VMAXPS       Z7, Z8, Z8
+	VMINPS       Z8, Z9, Z7
+
+l14:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l15
+	VBROADCASTSS 24(DI), Z8
+	VBROADCASTSS 28(DI), Z9
+	VBROADCASTSS 36(DI), Z10
+	VBROADCASTSS 16(DI), Z11
+	VBROADCASTSS 20(DI), Z12
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z0, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z0
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z1, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z1
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z2, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z2
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z3, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z3
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z4, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z4
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z5, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z5
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z6, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z6
+	VFMADD231PS  Z7, Z11, Z12
+	VMAXPS       Z12, Z8, Z8
+	VMINPS       Z8, Z9, Z9
+	VFMADD213PS  Z10, Z9, Z7
+
+l15:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l16
+	VBROADCASTSS 32(DI), Z8
+	VBROADCASTSS 36(DI), Z9
+	VFMADD213PS  Z9, Z8, Z0
+	VFMADD213PS  Z9, Z8, Z1
+	VFMADD213PS  Z9, Z8, Z2
+	VFMADD213PS  Z9, Z8, Z3
+	VFMADD213PS  Z9, Z8, Z4
+	VFMADD213PS  Z9, Z8, Z5
+	VFMADD213PS  Z9, Z8, Z6
+	VFMADD213PS  Z9, Z8, Z7
+
+l16:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z4, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z5, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z6, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z7, 64(R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+128, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+8, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+8, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise23205AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise23205AVX512(SB), NOSPLIT, $8-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	LEAQ    64(SI), R8
+	VXORPS  Z5, Z5, Z5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Z5
+
+l4:
+	VMOVAPS Z5, Z6
+	VMOVAPS Z5, Z7
+	VMOVAPS Z5, Z8
+	VMOVAPS Z5, Z9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R11), R13
+	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z10
+	VMOVUPS     64(R14), Z11
+	VMOVUPS     128(R14), Z12
+	MOVQ        R13, BP
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (BP), Z13
+	VFMADD231PS Z10, Z13, Z0
+
+l7:
+	VMOVUPS     (BP)(BX*1), Z13
+	VFMADD231PS Z11, Z13, Z1
+	VMOVUPS     (BP)(CX*1), Z13
+	VFMADD231PS Z12, Z13, Z2
+	VFMADD231PS Z10, Z13, Z3
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z13
+	VFMADD231PS Z11, Z13, Z4
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z13
+	VFMADD231PS Z11, Z13, Z0
+	VMOVUPS     (BP)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z1
+	VFMADD231PS Z10, Z13, Z2
+	VMOVUPS     (BP)(CX*1), Z13
+	VFMADD231PS Z11, Z13, Z3
+	ADDQ        DX, BP
+	CMPQ        R10, $+10
+	JLE         l8
+	VMOVUPS     (BP), Z13
+	VFMADD231PS Z12, Z13, Z4
+
+l8:
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z13
+	VFMADD231PS Z12, Z13, Z0
+	VFMADD231PS Z10, Z13, Z1
+	VMOVUPS     (R13)(BX*1), Z13
+	VFMADD231PS Z11, Z13, Z2
+	VMOVUPS     (R13)(CX*1), Z11
+	VFMADD231PS Z12, Z11, Z3
+	VFMADD231PS Z10, Z11, Z4
+	ADDQ        AX, R13
+	SUBQ        BX, R13
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), BP
+	ADDQ        BP, R14
+	VMOVUPS     (R14), Z10
+	VMOVUPS     64(R14), Z11
+	VMOVUPS     128(R14), Z12
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l9
+	VMOVUPS     64(R14), Z13
+	VFMADD231PS Z10, Z13, Z5
+
+l9:
+	VMOVUPS     64(R14)(BX*1), Z13
+	VFMADD231PS Z11, Z13, Z6
+	VMOVUPS     64(R14)(CX*1), Z13
+	VFMADD231PS Z12, Z13, Z7
+	VFMADD231PS Z10, Z13, Z8
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z13
+	VFMADD231PS Z11, Z13, Z9
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     64(R14), Z13
+	VFMADD231PS Z11, Z13, Z5
+	VMOVUPS     64(R14)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z6
+	VFMADD231PS Z10, Z13, Z7
+	VMOVUPS     64(R14)(CX*1), Z13
+	VFMADD231PS Z11, Z13, Z8
+	ADDQ        DX, R14
+	CMPQ        R10, $+10
+	JLE         l10
+	VMOVUPS     64(R14), Z13
+	VFMADD231PS Z12, Z13, Z9
+
+l10:
+	ADDQ        AX, R13
+	VMOVUPS     64(R13), Z13
+	VFMADD231PS Z12, Z13, Z5
+	VFMADD231PS Z10, Z13, Z6
+	VMOVUPS     64(R13)(BX*1), Z13
+	VFMADD231PS Z11, Z13, Z7
+	VMOVUPS     64(R13)(CX*1), Z11
+	VFMADD231PS Z12, Z11, Z8
+	VFMADD231PS Z10, Z11, Z9
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	CMPQ        R13, $+0
+	JLE         l11
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	MOVQ        depthwiseArgs_x+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	PREFETCHT1  256(R14)
+	PREFETCHT1  320(R14)
+	PREFETCHT1  384(R14)
+	PREFETCHT1  448(R14)
+	PREFETCHT1  512(R14)
+	PREFETCHT1  576(R14)
+	PREFETCHT1  640(R14)
+	PREFETCHT1  704(R14)
+	PREFETCHT1  768(R14)
+	PREFETCHT1  832(R14)
+	ADDQ        $+852, R13
+	MOVQ        R13, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R13
+	MOVQ        depthwiseArgs_out+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	ADDQ        $+212, R13
+	MOVQ        R13, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l12
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z10
+	VADDPS  Z10, Z0, Z0
+	VMOVUPS 64(R9), Z10
+	VADDPS  Z10, Z5, Z5
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z10
+	VADDPS  Z10, Z1, Z1
+	VMOVUPS 64(R9), Z10
+	VADDPS  Z10, Z6, Z6
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z10
+	VADDPS  Z10, Z2, Z2
+	VMOVUPS 64(R9), Z10
+	VADDPS  Z10, Z7, Z7
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z10
+	VADDPS  Z10, Z3, Z3
+	VMOVUPS 64(R9), Z10
+	VADDPS  Z10, Z8, Z8
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z10
+	VADDPS  Z10, Z4, Z4
+	VMOVUPS 64(R9), Z10
+	VADDPS  Z10, Z9, Z9
+
+l12:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 24(R8), Z10
+	VMAXPS       Z10, Z0, Z0
+	VMAXPS       Z10, Z1, Z1
+	VMAXPS       Z10, Z2, Z2
+	VMAXPS       Z10, Z3, Z3
+	VMAXPS       Z10, Z4, Z4
+	VMAXPS       Z10, Z5, Z5
+	VMAXPS       Z10, Z6, Z6
+	VMAXPS       Z10, Z7, Z7
+	VMAXPS       Z10, Z8, Z8
+	VMAXPS       Z10, Z9, Z9
+
+l13:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l14
+	VBROADCASTSS 24(R8), Z10
+	VBROADCASTSS 28(R8), Z11
+	VMAXPS       Z0, Z10, Z12
+	VMINPS       Z12, Z11, Z0
+	VMAXPS       Z1, Z10, Z12
+	VMINPS       Z12, Z11, Z1
+	VMAXPS       Z2, Z10, Z12
+	VMINPS       Z12, Z11, Z2
+	VMAXPS       Z3, Z10, Z12
+	VMINPS       Z12, Z11, Z3
+	VMAXPS       Z4, Z10, Z12
+	VMINPS       Z12, Z11, Z4
+	VMAXPS       Z5, Z10, Z12
+	VMINPS       Z12, Z11, Z5
+	VMAXPS       Z6, Z10, Z12
+	VMINPS       Z12, Z11, Z6
+	VMAXPS       Z7, Z10, Z12
+	VMINPS       Z12, Z11, Z7
+	VMAXPS       Z8, Z10, Z12
+	VMINPS       Z12, Z11, Z8
+	VMAXPS       Z9, Z10, Z10
+	VMINPS       Z10, Z11, Z9
+
+l14:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l15
+	VBROADCASTSS 24(R8), Z10
+	VBROADCASTSS 28(R8), Z11
+	VBROADCASTSS 36(R8), Z12
+	VBROADCASTSS 16(R8), Z13
+	VBROADCASTSS 20(R8), Z14
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z0, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z0
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z1, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z1
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z2, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z2
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z3, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z3
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z4, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z4
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z5, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z5
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z6, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z6
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z7, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z7
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z8, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z8
+	VFMADD231PS  Z9, Z13, Z14
+	VMAXPS       Z14, Z10, Z10
+	VMINPS       Z10, Z11, Z11
+	VFMADD213PS  Z12, Z11, Z9
+
+l15:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l16
+	VBROADCASTSS 32(R8), Z10
+	VBROADCASTSS 36(R8), Z11
+	VFMADD213PS  Z11, Z10, Z0
+	VFMADD213PS  Z11, Z10, Z1
+	VFMADD213PS  Z11, Z10, Z2
+	VFMADD213PS  Z11, Z10, Z3
+	VFMADD213PS  Z11, Z10, Z4
+	VFMADD213PS  Z11, Z10, Z5
+	VFMADD213PS  Z11, Z10, Z6
+	VFMADD213PS  Z11, Z10, Z7
+	VFMADD213PS  Z11, Z10, Z8
+	VFMADD213PS  Z11, Z10, Z9
+
+l16:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z5, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z6, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z7, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z8, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z9, 64(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+128, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+10, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+10, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+5, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise23206AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise23206AVX512(SB), NOSPLIT, $8-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	LEAQ    64(SI), R8
+	VXORPS  Z6, Z6, Z6
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Z6
+
+l4:
+	VMOVAPS Z6, Z7
+	VMOVAPS Z6, Z8
+	VMOVAPS Z6, Z9
+	VMOVAPS Z6, Z10
+	VMOVAPS Z6, Z11
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R11), R13
+	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z12
+	VMOVUPS     64(R14), Z13
+	VMOVUPS     128(R14), Z14
+	MOVQ        R13, BP
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (BP), Z15
+	VFMADD231PS Z12, Z15, Z0
+
+l7:
+	VMOVUPS     (BP)(BX*1), Z15
+	VFMADD231PS Z13, Z15, Z1
+	VMOVUPS     (BP)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z2
+	VFMADD231PS Z12, Z15, Z3
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z15
+	VFMADD231PS Z13, Z15, Z4
+	CMPQ        R10, $+12
+	JLE         l8
+	VMOVUPS     (BP)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z5
+
+l8:
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z15
+	VFMADD231PS Z13, Z15, Z0
+	VMOVUPS     (BP)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z1
+	VFMADD231PS Z12, Z15, Z2
+	VMOVUPS     (BP)(CX*1), Z15
+	VFMADD231PS Z13, Z15, Z3
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z15
+	VFMADD231PS Z14, Z15, Z4
+	VFMADD231PS Z12, Z15, Z5
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z15
+	VFMADD231PS Z14, Z15, Z0
+	VFMADD231PS Z12, Z15, Z1
+	VMOVUPS     (BP)(BX*1), Z15
+	VFMADD231PS Z13, Z15, Z2
+	VMOVUPS     (BP)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z3
+	VFMADD231PS Z12, Z15, Z4
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z12
+	VFMADD231PS Z13, Z12, Z5
+	ADDQ        AX, R13
+	SUBQ        BX, R13
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), BP
+	ADDQ        BP, R14
+	VMOVUPS     (R14), Z12
+	VMOVUPS     64(R14), Z13
+	VMOVUPS     128(R14), Z14
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l9
+	VMOVUPS     64(R14), Z15
+	VFMADD231PS Z12, Z15, Z6
+
+l9:
+	VMOVUPS     64(R14)(BX*1), Z15
+	VFMADD231PS Z13, Z15, Z7
+	VMOVUPS     64(R14)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z8
+	VFMADD231PS Z12, Z15, Z9
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z15
+	VFMADD231PS Z13, Z15, Z10
+	CMPQ        R10, $+12
+	JLE         l10
+	VMOVUPS     64(R14)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z11
+
+l10:
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     64(R14), Z15
+	VFMADD231PS Z13, Z15, Z6
+	VMOVUPS     64(R14)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z7
+	VFMADD231PS Z12, Z15, Z8
+	VMOVUPS     64(R14)(CX*1), Z15
+	VFMADD231PS Z13, Z15, Z9
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z15
+	VFMADD231PS Z14, Z15, Z10
+	VFMADD231PS Z12, Z15, Z11
+	ADDQ        AX, R13
+	VMOVUPS     64(R13), Z15
+	VFMADD231PS Z14, Z15, Z6
+	VFMADD231PS Z12, Z15, Z7
+	VMOVUPS     64(R13)(BX*1), Z15
+	VFMADD231PS Z13, Z15, Z8
+	VMOVUPS     64(R13)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z9
+	VFMADD231PS Z12, Z15, Z10
+	ADDQ        DX, R13
+	VMOVUPS     64(R13), Z12
+	VFMADD231PS Z13, Z12, Z11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	CMPQ        R13, $+0
+	JLE         l11
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	MOVQ        depthwiseArgs_x+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	PREFETCHT1  256(R14)
+	PREFETCHT1  320(R14)
+	PREFETCHT1  384(R14)
+	PREFETCHT1  448(R14)
+	PREFETCHT1  512(R14)
+	PREFETCHT1  576(R14)
+	PREFETCHT1  640(R14)
+	PREFETCHT1  704(R14)
+	PREFETCHT1  768(R14)
+	PREFETCHT1  832(R14)
+	PREFETCHT1  896(R14)
+	PREFETCHT1  960(R14)
+	ADDQ        $+1024, R13
+	MOVQ        R13, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R13
+	MOVQ        depthwiseArgs_out+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	ADDQ        $+256, R13
+	MOVQ        R13, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l12
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z12
+	VADDPS  Z12, Z0, Z0
+	VMOVUPS 64(R9), Z12
+	VADDPS  Z12, Z6, Z6
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z12
+	VADDPS  Z12, Z1, Z1
+	VMOVUPS 64(R9), Z12
+	VADDPS  Z12, Z7, Z7
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z12
+	VADDPS  Z12, Z2, Z2
+	VMOVUPS 64(R9), Z12
+	VADDPS  Z12, Z8, Z8
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z12
+	VADDPS  Z12, Z3, Z3
+	VMOVUPS 64(R9), Z12
+	VADDPS  Z12, Z9, Z9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z12
+	VADDPS  Z12, Z4, Z4
+	VMOVUPS 64(R9), Z12
+	VADDPS  Z12, Z10, Z10
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z12
+	VADDPS  Z12, Z5, Z5
+	VMOVUPS 64(R9), Z12
+	VADDPS  Z12, Z11, Z11
+
+l12:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 24(R8), Z12
+	VMAXPS       Z12, Z0, Z0
+	VMAXPS       Z12, Z1, Z1
+	VMAXPS       Z12, Z2, Z2
+	VMAXPS       Z12, Z3, Z3
+	VMAXPS       Z12, Z4, Z4
+	VMAXPS       Z12, Z5, Z5
+	VMAXPS       Z12, Z6, Z6
+	VMAXPS       Z12, Z7, Z7
+	VMAXPS       Z12, Z8, Z8
+	VMAXPS       Z12, Z9, Z9
+	VMAXPS       Z12, Z10, Z10
+	VMAXPS       Z12, Z11, Z11
+
+l13:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l14
+	VBROADCASTSS 24(R8), Z12
+	VBROADCASTSS 28(R8), Z13
+	VMAXPS       Z0, Z12, Z14
+	VMINPS       Z14, Z13, Z0
+	VMAXPS       Z1, Z12, Z14
+	VMINPS       Z14, Z13, Z1
+	VMAXPS       Z2, Z12, Z14
+	VMINPS       Z14, Z13, Z2
+	VMAXPS       Z3, Z12, Z14
+	VMINPS       Z14, Z13, Z3
+	VMAXPS       Z4, Z12, Z14
+	VMINPS       Z14, Z13, Z4
+	VMAXPS       Z5, Z12, Z14
+	VMINPS       Z14, Z13, Z5
+	VMAXPS       Z6, Z12, Z14
+	VMINPS       Z14, Z13, Z6
+	VMAXPS       Z7, Z12, Z14
+	VMINPS       Z14, Z13, Z7
+	VMAXPS       Z8, Z12, Z14
+	VMINPS       Z14, Z13, Z8
+	VMAXPS       Z9, Z12, Z14
+	VMINPS       Z14, Z13, Z9
+	VMAXPS       Z10, Z12, Z14
+	VMINPS       Z14, Z13, Z10
+	VMAXPS       Z11, Z12, Z12
+	VMINPS       Z12, Z13, Z11
+
+l14:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l15
+	VBROADCASTSS 24(R8), Z12
+	VBROADCASTSS 28(R8), Z13
+	VBROADCASTSS 36(R8), Z14
+	VBROADCASTSS 16(R8), Z15
+	VBROADCASTSS 20(R8), Z16
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z0, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z0
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z1, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z1
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z2, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z2
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z3, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z3
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z4, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z4
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z5, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z5
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z6, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z6
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z7, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z7
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z8, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z8
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z9, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z9
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z10, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z10
+	VFMADD231PS  Z11, Z15, Z16
+	VMAXPS       Z16, Z12, Z12
+	VMINPS       Z12, Z13, Z13
+	VFMADD213PS  Z14, Z13, Z11
+
+l15:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l16
+	VBROADCASTSS 32(R8), Z12
+	VBROADCASTSS 36(R8), Z13
+	VFMADD213PS  Z13, Z12, Z0
+	VFMADD213PS  Z13, Z12, Z1
+	VFMADD213PS  Z13, Z12, Z2
+	VFMADD213PS  Z13, Z12, Z3
+	VFMADD213PS  Z13, Z12, Z4
+	VFMADD213PS  Z13, Z12, Z5
+	VFMADD213PS  Z13, Z12, Z6
+	VFMADD213PS  Z13, Z12, Z7
+	VFMADD213PS  Z13, Z12, Z8
+	VFMADD213PS  Z13, Z12, Z9
+	VFMADD213PS  Z13, Z12, Z10
+	VFMADD213PS  Z13, Z12, Z11
+
+l16:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z6, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z7, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z8, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z9, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z10, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z11, 64(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+128, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+12, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+12, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+6, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise23207AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise23207AVX512(SB), NOSPLIT, $8-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	LEAQ    64(SI), R8
+	VXORPS  Z7, Z7, Z7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Z7
+
+l4:
+	VMOVAPS Z7, Z8
+	VMOVAPS Z7, Z9
+	VMOVAPS Z7, Z10
+	VMOVAPS Z7, Z11
+	VMOVAPS Z7, Z12
+	VMOVAPS Z7, Z13
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R11), R13
+	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z14
+	VMOVUPS     64(R14), Z15
+	VMOVUPS     128(R14), Z16
+	MOVQ        R13, BP
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (BP), Z17
+	VFMADD231PS Z14, Z17, Z0
+
+l7:
+	VMOVUPS     (BP)(BX*1), Z17
+	VFMADD231PS Z15, Z17, Z1
+	VMOVUPS     (BP)(CX*1), Z17
+	VFMADD231PS Z16, Z17, Z2
+	VFMADD231PS Z14, Z17, Z3
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z17
+	VFMADD231PS Z15, Z17, Z4
+	VMOVUPS     (BP)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z5
+	VFMADD231PS Z14, Z17, Z6
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z17
+	VFMADD231PS Z15, Z17, Z0
+	VMOVUPS     (BP)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z1
+	VFMADD231PS Z14, Z17, Z2
+	VMOVUPS     (BP)(CX*1), Z17
+	VFMADD231PS Z15, Z17, Z3
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z17
+	VFMADD231PS Z16, Z17, Z4
+	VFMADD231PS Z14, Z17, Z5
+	VMOVUPS     (BP)(BX*1), Z17
+	VFMADD231PS Z15, Z17, Z6
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z17
+	VFMADD231PS Z16, Z17, Z0
+	VFMADD231PS Z14, Z17, Z1
+	VMOVUPS     (BP)(BX*1), Z17
+	VFMADD231PS Z15, Z17, Z2
+	VMOVUPS     (BP)(CX*1), Z17
+	VFMADD231PS Z16, Z17, Z3
+	VFMADD231PS Z14, Z17, Z4
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z14
+	VFMADD231PS Z15, Z14, Z5
+	CMPQ        R10, $+14
+	JLE         l8
+	VMOVUPS     (BP)(BX*1), Z14
+	VFMADD231PS Z16, Z14, Z6
+
+l8:
+	ADDQ        AX, R13
+	SUBQ        BX, R13
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), BP
+	ADDQ        BP, R14
+	VMOVUPS     (R14), Z14
+	VMOVUPS     64(R14), Z15
+	VMOVUPS     128(R14), Z16
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l9
+	VMOVUPS     64(R14), Z17
+	VFMADD231PS Z14, Z17, Z7
+
+l9:
+	VMOVUPS     64(R14)(BX*1), Z17
+	VFMADD231PS Z15, Z17, Z8
+	VMOVUPS     64(R14)(CX*1), Z17
+	VFMADD231PS Z16, Z17, Z9
+	VFMADD231PS Z14, Z17, Z10
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z17
+	VFMADD231PS Z15, Z17, Z11
+	VMOVUPS     64(R14)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z12
+	VFMADD231PS Z14, Z17, Z13
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     64(R14), Z17
+	VFMADD231PS Z15, Z17, Z7
+	VMOVUPS     64(R14)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z8
+	VFMADD231PS Z14, Z17, Z9
+	VMOVUPS     64(R14)(CX*1), Z17
+	VFMADD231PS Z15, Z17, Z10
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z17
+	VFMADD231PS Z16, Z17, Z11
+	VFMADD231PS Z14, Z17, Z12
+	VMOVUPS     64(R14)(BX*1), Z17
+	VFMADD231PS Z15, Z17, Z13
+	ADDQ        AX, R13
+	VMOVUPS     64(R13), Z17
+	VFMADD231PS Z16, Z17, Z7
+	VFMADD231PS Z14, Z17, Z8
+	VMOVUPS     64(R13)(BX*1), Z17
+	VFMADD231PS Z15, Z17, Z9
+	VMOVUPS     64(R13)(CX*1), Z17
+	VFMADD231PS Z16, Z17, Z10
+	VFMADD231PS Z14, Z17, Z11
+	ADDQ        DX, R13
+	VMOVUPS     64(R13), Z14
+	VFMADD231PS Z15, Z14, Z12
+	CMPQ        R10, $+14
+	JLE         l10
+	VMOVUPS     64(R13)(BX*1), Z14
+	VFMADD231PS Z16, Z14, Z13
+
+l10:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R13
+	CMPQ       R13, $+0
+	JLE        l11
+	MOVQ       depthwiseArgs_nextX+0(R15), R13
+	MOVQ       depthwiseArgs_x+0(R15), R14
+	ADDQ       R13, R14
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	PREFETCHT1 320(R14)
+	PREFETCHT1 384(R14)
+	PREFETCHT1 448(R14)
+	PREFETCHT1 512(R14)
+	PREFETCHT1 576(R14)
+	PREFETCHT1 640(R14)
+	PREFETCHT1 704(R14)
+	PREFETCHT1 768(R14)
+	PREFETCHT1 832(R14)
+	PREFETCHT1 896(R14)
+	PREFETCHT1 960(R14)
+	PREFETCHT1 1024(R14)
+	PREFETCHT1 1088(R14)
+	PREFETCHT1 1152(R14)
+	ADDQ       $+1192, R13
+	MOVQ       R13, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R13
+	MOVQ       depthwiseArgs_out+0(R15), R14
+	ADDQ       R13, R14
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	ADDQ       $+296, R13
+	MOVQ       R13, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l12
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z14
+	VADDPS  Z14, Z0, Z0
+	VMOVUPS 64(R9), Z14
+	VADDPS  Z14, Z7, Z7
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z14
+	VADDPS  Z14, Z1, Z1
+	VMOVUPS 64(R9), Z14
+	VADDPS  Z14, Z8, Z8
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z14
+	VADDPS  Z14, Z2, Z2
+	VMOVUPS 64(R9), Z14
+	VADDPS  Z14, Z9, Z9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z14
+	VADDPS  Z14, Z3, Z3
+	VMOVUPS 64(R9), Z14
+	VADDPS  Z14, Z10, Z10
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z14
+	VADDPS  Z14, Z4, Z4
+	VMOVUPS 64(R9), Z14
+	VADDPS  Z14, Z11, Z11
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z14
+	VADDPS  Z14, Z5, Z5
+	VMOVUPS 64(R9), Z14
+	VADDPS  Z14, Z12, Z12
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z14
+	VADDPS  Z14, Z6, Z6
+	VMOVUPS 64(R9), Z14
+	VADDPS  Z14, Z13, Z13
+
+l12:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 24(R8), Z14
+	VMAXPS       Z14, Z0, Z0
+	VMAXPS       Z14, Z1, Z1
+	VMAXPS       Z14, Z2, Z2
+	VMAXPS       Z14, Z3, Z3
+	VMAXPS       Z14, Z4, Z4
+	VMAXPS       Z14, Z5, Z5
+	VMAXPS       Z14, Z6, Z6
+	VMAXPS       Z14, Z7, Z7
+	VMAXPS       Z14, Z8, Z8
+	VMAXPS       Z14, Z9, Z9
+	VMAXPS       Z14, Z10, Z10
+	VMAXPS       Z14, Z11, Z11
+	VMAXPS       Z14, Z12, Z12
+	VMAXPS       Z14, Z13, Z13
+
+l13:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l14
+	VBROADCASTSS 24(R8), Z14
+	VBROADCASTSS 28(R8), Z15
+	VMAXPS       Z0, Z14, Z16
+	VMINPS       Z16, Z15, Z0
+	VMAXPS       Z1, Z14, Z16
+	VMINPS       Z16, Z15, Z1
+	VMAXPS       Z2, Z14, Z16
+	VMINPS       Z16, Z15, Z2
+	VMAXPS       Z3, Z14, Z16
+	VMINPS       Z16, Z15, Z3
+	VMAXPS       Z4, Z14, Z16
+	VMINPS       Z16, Z15, Z4
+	VMAXPS       Z5, Z14, Z16
+	VMINPS       Z16, Z15, Z5
+	VMAXPS       Z6, Z14, Z16
+	VMINPS       Z16, Z15, Z6
+	VMAXPS       Z7, Z14, Z16
+	VMINPS       Z16, Z15, Z7
+	VMAXPS       Z8, Z14, Z16
+	VMINPS       Z16, Z15, Z8
+	VMAXPS       Z9, Z14, Z16
+	VMINPS       Z16, Z15, Z9
+	VMAXPS       Z10, Z14, Z16
+	VMINPS       Z16, Z15, Z10
+	VMAXPS       Z11, Z14, Z16
+	VMINPS       Z16, Z15, Z11
+	VMAXPS       Z12, Z14, Z16
+	VMINPS       Z16, Z15, Z12
+	VMAXPS       Z13, Z14, Z14
+	VMINPS       Z14, Z15, Z13
+
+l14:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l15
+	VBROADCASTSS 24(R8), Z14
+	VBROADCASTSS 28(R8), Z15
+	VBROADCASTSS 36(R8), Z16
+	VBROADCASTSS 16(R8), Z17
+	VBROADCASTSS 20(R8), Z18
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z0, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z0
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z1, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z1
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z2, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z2
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z3, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z3
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z4, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z4
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z5, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z5
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z6, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z6
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z7, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z7
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z8, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z8
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z9, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z9
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z10, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z10
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z11, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z11
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z12, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z12
+	VFMADD231PS  Z13, Z17, Z18
+	VMAXPS       Z18, Z14, Z14
+	VMINPS       Z14, Z15, Z15
+	VFMADD213PS  Z16, Z15, Z13
+
+l15:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l16
+	VBROADCASTSS 32(R8), Z14
+	VBROADCASTSS 36(R8), Z15
+	VFMADD213PS  Z15, Z14, Z0
+	VFMADD213PS  Z15, Z14, Z1
+	VFMADD213PS  Z15, Z14, Z2
+	VFMADD213PS  Z15, Z14, Z3
+	VFMADD213PS  Z15, Z14, Z4
+	VFMADD213PS  Z15, Z14, Z5
+	VFMADD213PS  Z15, Z14, Z6
+	VFMADD213PS  Z15, Z14, Z7
+	VFMADD213PS  Z15, Z14, Z8
+	VFMADD213PS  Z15, Z14, Z9
+	VFMADD213PS  Z15, Z14, Z10
+	VFMADD213PS  Z15, Z14, Z11
+	VFMADD213PS  Z15, Z14, Z12
+	VFMADD213PS  Z15, Z14, Z13
+
+l16:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z7, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z8, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z9, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z10, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z11, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z12, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)
+	VMOVUPS Z13, 64(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+128, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+14, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+14, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+7, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise23208AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise23208AVX512(SB), NOSPLIT, $8-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	LEAQ    64(SI), R8
+	VXORPS  Z8, Z8, Z8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Z8
+
+l4:
+	VMOVAPS Z8, Z9
+	VMOVAPS Z8, Z10
+	VMOVAPS Z8, Z11
+	VMOVAPS Z8, Z12
+	VMOVAPS Z8, Z13
+	VMOVAPS Z8, Z14
+	VMOVAPS Z8, Z15
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R11), R13
+	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z16
+	VMOVUPS     64(R14), Z17
+	VMOVUPS     128(R14), Z18
+	MOVQ        R13, BP
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (BP), Z19
+	VFMADD231PS Z16, Z19, Z0
+
+l7:
+	VMOVUPS     (BP)(BX*1), Z19
+	VFMADD231PS Z17, Z19, Z1
+	VMOVUPS     (BP)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z2
+	VFMADD231PS Z16, Z19, Z3
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z19
+	VFMADD231PS Z17, Z19, Z4
+	VMOVUPS     (BP)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z5
+	VFMADD231PS Z16, Z19, Z6
+	VMOVUPS     (BP)(CX*1), Z19
+	VFMADD231PS Z17, Z19, Z7
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z19
+	VFMADD231PS Z17, Z19, Z0
+	VMOVUPS     (BP)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z1
+	VFMADD231PS Z16, Z19, Z2
+	VMOVUPS     (BP)(CX*1), Z19
+	VFMADD231PS Z17, Z19, Z3
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z19
+	VFMADD231PS Z18, Z19, Z4
+	VFMADD231PS Z16, Z19, Z5
+	VMOVUPS     (BP)(BX*1), Z19
+	VFMADD231PS Z17, Z19, Z6
+	CMPQ        R10, $+16
+	JLE         l8
+	VMOVUPS     (BP)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z7
+
+l8:
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z19
+	VFMADD231PS Z18, Z19, Z0
+	VFMADD231PS Z16, Z19, Z1
+	VMOVUPS     (BP)(BX*1), Z19
+	VFMADD231PS Z17, Z19, Z2
+	VMOVUPS     (BP)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z3
+	VFMADD231PS Z16, Z19, Z4
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z19
+	VFMADD231PS Z17, Z19, Z5
+	VMOVUPS     (BP)(BX*1), Z17
+	VFMADD231PS Z18, Z17, Z6
+	VFMADD231PS Z16, Z17, Z7
+	ADDQ        AX, R13
+	SUBQ        BX, R13
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), BP
+	ADDQ        BP, R14
+	VMOVUPS     (R14), Z16
+	VMOVUPS     64(R14), Z17
+	VMOVUPS     128(R14), Z18
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l9
+	VMOVUPS     64(R14), Z19
+	VFMADD231PS Z16, Z19, Z8
+
+l9:
+	VMOVUPS     64(R14)(BX*1), Z19
+	VFMADD231PS Z17, Z19, Z9
+	VMOVUPS     64(R14)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z10
+	VFMADD231PS Z16, Z19, Z11
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z19
+	VFMADD231PS Z17, Z19, Z12
+	VMOVUPS     64(R14)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z13
+	VFMADD231PS Z16, Z19, Z14
+	VMOVUPS     64(R14)(CX*1), Z19
+	VFMADD231PS Z17, Z19, Z15
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     64(R14), Z19
+	VFMADD231PS Z17, Z19, Z8
+	VMOVUPS     64(R14)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z9
+	VFMADD231PS Z16, Z19, Z10
+	VMOVUPS     64(R14)(CX*1), Z19
+	VFMADD231PS Z17, Z19, Z11
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z19
+	VFMADD231PS Z18, Z19, Z12
+	VFMADD231PS Z16, Z19, Z13
+	VMOVUPS     64(R14)(BX*1), Z19
+	VFMADD231PS Z17, Z19, Z14
+	CMPQ        R10, $+16
+	JLE         l10
+	VMOVUPS     64(R14)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z15
+
+l10:
+	ADDQ        AX, R13
+	VMOVUPS     64(R13), Z19
+	VFMADD231PS Z18, Z19, Z8
+	VFMADD231PS Z16, Z19, Z9
+	VMOVUPS     64(R13)(BX*1), Z19
+	VFMADD231PS Z17, Z19, Z10
+	VMOVUPS     64(R13)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z11
+	VFMADD231PS Z16, Z19, Z12
+	ADDQ        DX, R13
+	VMOVUPS     64(R13), Z19
+	VFMADD231PS Z17, Z19, Z13
+	VMOVUPS     64(R13)(BX*1), Z17
+	VFMADD231PS Z18, Z17, Z14
+	VFMADD231PS Z16, Z17, Z15
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	CMPQ        R13, $+0
+	JLE         l11
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	MOVQ        depthwiseArgs_x+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	PREFETCHT1  256(R14)
+	PREFETCHT1  320(R14)
+	PREFETCHT1  384(R14)
+	PREFETCHT1  448(R14)
+	PREFETCHT1  512(R14)
+	PREFETCHT1  576(R14)
+	PREFETCHT1  640(R14)
+	PREFETCHT1  704(R14)
+	PREFETCHT1  768(R14)
+	PREFETCHT1  832(R14)
+	PREFETCHT1  896(R14)
+	PREFETCHT1  960(R14)
+	PREFETCHT1  1024(R14)
+	PREFETCHT1  1088(R14)
+	PREFETCHT1  1152(R14)
+	PREFETCHT1  1216(R14)
+	PREFETCHT1  1280(R14)
+	PREFETCHT1  1344(R14)
+	ADDQ        $+1364, R13
+	MOVQ        R13, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R13
+	MOVQ        depthwiseArgs_out+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	PREFETCHT1  256(R14)
+	PREFETCHT1  320(R14)
+	ADDQ        $+340, R13
+	MOVQ        R13, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l12
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z0, Z0
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z8, Z8
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z1, Z1
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z9, Z9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z2, Z2
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z10, Z10
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z3, Z3
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z11, Z11
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z4, Z4
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z12, Z12
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z5, Z5
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z13, Z13
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z6, Z6
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z14, Z14
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z7, Z7
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z15, Z15
+
+l12:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 24(R8), Z16
+	VMAXPS       Z16, Z0, Z0
+	VMAXPS       Z16, Z1, Z1
+	VMAXPS       Z16, Z2, Z2
+	VMAXPS       Z16, Z3, Z3
+	VMAXPS       Z16, Z4, Z4
+	VMAXPS       Z16, Z5, Z5
+	VMAXPS       Z16, Z6, Z6
+	VMAXPS       Z16, Z7, Z7
+	VMAXPS       Z16, Z8, Z8
+	VMAXPS       Z16, Z9, Z9
+	VMAXPS       Z16, Z10, Z10
+	VMAXPS       Z16, Z11, Z11
+	VMAXPS       Z16, Z12, Z12
+	VMAXPS       Z16, Z13, Z13
+	VMAXPS       Z16, Z14, Z14
+	VMAXPS       Z16, Z15, Z15
+
+l13:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l14
+	VBROADCASTSS 24(R8), Z16
+	VBROADCASTSS 28(R8), Z17
+	VMAXPS       Z0, Z16, Z18
+	VMINPS       Z18, Z17, Z0
+	VMAXPS       Z1, Z16, Z18
+	VMINPS       Z18, Z17, Z1
+	VMAXPS       Z2, Z16, Z18
+	VMINPS       Z18, Z17, Z2
+	VMAXPS       Z3, Z16, Z18
+	VMINPS       Z18, Z17, Z3
+	VMAXPS       Z4, Z16, Z18
+	VMINPS       Z18, Z17, Z4
+	VMAXPS       Z5, Z16, Z18
+	VMINPS       Z18, Z17, Z5
+	VMAXPS       Z6, Z16, Z18
+	VMINPS       Z18, Z17, Z6
+	VMAXPS       Z7, Z16, Z18
+	VMINPS       Z18, Z17, Z7
+	VMAXPS       Z8, Z16, Z18
+	VMINPS       Z18, Z17, Z8
+	VMAXPS       Z9, Z16, Z18
+	VMINPS       Z18, Z17, Z9
+	VMAXPS       Z10, Z16, Z18
+	VMINPS       Z18, Z17, Z10
+	VMAXPS       Z11, Z16, Z18
+	VMINPS       Z18, Z17, Z11
+	VMAXPS       Z12, Z16, Z18
+	VMINPS       Z18, Z17, Z12
+	VMAXPS       Z13, Z16, Z18
+	VMINPS       Z18, Z17, Z13
+	VMAXPS       Z14, Z16, Z18
+	VMINPS       Z18, Z17, Z14
+	VMAXPS       Z15, Z16, Z16
+	VMINPS       Z16, Z17, Z15
+
+l14:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l15
+	VBROADCASTSS 24(R8), Z16
+	VBROADCASTSS 28(R8), Z17
+	VBROADCASTSS 36(R8), Z18
+	VBROADCASTSS 16(R8), Z19
+	VBROADCASTSS 20(R8), Z20
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z0, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z0
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z1, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z1
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z2, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z2
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z3, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z3
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z4, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z4
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z5, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z5
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z6, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z6
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z7, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z7
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z8, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z8
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z9, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z9
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z10, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z10
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z11, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z11
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z12, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z12
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z13, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z13
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z14, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z14
+	VFMADD231PS  Z15, Z19, Z20
+	VMAXPS       Z20, Z16, Z16
+	VMINPS       Z16, Z17, Z17
+	VFMADD213PS  Z18, Z17, Z15
+
+l15:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l16
+	VBROADCASTSS 32(R8), Z16
+	VBROADCASTSS 36(R8), Z17
+	VFMADD213PS  Z17, Z16, Z0
+	VFMADD213PS  Z17, Z16, Z1
+	VFMADD213PS  Z17, Z16, Z2
+	VFMADD213PS  Z17, Z16, Z3
+	VFMADD213PS  Z17, Z16, Z4
+	VFMADD213PS  Z17, Z16, Z5
+	VFMADD213PS  Z17, Z16, Z6
+	VFMADD213PS  Z17, Z16, Z7
+	VFMADD213PS  Z17, Z16, Z8
+	VFMADD213PS  Z17, Z16, Z9
+	VFMADD213PS  Z17, Z16, Z10
+	VFMADD213PS  Z17, Z16, Z11
+	VFMADD213PS  Z17, Z16, Z12
+	VFMADD213PS  Z17, Z16, Z13
+	VFMADD213PS  Z17, Z16, Z14
+	VFMADD213PS  Z17, Z16, Z15
+
+l16:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z8, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z9, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z10, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z11, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z12, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z13, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)
+	VMOVUPS Z14, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)
+	VMOVUPS Z15, 64(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+128, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+16, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+16, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise23209AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise23209AVX512(SB), NOSPLIT, $8-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	LEAQ    64(SI), R8
+	VXORPS  Z9, Z9, Z9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Z9
+
+l4:
+	VMOVAPS Z9, Z10
+	VMOVAPS Z9, Z11
+	VMOVAPS Z9, Z12
+	VMOVAPS Z9, Z13
+	VMOVAPS Z9, Z14
+	VMOVAPS Z9, Z15
+	VMOVAPS Z9, Z16
+	VMOVAPS Z9, Z17
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R11), R13
+	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z18
+	VMOVUPS     64(R14), Z19
+	VMOVUPS     128(R14), Z20
+	MOVQ        R13, BP
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (BP), Z21
+	VFMADD231PS Z18, Z21, Z0
+
+l7:
+	VMOVUPS     (BP)(BX*1), Z21
+	VFMADD231PS Z19, Z21, Z1
+	VMOVUPS     (BP)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z2
+	VFMADD231PS Z18, Z21, Z3
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z21
+	VFMADD231PS Z19, Z21, Z4
+	VMOVUPS     (BP)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z5
+	VFMADD231PS Z18, Z21, Z6
+	VMOVUPS     (BP)(CX*1), Z21
+	VFMADD231PS Z19, Z21, Z7
+	ADDQ        DX, BP
+	CMPQ        R10, $+18
+	JLE         l8
+	VMOVUPS     (BP), Z21
+	VFMADD231PS Z20, Z21, Z8
+
+l8:
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z21
+	VFMADD231PS Z19, Z21, Z0
+	VMOVUPS     (BP)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z1
+	VFMADD231PS Z18, Z21, Z2
+	VMOVUPS     (BP)(CX*1), Z21
+	VFMADD231PS Z19, Z21, Z3
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z21
+	VFMADD231PS Z20, Z21, Z4
+	VFMADD231PS Z18, Z21, Z5
+	VMOVUPS     (BP)(BX*1), Z21
+	VFMADD231PS Z19, Z21, Z6
+	VMOVUPS     (BP)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z7
+	VFMADD231PS Z18, Z21, Z8
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z21
+	VFMADD231PS Z20, Z21, Z0
+	VFMADD231PS Z18, Z21, Z1
+	VMOVUPS     (BP)(BX*1), Z21
+	VFMADD231PS Z19, Z21, Z2
+	VMOVUPS     (BP)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z3
+	VFMADD231PS Z18, Z21, Z4
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z21
+	VFMADD231PS Z19, Z21, Z5
+	VMOVUPS     (BP)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z6
+	VFMADD231PS Z18, Z21, Z7
+	VMOVUPS     (BP)(CX*1), Z18
+	VFMADD231PS Z19, Z18, Z8
+	ADDQ        AX, R13
+	SUBQ        BX, R13
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), BP
+	ADDQ        BP, R14
+	VMOVUPS     (R14), Z18
+	VMOVUPS     64(R14), Z19
+	VMOVUPS     128(R14), Z20
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l9
+	VMOVUPS     64(R14), Z21
+	VFMADD231PS Z18, Z21, Z9
+
+l9:
+	VMOVUPS     64(R14)(BX*1), Z21
+	VFMADD231PS Z19, Z21, Z10
+	VMOVUPS     64(R14)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z11
+	VFMADD231PS Z18, Z21, Z12
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z21
+	VFMADD231PS Z19, Z21, Z13
+	VMOVUPS     64(R14)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z14
+	VFMADD231PS Z18, Z21, Z15
+	VMOVUPS     64(R14)(CX*1), Z21
+	VFMADD231PS Z19, Z21, Z16
+	ADDQ        DX, R14
+	CMPQ        R10, $+18
+	JLE         l10
+	VMOVUPS     64(R14), Z21
+	VFMADD231PS Z20, Z21, Z17
+
+l10:
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     64(R14), Z21
+	VFMADD231PS Z19, Z21, Z9
+	VMOVUPS     64(R14)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z10
+	VFMADD231PS Z18, Z21, Z11
+	VMOVUPS     64(R14)(CX*1), Z21
+	VFMADD231PS Z19, Z21, Z12
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z21
+	VFMADD231PS Z20, Z21, Z13
+	VFMADD231PS Z18, Z21, Z14
+	VMOVUPS     64(R14)(BX*1), Z21
+	VFMADD231PS Z19, Z21, Z15
+	VMOVUPS     64(R14)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z16
+	VFMADD231PS Z18, Z21, Z17
+	ADDQ        AX, R13
+	VMOVUPS     64(R13), Z21
+	VFMADD231PS Z20, Z21, Z9
+	VFMADD231PS Z18, Z21, Z10
+	VMOVUPS     64(R13)(BX*1), Z21
+	VFMADD231PS Z19, Z21, Z11
+	VMOVUPS     64(R13)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z12
+	VFMADD231PS Z18, Z21, Z13
+	ADDQ        DX, R13
+	VMOVUPS     64(R13), Z21
+	VFMADD231PS Z19, Z21, Z14
+	VMOVUPS     64(R13)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z15
+	VFMADD231PS Z18, Z21, Z16
+	VMOVUPS     64(R13)(CX*1), Z18
+	VFMADD231PS Z19, Z18, Z17
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	CMPQ        R13, $+0
+	JLE         l11
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	MOVQ        depthwiseArgs_x+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	PREFETCHT1  256(R14)
+	PREFETCHT1  320(R14)
+	PREFETCHT1  384(R14)
+	PREFETCHT1  448(R14)
+	PREFETCHT1  512(R14)
+	PREFETCHT1  576(R14)
+	PREFETCHT1  640(R14)
+	PREFETCHT1  704(R14)
+	PREFETCHT1  768(R14)
+	PREFETCHT1  832(R14)
+	PREFETCHT1  896(R14)
+	PREFETCHT1  960(R14)
+	PREFETCHT1  1024(R14)
+	PREFETCHT1  1088(R14)
+	PREFETCHT1  1152(R14)
+	PREFETCHT1  1216(R14)
+	PREFETCHT1  1280(R14)
+	PREFETCHT1  1344(R14)
+	PREFETCHT1  1408(R14)
+	PREFETCHT1  1472(R14)
+	ADDQ        $+1536, R13
+	MOVQ        R13, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R13
+	MOVQ        depthwiseArgs_out+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	PREFETCHT1  256(R14)
+	PREFETCHT1  320(R14)
+	ADDQ        $+384, R13
+	MOVQ        R13, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l12
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z0, Z0
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z9, Z9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z1, Z1
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z10, Z10
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z2, Z2
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z11, Z11
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z3, Z3
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z12, Z12
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z4, Z4
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z13, Z13
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z5, Z5
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z14, Z14
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z6, Z6
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z15, Z15
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z7, Z7
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z16, Z16
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z8, Z8
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z17, Z17
+
+l12:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 24(R8), Z18
+	VMAXPS       Z18, Z0, Z0
+	VMAXPS       Z18, Z1, Z1
+	VMAXPS       Z18, Z2, Z2
+	VMAXPS       Z18, Z3, Z3
+	VMAXPS       Z18, Z4, Z4
+	VMAXPS       Z18, Z5, Z5
+	VMAXPS       Z18, Z6, Z6
+	VMAXPS       Z18, Z7, Z7
+	VMAXPS       Z18, Z8, Z8
+	VMAXPS       Z18, Z9, Z9
+	VMAXPS       Z18, Z10, Z10
+	VMAXPS       Z18, Z11, Z11
+	VMAXPS       Z18, Z12, Z12
+	VMAXPS       Z18, Z13, Z13
+	VMAXPS       Z18, Z14, Z14
+	VMAXPS       Z18, Z15, Z15
+	VMAXPS       Z18, Z16, Z16
+	VMAXPS       Z18, Z17, Z17
+
+l13:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l14
+	VBROADCASTSS 24(R8), Z18
+	VBROADCASTSS 28(R8), Z19
+	VMAXPS       Z0, Z18, Z20
+	VMINPS       Z20, Z19, Z0
+	VMAXPS       Z1, Z18, Z20
+	VMINPS       Z20, Z19, Z1
+	VMAXPS       Z2, Z18, Z20
+	VMINPS       Z20, Z19, Z2
+	VMAXPS       Z3, Z18, Z20
+	VMINPS       Z20, Z19, Z3
+	VMAXPS       Z4, Z18, Z20
+	VMINPS       Z20, Z19, Z4
+	VMAXPS       Z5, Z18, Z20
+	VMINPS       Z20, Z19, Z5
+	VMAXPS       Z6, Z18, Z20
+	VMINPS       Z20, Z19, Z6
+	VMAXPS       Z7, Z18, Z20
+	VMINPS       Z20, Z19, Z7
+	VMAXPS       Z8, Z18, Z20
+	VMINPS       Z20, Z19, Z8
+	VMAXPS       Z9, Z18, Z20
+	VMINPS       Z20, Z19, Z9
+	VMAXPS       Z10, Z18, Z20
+	VMINPS       Z20, Z19, Z10
+	VMAXPS       Z11, Z18, Z20
+	VMINPS       Z20, Z19, Z11
+	VMAXPS       Z12, Z18, Z20
+	VMINPS       Z20, Z19, Z12
+	VMAXPS       Z13, Z18, Z20
+	VMINPS       Z20, Z19, Z13
+	VMAXPS       Z14, Z18, Z20
+	VMINPS       Z20, Z19, Z14
+	VMAXPS       Z15, Z18, Z20
+	VMINPS       Z20, Z19, Z15
+	VMAXPS       Z16, Z18, Z20
+	VMINPS       Z20, Z19, Z16
+	VMAXPS       Z17, Z18, Z18
+	VMINPS       Z18, Z19, Z17
+
+l14:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l15
+	VBROADCASTSS 24(R8), Z18
+	VBROADCASTSS 28(R8), Z19
+	VBROADCASTSS 36(R8), Z20
+	VBROADCASTSS 16(R8), Z21
+	VBROADCASTSS 20(R8), Z22
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z0, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z0
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z1, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z1
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z2, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z2
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z3, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z3
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z4, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z4
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z5, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z5
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z6, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z6
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z7, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z7
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z8, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z8
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z9, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z9
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z10, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z10
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z11, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z11
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z12, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z12
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z13, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z13
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z14, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z14
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z15, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z15
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z16, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z16
+	VFMADD231PS  Z17, Z21, Z22
+	VMAXPS       Z22, Z18, Z18
+	VMINPS       Z18, Z19, Z19
+	VFMADD213PS  Z20, Z19, Z17
+
+l15:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l16
+	VBROADCASTSS 32(R8), Z18
+	VBROADCASTSS 36(R8), Z19
+	VFMADD213PS  Z19, Z18, Z0
+	VFMADD213PS  Z19, Z18, Z1
+	VFMADD213PS  Z19, Z18, Z2
+	VFMADD213PS  Z19, Z18, Z3
+	VFMADD213PS  Z19, Z18, Z4
+	VFMADD213PS  Z19, Z18, Z5
+	VFMADD213PS  Z19, Z18, Z6
+	VFMADD213PS  Z19, Z18, Z7
+	VFMADD213PS  Z19, Z18, Z8
+	VFMADD213PS  Z19, Z18, Z9
+	VFMADD213PS  Z19, Z18, Z10
+	VFMADD213PS  Z19, Z18, Z11
+	VFMADD213PS  Z19, Z18, Z12
+	VFMADD213PS  Z19, Z18, Z13
+	VFMADD213PS  Z19, Z18, Z14
+	VFMADD213PS  Z19, Z18, Z15
+	VFMADD213PS  Z19, Z18, Z16
+	VFMADD213PS  Z19, Z18, Z17
+
+l16:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z9, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z10, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z11, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z12, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z13, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z14, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)
+	VMOVUPS Z15, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)
+	VMOVUPS Z16, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)
+	VMOVUPS Z17, 64(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+128, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+18, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+18, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+9, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise23210AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise23210AVX512(SB), NOSPLIT, $8-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	LEAQ    64(SI), R8
+	VXORPS  Z10, Z10, Z10
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Z10
+
+l4:
+	VMOVAPS Z10, Z11
+	VMOVAPS Z10, Z12
+	VMOVAPS Z10, Z13
+	VMOVAPS Z10, Z14
+	VMOVAPS Z10, Z15
+	VMOVAPS Z10, Z16
+	VMOVAPS Z10, Z17
+	VMOVAPS Z10, Z18
+	VMOVAPS Z10, Z19
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R11), R13
+	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z20
+	VMOVUPS     64(R14), Z21
+	VMOVUPS     128(R14), Z22
+	MOVQ        R13, BP
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z20, Z23, Z0
+
+l7:
+	VMOVUPS     (BP)(BX*1), Z23
+	VFMADD231PS Z21, Z23, Z1
+	VMOVUPS     (BP)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z2
+	VFMADD231PS Z20, Z23, Z3
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z21, Z23, Z4
+	VMOVUPS     (BP)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z5
+	VFMADD231PS Z20, Z23, Z6
+	VMOVUPS     (BP)(CX*1), Z23
+	VFMADD231PS Z21, Z23, Z7
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z22, Z23, Z8
+	VFMADD231PS Z20, Z23, Z9
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z21, Z23, Z0
+	VMOVUPS     (BP)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z1
+	VFMADD231PS Z20, Z23, Z2
+	VMOVUPS     (BP)(CX*1), Z23
+	VFMADD231PS Z21, Z23, Z3
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z22, Z23, Z4
+	VFMADD231PS Z20, Z23, Z5
+	VMOVUPS     (BP)(BX*1), Z23
+	VFMADD231PS Z21, Z23, Z6
+	VMOVUPS     (BP)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z7
+	VFMADD231PS Z20, Z23, Z8
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z21, Z23, Z9
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z22, Z23, Z0
+	VFMADD231PS Z20, Z23, Z1
+	VMOVUPS     (BP)(BX*1), Z23
+	VFMADD231PS Z21, Z23, Z2
+	VMOVUPS     (BP)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z3
+	VFMADD231PS Z20, Z23, Z4
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z21, Z23, Z5
+	VMOVUPS     (BP)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z6
+	VFMADD231PS Z20, Z23, Z7
+	VMOVUPS     (BP)(CX*1), Z20
+	VFMADD231PS Z21, Z20, Z8
+	ADDQ        DX, BP
+	CMPQ        R10, $+20
+	JLE         l8
+	VMOVUPS     (BP), Z20
+	VFMADD231PS Z22, Z20, Z9
+
+l8:
+	ADDQ        AX, R13
+	SUBQ        BX, R13
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), BP
+	ADDQ        BP, R14
+	VMOVUPS     (R14), Z20
+	VMOVUPS     64(R14), Z21
+	VMOVUPS     128(R14), Z22
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l9
+	VMOVUPS     64(R14), Z23
+	VFMADD231PS Z20, Z23, Z10
+
+l9:
+	VMOVUPS     64(R14)(BX*1), Z23
+	VFMADD231PS Z21, Z23, Z11
+	VMOVUPS     64(R14)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z12
+	VFMADD231PS Z20, Z23, Z13
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z23
+	VFMADD231PS Z21, Z23, Z14
+	VMOVUPS     64(R14)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z15
+	VFMADD231PS Z20, Z23, Z16
+	VMOVUPS     64(R14)(CX*1), Z23
+	VFMADD231PS Z21, Z23, Z17
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z23
+	VFMADD231PS Z22, Z23, Z18
+	VFMADD231PS Z20, Z23, Z19
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     64(R14), Z23
+	VFMADD231PS Z21, Z23, Z10
+	VMOVUPS     64(R14)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z11
+	VFMADD231PS Z20, Z23, Z12
+	VMOVUPS     64(R14)(CX*1), Z23
+	VFMADD231PS Z21, Z23, Z13
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z23
+	VFMADD231PS Z22, Z23, Z14
+	VFMADD231PS Z20, Z23, Z15
+	VMOVUPS     64(R14)(BX*1), Z23
+	VFMADD231PS Z21, Z23, Z16
+	VMOVUPS     64(R14)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z17
+	VFMADD231PS Z20, Z23, Z18
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z23
+	VFMADD231PS Z21, Z23, Z19
+	ADDQ        AX, R13
+	VMOVUPS     64(R13), Z23
+	VFMADD231PS Z22, Z23, Z10
+	VFMADD231PS Z20, Z23, Z11
+	VMOVUPS     64(R13)(BX*1), Z23
+	VFMADD231PS Z21, Z23, Z12
+	VMOVUPS     64(R13)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z13
+	VFMADD231PS Z20, Z23, Z14
+	ADDQ        DX, R13
+	VMOVUPS     64(R13), Z23
+	VFMADD231PS Z21, Z23, Z15
+	VMOVUPS     64(R13)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z16
+	VFMADD231PS Z20, Z23, Z17
+	VMOVUPS     64(R13)(CX*1), Z20
+	VFMADD231PS Z21, Z20, Z18
+	ADDQ        DX, R13
+	CMPQ        R10, $+20
+	JLE         l10
+	VMOVUPS     64(R13), Z20
+	VFMADD231PS Z22, Z20, Z19
+
+l10:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R13
+	CMPQ       R13, $+0
+	JLE        l11
+	MOVQ       depthwiseArgs_nextX+0(R15), R13
+	MOVQ       depthwiseArgs_x+0(R15), R14
+	ADDQ       R13, R14
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	PREFETCHT1 320(R14)
+	PREFETCHT1 384(R14)
+	PREFETCHT1 448(R14)
+	PREFETCHT1 512(R14)
+	PREFETCHT1 576(R14)
+	PREFETCHT1 640(R14)
+	PREFETCHT1 704(R14)
+	PREFETCHT1 768(R14)
+	PREFETCHT1 832(R14)
+	PREFETCHT1 896(R14)
+	PREFETCHT1 960(R14)
+	PREFETCHT1 1024(R14)
+	PREFETCHT1 1088(R14)
+	PREFETCHT1 1152(R14)
+	PREFETCHT1 1216(R14)
+	PREFETCHT1 1280(R14)
+	PREFETCHT1 1344(R14)
+	PREFETCHT1 1408(R14)
+	PREFETCHT1 1472(R14)
+	PREFETCHT1 1536(R14)
+	PREFETCHT1 1600(R14)
+	PREFETCHT1 1664(R14)
+	ADDQ       $+1704, R13
+	MOVQ       R13, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R13
+	MOVQ       depthwiseArgs_out+0(R15), R14
+	ADDQ       R13, R14
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	PREFETCHT1 320(R14)
+	PREFETCHT1 384(R14)
+	ADDQ       $+424, R13
+	MOVQ       R13, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l12
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z0, Z0
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z10, Z10
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z1, Z1
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z11, Z11
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z2, Z2
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z12, Z12
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z3, Z3
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z13, Z13
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z4, Z4
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z14, Z14
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z5, Z5
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z15, Z15
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z6, Z6
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z16, Z16
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z7, Z7
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z17, Z17
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z8, Z8
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z18, Z18
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z9, Z9
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z19, Z19
+
+l12:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 24(R8), Z20
+	VMAXPS       Z20, Z0, Z0
+	VMAXPS       Z20, Z1, Z1
+	VMAXPS       Z20, Z2, Z2
+	VMAXPS       Z20, Z3, Z3
+	VMAXPS       Z20, Z4, Z4
+	VMAXPS       Z20, Z5, Z5
+	VMAXPS       Z20, Z6, Z6
+	VMAXPS       Z20, Z7, Z7
+	VMAXPS       Z20, Z8, Z8
+	VMAXPS       Z20, Z9, Z9
+	VMAXPS       Z20, Z10, Z10
+	VMAXPS       Z20, Z11, Z11
+	VMAXPS       Z20, Z12, Z12
+	VMAXPS       Z20, Z13, Z13
+	VMAXPS       Z20, Z14, Z14
+	VMAXPS       Z20, Z15, Z15
+	VMAXPS       Z20, Z16, Z16
+	VMAXPS       Z20, Z17, Z17
+	VMAXPS       Z20, Z18, Z18
+	VMAXPS       Z20, Z19, Z19
+
+l13:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l14
+	VBROADCASTSS 24(R8), Z20
+	VBROADCASTSS 28(R8), Z21
+	VMAXPS       Z0, Z20, Z22
+	VMINPS       Z22, Z21, Z0
+	VMAXPS       Z1, Z20, Z22
+	VMINPS       Z22, Z21, Z1
+	VMAXPS       Z2, Z20, Z22
+	VMINPS       Z22, Z21, Z2
+	VMAXPS       Z3, Z20, Z22
+	VMINPS       Z22, Z21, Z3
+	VMAXPS       Z4, Z20, Z22
+	VMINPS       Z22, Z21, Z4
+	VMAXPS       Z5, Z20, Z22
+	VMINPS       Z22, Z21, Z5
+	VMAXPS       Z6, Z20, Z22
+	VMINPS       Z22, Z21, Z6
+	VMAXPS       Z7, Z20, Z22
+	VMINPS       Z22, Z21, Z7
+	VMAXPS       Z8, Z20, Z22
+	VMINPS       Z22, Z21, Z8
+	VMAXPS       Z9, Z20, Z22
+	VMINPS       Z22, Z21, Z9
+	VMAXPS       Z10, Z20, Z22
+	VMINPS       Z22, Z21, Z10
+	VMAXPS       Z11, Z20, Z22
+	VMINPS       Z22, Z21, Z11
+	VMAXPS       Z12, Z20, Z22
+	VMINPS       Z22, Z21, Z12
+	VMAXPS       Z13, Z20, Z22
+	VMINPS       Z22, Z21, Z13
+	VMAXPS       Z14, Z20, Z22
+	VMINPS       Z22, Z21, Z14
+	VMAXPS       Z15, Z20, Z22
+	VMINPS       Z22, Z21, Z15
+	VMAXPS       Z16, Z20, Z22
+	VMINPS       Z22, Z21, Z16
+	VMAXPS       Z17, Z20, Z22
+	VMINPS       Z22, Z21, Z17
+	VMAXPS       Z18, Z20, Z22
+	VMINPS       Z22, Z21, Z18
+	VMAXPS       Z19, Z20, Z20
+	VMINPS       Z20, Z21, Z19
+
+l14:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l15
+	VBROADCASTSS 24(R8), Z20
+	VBROADCASTSS 28(R8), Z21
+	VBROADCASTSS 36(R8), Z22
+	VBROADCASTSS 16(R8), Z23
+	VBROADCASTSS 20(R8), Z24
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z0, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z0
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z1, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z1
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z2, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z2
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z3, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z3
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z4, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z4
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z5, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z5
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z6, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z6
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z7, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z7
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z8, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z8
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z9, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z9
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z10, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z10
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z11, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z11
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z12, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z12
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z13, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z13
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z14, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z14
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z15, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z15
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z16, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z16
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z17, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z17
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z18, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z18
+	VFMADD231PS  Z19, Z23, Z24
+	VMAXPS       Z24, Z20, Z20
+	VMINPS       Z20, Z21, Z21
+	VFMADD213PS  Z22, Z21, Z19
+
+l15:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l16
+	VBROADCASTSS 32(R8), Z20
+	VBROADCASTSS 36(R8), Z21
+	VFMADD213PS  Z21, Z20, Z0
+	VFMADD213PS  Z21, Z20, Z1
+	VFMADD213PS  Z21, Z20, Z2
+	VFMADD213PS  Z21, Z20, Z3
+	VFMADD213PS  Z21, Z20, Z4
+	VFMADD213PS  Z21, Z20, Z5
+	VFMADD213PS  Z21, Z20, Z6
+	VFMADD213PS  Z21, Z20, Z7
+	VFMADD213PS  Z21, Z20, Z8
+	VFMADD213PS  Z21, Z20, Z9
+	VFMADD213PS  Z21, Z20, Z10
+	VFMADD213PS  Z21, Z20, Z11
+	VFMADD213PS  Z21, Z20, Z12
+	VFMADD213PS  Z21, Z20, Z13
+	VFMADD213PS  Z21, Z20, Z14
+	VFMADD213PS  Z21, Z20, Z15
+	VFMADD213PS  Z21, Z20, Z16
+	VFMADD213PS  Z21, Z20, Z17
+	VFMADD213PS  Z21, Z20, Z18
+	VFMADD213PS  Z21, Z20, Z19
+
+l16:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z10, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z11, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z12, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z13, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z14, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z15, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)
+	VMOVUPS Z16, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)
+	VMOVUPS Z17, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)
+	VMOVUPS Z18, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z9, (R9)
+	VMOVUPS Z19, 64(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+128, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+20, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+20, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+10, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise15101AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise15101AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -6311,13 +15723,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DX
-	IMUL3Q $+4, DX, DX
-	ADDQ   $-64, DX
-	CMPQ   BX, DX
-	JLE    l3
-	MOVQ   DX, BX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DX
+	ADDQ $-64, DX
+	CMPQ BX, DX
+	JLE  l3
+	MOVQ DX, BX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -6331,8 +15742,7 @@ l3:
 l4:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DX
-	MOVQ    DX, SI
-	IMULQ   AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), SI
 	ADDQ    BX, SI
 	MOVQ    depthwiseArgs_x+0(R15), DI
 	ADDQ    DI, SI
@@ -6345,17 +15755,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R10
-	IMUL3Q      $+64, R10, R10
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z1
-	VMOVUPS     64(R10), Z2
-	VMOVUPS     128(R10), Z3
-	VMOVUPS     192(R10), Z4
-	VMOVUPS     256(R10), Z5
 	MOVQ        (R8), R10
-	IMUL3Q      $+4, R10, R10
 	ADDQ        SI, R10
+	MOVQ        8(R8), R11
+	ADDQ        CX, R11
+	VMOVUPS     (R11), Z1
+	VMOVUPS     64(R11), Z2
+	VMOVUPS     128(R11), Z3
+	VMOVUPS     192(R11), Z4
+	VMOVUPS     256(R11), Z5
 	CMPQ        DX, $+0
 	JLT         l7
 	VMOVUPS     (R10), Z6
@@ -6391,6 +15799,24 @@ l9:
 	PREFETCHT0  64(R10)
 
 l10:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R10
+	CMPQ       R10, $+0
+	JLE        l11
+	MOVQ       depthwiseArgs_nextX+0(R15), R10
+	MOVQ       depthwiseArgs_x+0(R15), R11
+	ADDQ       R10, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+12, R10
+	MOVQ       R10, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R10
+	MOVQ       depthwiseArgs_out+0(R15), R11
+	ADDQ       R10, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+12, R10
+	MOVQ       R10, depthwiseArgs_nextOut+0(R15)
+
+l11:
 	ADDQ $+16, R8
 	ADDQ $-1, R9
 	CMPQ R9, $+1
@@ -6400,38 +15826,37 @@ l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), DX
 	CMPQ    DX, $+0
-	JLE     l11
+	JLE     l12
 	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_addend+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS (SI)(BX*1), Z1
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_addend+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z1
 	VADDPS  Z1, Z0, Z0
 
-l11:
+l12:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), DX
 	MOVQ         (DX), SI
 	CMPQ         SI, $+1
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(DX), Z1
 	VMAXPS       Z1, Z0, Z0
 
-l12:
+l13:
 	MOVQ         (DX), SI
 	CMPQ         SI, $+2
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 24(DX), Z1
 	VBROADCASTSS 28(DX), Z2
 	VMAXPS       Z0, Z1, Z1
 	VMINPS       Z1, Z2, Z0
 
-l13:
+l14:
 	MOVQ         (DX), SI
 	CMPQ         SI, $+5
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(DX), Z1
 	VBROADCASTSS 28(DX), Z2
 	VBROADCASTSS 36(DX), Z3
@@ -6442,37 +15867,40 @@ l13:
 	VMINPS       Z1, Z2, Z2
 	VFMADD213PS  Z3, Z2, Z0
 
-l14:
+l15:
 	MOVQ         8(DX), SI
 	CMPQ         SI, $+1
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 32(DX), Z1
 	VBROADCASTSS 36(DX), Z2
 	VFMADD213PS  Z2, Z1, Z0
 
-l15:
+l16:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_out+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS Z0, (SI)(BX*1)
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_out+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS Z0, (DX)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
 	ADDQ    DX, CX
 	ADDQ    $+64, BX
 	MOVQ    depthwiseArgs_channels+0(R15), DX
-	IMUL3Q  $+4, DX, DX
 	CMPQ    BX, DX
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), BX
 	ADDQ    $+1, BX
 	MOVQ    BX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), BX
-	ADDQ    $+1, BX
-	MOVQ    BX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+1, AX, BX
+	MOVQ    depthwiseArgs_from+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), BX
+	IMUL3Q  $+1, BX, BX
+	MOVQ    depthwiseArgs_to+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), BX
 	ADDQ    $-1, BX
 	MOVQ    BX, depthwiseArgs_tiles+0(R15)
@@ -6481,12 +15909,11 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5104AVX512(args)
+// func depthwise15104AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise5104AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise15104AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -6499,13 +15926,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-64, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-64, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -6522,8 +15948,7 @@ l4:
 	VMOVAPS Z0, Z3
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
+	MOVQ    depthwiseArgs_from+0(R15), DI
 	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_x+0(R15), R8
 	ADDQ    R8, DI
@@ -6536,17 +15961,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+64, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z4
-	VMOVUPS     64(R11), Z5
-	VMOVUPS     128(R11), Z6
-	VMOVUPS     192(R11), Z7
-	VMOVUPS     256(R11), Z8
 	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z4
+	VMOVUPS     64(R12), Z5
+	VMOVUPS     128(R12), Z6
+	VMOVUPS     192(R12), Z7
+	VMOVUPS     256(R12), Z8
 	CMPQ        SI, $+0
 	JLT         l7
 	VMOVUPS     (R11), Z9
@@ -6603,50 +16026,67 @@ l10:
 	VFMADD231PS Z6, Z4, Z2
 	VFMADD231PS Z5, Z4, Z3
 	PREFETCHT0  64(R11)
-	ADDQ        $+16, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGE         l6
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l11
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+48, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+48, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), SI
 	CMPQ    SI, $+0
-	JLE     l11
+	JLE     l12
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_addend+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS (DI)(CX*1), Z4
+	VMOVUPS (DI), Z4
 	VADDPS  Z4, Z0, Z0
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z4
+	VMOVUPS (DI), Z4
 	VADDPS  Z4, Z1, Z1
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z4
+	VMOVUPS (DI), Z4
 	VADDPS  Z4, Z2, Z2
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z4
+	VMOVUPS (DI), Z4
 	VADDPS  Z4, Z3, Z3
 
-l11:
+l12:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), SI
 	MOVQ         (SI), DI
 	CMPQ         DI, $+1
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(SI), Z4
 	VMAXPS       Z4, Z0, Z0
 	VMAXPS       Z4, Z1, Z1
 	VMAXPS       Z4, Z2, Z2
 	VMAXPS       Z4, Z3, Z3
 
-l12:
+l13:
 	MOVQ         (SI), DI
 	CMPQ         DI, $+2
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 24(SI), Z4
 	VBROADCASTSS 28(SI), Z5
 	VMAXPS       Z0, Z4, Z6
@@ -6658,10 +16098,10 @@ l12:
 	VMAXPS       Z3, Z4, Z4
 	VMINPS       Z4, Z5, Z3
 
-l13:
+l14:
 	MOVQ         (SI), DI
 	CMPQ         DI, $+5
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(SI), Z4
 	VBROADCASTSS 28(SI), Z5
 	VBROADCASTSS 36(SI), Z6
@@ -6687,10 +16127,10 @@ l13:
 	VMINPS       Z4, Z5, Z5
 	VFMADD213PS  Z6, Z5, Z3
 
-l14:
+l15:
 	MOVQ         8(SI), DI
 	CMPQ         DI, $+1
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 32(SI), Z4
 	VBROADCASTSS 36(SI), Z5
 	VFMADD213PS  Z5, Z4, Z0
@@ -6698,35 +16138,38 @@ l14:
 	VFMADD213PS  Z5, Z4, Z2
 	VFMADD213PS  Z5, Z4, Z3
 
-l15:
+l16:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS Z0, (DI)(CX*1)
+	VMOVUPS Z0, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z1, (DI)(CX*1)
+	VMOVUPS Z1, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z2, (DI)(CX*1)
+	VMOVUPS Z2, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z3, (DI)(CX*1)
+	VMOVUPS Z3, (DI)
 	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	ADDQ    SI, DX
 	ADDQ    $+64, CX
 	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	CMPQ    CX, SI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), CX
 	ADDQ    $+4, CX
 	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
-	ADDQ    $+4, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+4, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), CX
 	ADDQ    $-1, CX
 	MOVQ    CX, depthwiseArgs_tiles+0(R15)
@@ -6735,12 +16178,11 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5105AVX512(args)
+// func depthwise15105AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise5105AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise15105AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -6753,13 +16195,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-64, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-64, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -6777,8 +16218,7 @@ l4:
 	VMOVAPS Z0, Z4
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
+	MOVQ    depthwiseArgs_from+0(R15), DI
 	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_x+0(R15), R8
 	ADDQ    R8, DI
@@ -6791,17 +16231,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+64, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
-	VMOVUPS     128(R11), Z7
-	VMOVUPS     192(R11), Z8
-	VMOVUPS     256(R11), Z9
 	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMOVUPS     128(R12), Z7
+	VMOVUPS     192(R12), Z8
+	VMOVUPS     256(R12), Z9
 	CMPQ        SI, $+0
 	JLT         l7
 	VMOVUPS     (R11), Z10
@@ -6865,43 +16303,60 @@ l10:
 	VFMADD231PS Z6, Z10, Z3
 	VFMADD231PS Z5, Z10, Z4
 	PREFETCHT0  64(R11)
-	ADDQ        $+16, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGE         l6
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l11
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+64, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+64, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), SI
 	CMPQ    SI, $+0
-	JLE     l11
+	JLE     l12
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_addend+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS (DI)(CX*1), Z5
+	VMOVUPS (DI), Z5
 	VADDPS  Z5, Z0, Z0
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z5
+	VMOVUPS (DI), Z5
 	VADDPS  Z5, Z1, Z1
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z5
+	VMOVUPS (DI), Z5
 	VADDPS  Z5, Z2, Z2
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z5
+	VMOVUPS (DI), Z5
 	VADDPS  Z5, Z3, Z3
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z5
+	VMOVUPS (DI), Z5
 	VADDPS  Z5, Z4, Z4
 
-l11:
+l12:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), SI
 	MOVQ         (SI), DI
 	CMPQ         DI, $+1
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(SI), Z5
 	VMAXPS       Z5, Z0, Z0
 	VMAXPS       Z5, Z1, Z1
@@ -6909,10 +16364,10 @@ l11:
 	VMAXPS       Z5, Z3, Z3
 	VMAXPS       Z5, Z4, Z4
 
-l12:
+l13:
 	MOVQ         (SI), DI
 	CMPQ         DI, $+2
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 24(SI), Z5
 	VBROADCASTSS 28(SI), Z6
 	VMAXPS       Z0, Z5, Z7
@@ -6926,10 +16381,10 @@ l12:
 	VMAXPS       Z4, Z5, Z5
 	VMINPS       Z5, Z6, Z4
 
-l13:
+l14:
 	MOVQ         (SI), DI
 	CMPQ         DI, $+5
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(SI), Z5
 	VBROADCASTSS 28(SI), Z6
 	VBROADCASTSS 36(SI), Z7
@@ -6960,10 +16415,10 @@ l13:
 	VMINPS       Z5, Z6, Z6
 	VFMADD213PS  Z7, Z6, Z4
 
-l14:
+l15:
 	MOVQ         8(SI), DI
 	CMPQ         DI, $+1
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 32(SI), Z5
 	VBROADCASTSS 36(SI), Z6
 	VFMADD213PS  Z6, Z5, Z0
@@ -6972,37 +16427,40 @@ l14:
 	VFMADD213PS  Z6, Z5, Z3
 	VFMADD213PS  Z6, Z5, Z4
 
-l15:
+l16:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS Z0, (DI)(CX*1)
+	VMOVUPS Z0, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z1, (DI)(CX*1)
+	VMOVUPS Z1, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z2, (DI)(CX*1)
+	VMOVUPS Z2, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z3, (DI)(CX*1)
+	VMOVUPS Z3, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z4, (DI)(CX*1)
+	VMOVUPS Z4, (DI)
 	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	ADDQ    SI, DX
 	ADDQ    $+64, CX
 	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	CMPQ    CX, SI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), CX
 	ADDQ    $+5, CX
 	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
-	ADDQ    $+5, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+5, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+5, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), CX
 	ADDQ    $-1, CX
 	MOVQ    CX, depthwiseArgs_tiles+0(R15)
@@ -7011,12 +16469,11 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5106AVX512(args)
+// func depthwise15106AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise5106AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise15106AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -7029,13 +16486,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-64, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-64, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -7054,8 +16510,7 @@ l4:
 	VMOVAPS Z0, Z5
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
+	MOVQ    depthwiseArgs_from+0(R15), DI
 	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_x+0(R15), R8
 	ADDQ    R8, DI
@@ -7068,17 +16523,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+64, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z6
-	VMOVUPS     64(R11), Z7
-	VMOVUPS     128(R11), Z8
-	VMOVUPS     192(R11), Z9
-	VMOVUPS     256(R11), Z10
 	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z6
+	VMOVUPS     64(R12), Z7
+	VMOVUPS     128(R12), Z8
+	VMOVUPS     192(R12), Z9
+	VMOVUPS     256(R12), Z10
 	CMPQ        SI, $+0
 	JLT         l7
 	VMOVUPS     (R11), Z11
@@ -7149,6 +16602,26 @@ l9:
 	PREFETCHT0  64(R11)(BX*1)
 
 l10:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R11
+	CMPQ       R11, $+0
+	JLE        l11
+	MOVQ       depthwiseArgs_nextX+0(R15), R11
+	MOVQ       depthwiseArgs_x+0(R15), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	ADDQ       $+76, R11
+	MOVQ       R11, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R11
+	MOVQ       depthwiseArgs_out+0(R15), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	ADDQ       $+76, R11
+	MOVQ       R11, depthwiseArgs_nextOut+0(R15)
+
+l11:
 	ADDQ $+16, R9
 	ADDQ $-1, R10
 	CMPQ R10, $+1
@@ -7158,37 +16631,36 @@ l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), SI
 	CMPQ    SI, $+0
-	JLE     l11
+	JLE     l12
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_addend+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS (DI)(CX*1), Z6
+	VMOVUPS (DI), Z6
 	VADDPS  Z6, Z0, Z0
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z6
+	VMOVUPS (DI), Z6
 	VADDPS  Z6, Z1, Z1
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z6
+	VMOVUPS (DI), Z6
 	VADDPS  Z6, Z2, Z2
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z6
+	VMOVUPS (DI), Z6
 	VADDPS  Z6, Z3, Z3
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z6
+	VMOVUPS (DI), Z6
 	VADDPS  Z6, Z4, Z4
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z6
+	VMOVUPS (DI), Z6
 	VADDPS  Z6, Z5, Z5
 
-l11:
+l12:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), SI
 	MOVQ         (SI), DI
 	CMPQ         DI, $+1
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(SI), Z6
 	VMAXPS       Z6, Z0, Z0
 	VMAXPS       Z6, Z1, Z1
@@ -7197,10 +16669,10 @@ l11:
 	VMAXPS       Z6, Z4, Z4
 	VMAXPS       Z6, Z5, Z5
 
-l12:
+l13:
 	MOVQ         (SI), DI
 	CMPQ         DI, $+2
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 24(SI), Z6
 	VBROADCASTSS 28(SI), Z7
 	VMAXPS       Z0, Z6, Z8
@@ -7216,10 +16688,10 @@ l12:
 	VMAXPS       Z5, Z6, Z6
 	VMINPS       Z6, Z7, Z5
 
-l13:
+l14:
 	MOVQ         (SI), DI
 	CMPQ         DI, $+5
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(SI), Z6
 	VBROADCASTSS 28(SI), Z7
 	VBROADCASTSS 36(SI), Z8
@@ -7255,10 +16727,10 @@ l13:
 	VMINPS       Z6, Z7, Z7
 	VFMADD213PS  Z8, Z7, Z5
 
-l14:
+l15:
 	MOVQ         8(SI), DI
 	CMPQ         DI, $+1
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 32(SI), Z6
 	VBROADCASTSS 36(SI), Z7
 	VFMADD213PS  Z7, Z6, Z0
@@ -7268,39 +16740,42 @@ l14:
 	VFMADD213PS  Z7, Z6, Z4
 	VFMADD213PS  Z7, Z6, Z5
 
-l15:
+l16:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS Z0, (DI)(CX*1)
+	VMOVUPS Z0, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z1, (DI)(CX*1)
+	VMOVUPS Z1, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z2, (DI)(CX*1)
+	VMOVUPS Z2, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z3, (DI)(CX*1)
+	VMOVUPS Z3, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z4, (DI)(CX*1)
+	VMOVUPS Z4, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z5, (DI)(CX*1)
+	VMOVUPS Z5, (DI)
 	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	ADDQ    SI, DX
 	ADDQ    $+64, CX
 	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	CMPQ    CX, SI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), CX
 	ADDQ    $+6, CX
 	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
-	ADDQ    $+6, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+6, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+6, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), CX
 	ADDQ    $-1, CX
 	MOVQ    CX, depthwiseArgs_tiles+0(R15)
@@ -7309,12 +16784,11 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5107AVX512(args)
+// func depthwise15107AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise5107AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise15107AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -7327,13 +16801,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-64, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-64, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -7353,8 +16826,7 @@ l4:
 	VMOVAPS Z0, Z6
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
+	MOVQ    depthwiseArgs_from+0(R15), R8
 	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_x+0(R15), R9
 	ADDQ    R9, R8
@@ -7367,17 +16839,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+64, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z7
-	VMOVUPS     64(R12), Z8
-	VMOVUPS     128(R12), Z9
-	VMOVUPS     192(R12), Z10
-	VMOVUPS     256(R12), Z11
 	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
 	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z7
+	VMOVUPS     64(R13), Z8
+	VMOVUPS     128(R13), Z9
+	VMOVUPS     192(R13), Z10
+	VMOVUPS     256(R13), Z11
 	CMPQ        DI, $+0
 	JLT         l7
 	VMOVUPS     (R12), Z12
@@ -7455,6 +16925,26 @@ l9:
 	PREFETCHT0  64(R12)(BX*1)
 
 l10:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	CMPQ       R12, $+0
+	JLE        l11
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	MOVQ       depthwiseArgs_x+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	ADDQ       $+88, R12
+	MOVQ       R12, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R12
+	MOVQ       depthwiseArgs_out+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	ADDQ       $+88, R12
+	MOVQ       R12, depthwiseArgs_nextOut+0(R15)
+
+l11:
 	ADDQ $+16, R10
 	ADDQ $-1, R11
 	CMPQ R11, $+1
@@ -7464,40 +16954,39 @@ l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
-	JLE     l11
+	JLE     l12
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_addend+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Z7
+	VMOVUPS (R8), Z7
 	VADDPS  Z7, Z0, Z0
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z7
+	VMOVUPS (R8), Z7
 	VADDPS  Z7, Z1, Z1
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z7
+	VMOVUPS (R8), Z7
 	VADDPS  Z7, Z2, Z2
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z7
+	VMOVUPS (R8), Z7
 	VADDPS  Z7, Z3, Z3
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z7
+	VMOVUPS (R8), Z7
 	VADDPS  Z7, Z4, Z4
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z7
+	VMOVUPS (R8), Z7
 	VADDPS  Z7, Z5, Z5
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z7
+	VMOVUPS (R8), Z7
 	VADDPS  Z7, Z6, Z6
 
-l11:
+l12:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), DI
 	MOVQ         (DI), R8
 	CMPQ         R8, $+1
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(DI), Z7
 	VMAXPS       Z7, Z0, Z0
 	VMAXPS       Z7, Z1, Z1
@@ -7507,10 +16996,10 @@ l11:
 	VMAXPS       Z7, Z5, Z5
 	VMAXPS       Z7, Z6, Z6
 
-l12:
+l13:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+2
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 24(DI), Z7
 	VBROADCASTSS 28(DI), Z8
 	VMAXPS       Z0, Z7, Z9
@@ -7528,10 +17017,10 @@ l12:
 	VMAXPS       Z6, Z7, Z7
 	VMINPS       Z7, Z8, Z6
 
-l13:
+l14:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+5
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(DI), Z7
 	VBROADCASTSS 28(DI), Z8
 	VBROADCASTSS 36(DI), Z9
@@ -7572,10 +17061,10 @@ l13:
 	VMINPS       Z7, Z8, Z8
 	VFMADD213PS  Z9, Z8, Z6
 
-l14:
+l15:
 	MOVQ         8(DI), R8
 	CMPQ         R8, $+1
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 32(DI), Z7
 	VBROADCASTSS 36(DI), Z8
 	VFMADD213PS  Z8, Z7, Z0
@@ -7586,41 +17075,44 @@ l14:
 	VFMADD213PS  Z8, Z7, Z5
 	VFMADD213PS  Z8, Z7, Z6
 
-l15:
+l16:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_out+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)(DX*1)
+	VMOVUPS Z0, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z1, (R8)(DX*1)
+	VMOVUPS Z1, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z2, (R8)(DX*1)
+	VMOVUPS Z2, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z3, (R8)(DX*1)
+	VMOVUPS Z3, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z4, (R8)(DX*1)
+	VMOVUPS Z4, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z5, (R8)(DX*1)
+	VMOVUPS Z5, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z6, (R8)(DX*1)
+	VMOVUPS Z6, (R8)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	ADDQ    DI, SI
 	ADDQ    $+64, DX
 	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	CMPQ    DX, DI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), DX
 	ADDQ    $+7, DX
 	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+7, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+7, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+7, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), DX
 	ADDQ    $-1, DX
 	MOVQ    DX, depthwiseArgs_tiles+0(R15)
@@ -7629,12 +17121,11 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5108AVX512(args)
+// func depthwise15108AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise5108AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise15108AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -7647,13 +17138,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-64, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-64, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -7674,8 +17164,7 @@ l4:
 	VMOVAPS Z0, Z7
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
+	MOVQ    depthwiseArgs_from+0(R15), R8
 	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_x+0(R15), R9
 	ADDQ    R9, R8
@@ -7688,17 +17177,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+64, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z8
-	VMOVUPS     64(R12), Z9
-	VMOVUPS     128(R12), Z10
-	VMOVUPS     192(R12), Z11
-	VMOVUPS     256(R12), Z12
 	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
 	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z8
+	VMOVUPS     64(R13), Z9
+	VMOVUPS     128(R13), Z10
+	VMOVUPS     192(R13), Z11
+	VMOVUPS     256(R13), Z12
 	CMPQ        DI, $+0
 	JLT         l7
 	VMOVUPS     (R12), Z13
@@ -7783,52 +17270,71 @@ l10:
 	VFMADD231PS Z11, Z8, Z6
 	VFMADD231PS Z10, Z8, Z7
 	PREFETCHT0  64(R12)(BX*1)
-	ADDQ        $+16, R10
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGE         l6
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	CMPQ        R12, $+0
+	JLE         l11
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	MOVQ        depthwiseArgs_x+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	ADDQ        $+100, R12
+	MOVQ        R12, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R12
+	MOVQ        depthwiseArgs_out+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	ADDQ        $+100, R12
+	MOVQ        R12, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
-	JLE     l11
+	JLE     l12
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_addend+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Z8
+	VMOVUPS (R8), Z8
 	VADDPS  Z8, Z0, Z0
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z8
+	VMOVUPS (R8), Z8
 	VADDPS  Z8, Z1, Z1
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z8
+	VMOVUPS (R8), Z8
 	VADDPS  Z8, Z2, Z2
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z8
+	VMOVUPS (R8), Z8
 	VADDPS  Z8, Z3, Z3
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z8
+	VMOVUPS (R8), Z8
 	VADDPS  Z8, Z4, Z4
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z8
+	VMOVUPS (R8), Z8
 	VADDPS  Z8, Z5, Z5
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z8
+	VMOVUPS (R8), Z8
 	VADDPS  Z8, Z6, Z6
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z8
+	VMOVUPS (R8), Z8
 	VADDPS  Z8, Z7, Z7
 
-l11:
+l12:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), DI
 	MOVQ         (DI), R8
 	CMPQ         R8, $+1
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(DI), Z8
 	VMAXPS       Z8, Z0, Z0
 	VMAXPS       Z8, Z1, Z1
@@ -7839,10 +17345,10 @@ l11:
 	VMAXPS       Z8, Z6, Z6
 	VMAXPS       Z8, Z7, Z7
 
-l12:
+l13:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+2
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 24(DI), Z8
 	VBROADCASTSS 28(DI), Z9
 	VMAXPS       Z0, Z8, Z10
@@ -7862,10 +17368,10 @@ l12:
 	VMAXPS       Z7, Z8, Z8
 	VMINPS       Z8, Z9, Z7
 
-l13:
+l14:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+5
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(DI), Z8
 	VBROADCASTSS 28(DI), Z9
 	VBROADCASTSS 36(DI), Z10
@@ -7911,10 +17417,10 @@ l13:
 	VMINPS       Z8, Z9, Z9
 	VFMADD213PS  Z10, Z9, Z7
 
-l14:
+l15:
 	MOVQ         8(DI), R8
 	CMPQ         R8, $+1
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 32(DI), Z8
 	VBROADCASTSS 36(DI), Z9
 	VFMADD213PS  Z9, Z8, Z0
@@ -7926,43 +17432,46 @@ l14:
 	VFMADD213PS  Z9, Z8, Z6
 	VFMADD213PS  Z9, Z8, Z7
 
-l15:
+l16:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_out+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)(DX*1)
+	VMOVUPS Z0, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z1, (R8)(DX*1)
+	VMOVUPS Z1, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z2, (R8)(DX*1)
+	VMOVUPS Z2, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z3, (R8)(DX*1)
+	VMOVUPS Z3, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z4, (R8)(DX*1)
+	VMOVUPS Z4, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z5, (R8)(DX*1)
+	VMOVUPS Z5, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z6, (R8)(DX*1)
+	VMOVUPS Z6, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z7, (R8)(DX*1)
+	VMOVUPS Z7, (R8)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	ADDQ    DI, SI
 	ADDQ    $+64, DX
 	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	CMPQ    DX, DI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), DX
 	ADDQ    $+8, DX
 	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+8, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+8, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+8, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), DX
 	ADDQ    $-1, DX
 	MOVQ    DX, depthwiseArgs_tiles+0(R15)
@@ -7971,12 +17480,11 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5109AVX512(args)
+// func depthwise15109AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise5109AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise15109AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -7989,13 +17497,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-64, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-64, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -8017,8 +17524,7 @@ l4:
 	VMOVAPS Z0, Z8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
+	MOVQ    depthwiseArgs_from+0(R15), R8
 	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_x+0(R15), R9
 	ADDQ    R9, R8
@@ -8031,17 +17537,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+64, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z9
-	VMOVUPS     64(R12), Z10
-	VMOVUPS     128(R12), Z11
-	VMOVUPS     192(R12), Z12
-	VMOVUPS     256(R12), Z13
 	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
 	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z9
+	VMOVUPS     64(R13), Z10
+	VMOVUPS     128(R13), Z11
+	VMOVUPS     192(R13), Z12
+	VMOVUPS     256(R13), Z13
 	CMPQ        DI, $+0
 	JLT         l7
 	VMOVUPS     (R12), Z14
@@ -8133,55 +17637,74 @@ l10:
 	VFMADD231PS Z11, Z9, Z7
 	VFMADD231PS Z10, Z9, Z8
 	PREFETCHT0  64(R12)(BX*1)
-	ADDQ        $+16, R10
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGE         l6
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	CMPQ        R12, $+0
+	JLE         l11
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	MOVQ        depthwiseArgs_x+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	ADDQ        $+112, R12
+	MOVQ        R12, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R12
+	MOVQ        depthwiseArgs_out+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	ADDQ        $+112, R12
+	MOVQ        R12, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
-	JLE     l11
+	JLE     l12
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_addend+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Z9
+	VMOVUPS (R8), Z9
 	VADDPS  Z9, Z0, Z0
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z9
+	VMOVUPS (R8), Z9
 	VADDPS  Z9, Z1, Z1
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z9
+	VMOVUPS (R8), Z9
 	VADDPS  Z9, Z2, Z2
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z9
+	VMOVUPS (R8), Z9
 	VADDPS  Z9, Z3, Z3
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z9
+	VMOVUPS (R8), Z9
 	VADDPS  Z9, Z4, Z4
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z9
+	VMOVUPS (R8), Z9
 	VADDPS  Z9, Z5, Z5
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z9
+	VMOVUPS (R8), Z9
 	VADDPS  Z9, Z6, Z6
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z9
+	VMOVUPS (R8), Z9
 	VADDPS  Z9, Z7, Z7
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z9
+	VMOVUPS (R8), Z9
 	VADDPS  Z9, Z8, Z8
 
-l11:
+l12:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), DI
 	MOVQ         (DI), R8
 	CMPQ         R8, $+1
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(DI), Z9
 	VMAXPS       Z9, Z0, Z0
 	VMAXPS       Z9, Z1, Z1
@@ -8193,10 +17716,10 @@ l11:
 	VMAXPS       Z9, Z7, Z7
 	VMAXPS       Z9, Z8, Z8
 
-l12:
+l13:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+2
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 24(DI), Z9
 	VBROADCASTSS 28(DI), Z10
 	VMAXPS       Z0, Z9, Z11
@@ -8218,10 +17741,10 @@ l12:
 	VMAXPS       Z8, Z9, Z9
 	VMINPS       Z9, Z10, Z8
 
-l13:
+l14:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+5
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(DI), Z9
 	VBROADCASTSS 28(DI), Z10
 	VBROADCASTSS 36(DI), Z11
@@ -8272,10 +17795,10 @@ l13:
 	VMINPS       Z9, Z10, Z10
 	VFMADD213PS  Z11, Z10, Z8
 
-l14:
+l15:
 	MOVQ         8(DI), R8
 	CMPQ         R8, $+1
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 32(DI), Z9
 	VBROADCASTSS 36(DI), Z10
 	VFMADD213PS  Z10, Z9, Z0
@@ -8288,45 +17811,48 @@ l14:
 	VFMADD213PS  Z10, Z9, Z7
 	VFMADD213PS  Z10, Z9, Z8
 
-l15:
+l16:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_out+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)(DX*1)
+	VMOVUPS Z0, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z1, (R8)(DX*1)
+	VMOVUPS Z1, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z2, (R8)(DX*1)
+	VMOVUPS Z2, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z3, (R8)(DX*1)
+	VMOVUPS Z3, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z4, (R8)(DX*1)
+	VMOVUPS Z4, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z5, (R8)(DX*1)
+	VMOVUPS Z5, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z6, (R8)(DX*1)
+	VMOVUPS Z6, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z7, (R8)(DX*1)
+	VMOVUPS Z7, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z8, (R8)(DX*1)
+	VMOVUPS Z8, (R8)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	ADDQ    DI, SI
 	ADDQ    $+64, DX
 	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	CMPQ    DX, DI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), DX
 	ADDQ    $+9, DX
 	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+9, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+9, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+9, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), DX
 	ADDQ    $-1, DX
 	MOVQ    DX, depthwiseArgs_tiles+0(R15)
@@ -8335,12 +17861,11 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5110AVX512(args)
+// func depthwise15110AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise5110AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise15110AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -8353,13 +17878,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-64, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-64, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -8382,8 +17906,7 @@ l4:
 	VMOVAPS Z0, Z9
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
+	MOVQ    depthwiseArgs_from+0(R15), R8
 	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_x+0(R15), R9
 	ADDQ    R9, R8
@@ -8396,17 +17919,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+64, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z10
-	VMOVUPS     64(R12), Z11
-	VMOVUPS     128(R12), Z12
-	VMOVUPS     192(R12), Z13
-	VMOVUPS     256(R12), Z14
 	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
 	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z10
+	VMOVUPS     64(R13), Z11
+	VMOVUPS     128(R13), Z12
+	VMOVUPS     192(R13), Z13
+	VMOVUPS     256(R13), Z14
 	CMPQ        DI, $+0
 	JLT         l7
 	VMOVUPS     (R12), Z15
@@ -8505,58 +18026,77 @@ l10:
 	VFMADD231PS Z11, Z15, Z8
 	VFMADD231PS Z10, Z15, Z9
 	PREFETCHT0  64(R12)(BX*1)
-	ADDQ        $+16, R10
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGE         l6
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	CMPQ        R12, $+0
+	JLE         l11
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	MOVQ        depthwiseArgs_x+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	ADDQ        $+128, R12
+	MOVQ        R12, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R12
+	MOVQ        depthwiseArgs_out+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	ADDQ        $+128, R12
+	MOVQ        R12, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
-	JLE     l11
+	JLE     l12
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_addend+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Z10
+	VMOVUPS (R8), Z10
 	VADDPS  Z10, Z0, Z0
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z10
+	VMOVUPS (R8), Z10
 	VADDPS  Z10, Z1, Z1
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z10
+	VMOVUPS (R8), Z10
 	VADDPS  Z10, Z2, Z2
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z10
+	VMOVUPS (R8), Z10
 	VADDPS  Z10, Z3, Z3
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z10
+	VMOVUPS (R8), Z10
 	VADDPS  Z10, Z4, Z4
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z10
+	VMOVUPS (R8), Z10
 	VADDPS  Z10, Z5, Z5
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z10
+	VMOVUPS (R8), Z10
 	VADDPS  Z10, Z6, Z6
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z10
+	VMOVUPS (R8), Z10
 	VADDPS  Z10, Z7, Z7
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z10
+	VMOVUPS (R8), Z10
 	VADDPS  Z10, Z8, Z8
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z10
+	VMOVUPS (R8), Z10
 	VADDPS  Z10, Z9, Z9
 
-l11:
+l12:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), DI
 	MOVQ         (DI), R8
 	CMPQ         R8, $+1
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(DI), Z10
 	VMAXPS       Z10, Z0, Z0
 	VMAXPS       Z10, Z1, Z1
@@ -8569,10 +18109,10 @@ l11:
 	VMAXPS       Z10, Z8, Z8
 	VMAXPS       Z10, Z9, Z9
 
-l12:
+l13:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+2
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 24(DI), Z10
 	VBROADCASTSS 28(DI), Z11
 	VMAXPS       Z0, Z10, Z12
@@ -8596,10 +18136,10 @@ l12:
 	VMAXPS       Z9, Z10, Z10
 	VMINPS       Z10, Z11, Z9
 
-l13:
+l14:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+5
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(DI), Z10
 	VBROADCASTSS 28(DI), Z11
 	VBROADCASTSS 36(DI), Z12
@@ -8655,10 +18195,10 @@ l13:
 	VMINPS       Z10, Z11, Z11
 	VFMADD213PS  Z12, Z11, Z9
 
-l14:
+l15:
 	MOVQ         8(DI), R8
 	CMPQ         R8, $+1
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 32(DI), Z10
 	VBROADCASTSS 36(DI), Z11
 	VFMADD213PS  Z11, Z10, Z0
@@ -8672,47 +18212,50 @@ l14:
 	VFMADD213PS  Z11, Z10, Z8
 	VFMADD213PS  Z11, Z10, Z9
 
-l15:
+l16:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_out+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)(DX*1)
+	VMOVUPS Z0, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z1, (R8)(DX*1)
+	VMOVUPS Z1, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z2, (R8)(DX*1)
+	VMOVUPS Z2, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z3, (R8)(DX*1)
+	VMOVUPS Z3, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z4, (R8)(DX*1)
+	VMOVUPS Z4, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z5, (R8)(DX*1)
+	VMOVUPS Z5, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z6, (R8)(DX*1)
+	VMOVUPS Z6, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z7, (R8)(DX*1)
+	VMOVUPS Z7, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z8, (R8)(DX*1)
+	VMOVUPS Z8, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z9, (R8)(DX*1)
+	VMOVUPS Z9, (R8)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	ADDQ    DI, SI
 	ADDQ    $+64, DX
 	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	CMPQ    DX, DI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), DX
 	ADDQ    $+10, DX
 	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+10, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+10, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+10, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), DX
 	ADDQ    $-1, DX
 	MOVQ    DX, depthwiseArgs_tiles+0(R15)
@@ -8721,12 +18264,3499 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5201AVX512(args)
+// func depthwise25104AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise5201AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise25104AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	LEAQ    64(CX), SI
+	VXORPS  Z4, Z4, Z4
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Z4
+
+l4:
+	VMOVAPS Z4, Z5
+	VMOVAPS Z4, Z6
+	VMOVAPS Z4, Z7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z8
+	VMOVUPS     64(R12), Z9
+	VMOVUPS     128(R12), Z10
+	VMOVUPS     192(R12), Z11
+	VMOVUPS     256(R12), Z12
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z13
+	VFMADD231PS Z8, Z13, Z0
+
+l7:
+	VMOVUPS     (R11)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z1
+	VFMADD231PS Z11, Z13, Z2
+	VFMADD231PS Z10, Z13, Z3
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Z13
+	VFMADD231PS Z9, Z13, Z0
+	VFMADD231PS Z8, Z13, Z1
+
+l8:
+	CMPQ        R8, $+6
+	JLE         l9
+	VMOVUPS     (R11)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z2
+	VFMADD231PS Z11, Z13, Z3
+
+l9:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z13
+	VFMADD231PS Z10, Z13, Z0
+	VFMADD231PS Z9, Z13, Z1
+	VFMADD231PS Z8, Z13, Z2
+	CMPQ        R8, $+7
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z3
+
+l10:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z13
+	VFMADD231PS Z11, Z13, Z0
+	VFMADD231PS Z10, Z13, Z1
+	VFMADD231PS Z9, Z13, Z2
+	VFMADD231PS Z8, Z13, Z3
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z8
+	VFMADD231PS Z12, Z8, Z0
+	VFMADD231PS Z11, Z8, Z1
+	VFMADD231PS Z10, Z8, Z2
+	VFMADD231PS Z9, Z8, Z3
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z8
+	VMOVUPS     64(R12), Z9
+	VMOVUPS     128(R12), Z10
+	VMOVUPS     192(R12), Z11
+	VMOVUPS     256(R12), Z12
+	CMPQ        SI, $+0
+	JLT         l11
+	VMOVUPS     64(R11), Z13
+	VFMADD231PS Z8, Z13, Z4
+
+l11:
+	VMOVUPS     64(R11)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z5
+	VFMADD231PS Z11, Z13, Z6
+	VFMADD231PS Z10, Z13, Z7
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l12
+	VMOVUPS     64(R11), Z13
+	VFMADD231PS Z9, Z13, Z4
+	VFMADD231PS Z8, Z13, Z5
+
+l12:
+	CMPQ        R8, $+6
+	JLE         l13
+	VMOVUPS     64(R11)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z6
+	VFMADD231PS Z11, Z13, Z7
+
+l13:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z13
+	VFMADD231PS Z10, Z13, Z4
+	VFMADD231PS Z9, Z13, Z5
+	VFMADD231PS Z8, Z13, Z6
+	CMPQ        R8, $+7
+	JLE         l14
+	VMOVUPS     64(R11)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z7
+
+l14:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z13
+	VFMADD231PS Z11, Z13, Z4
+	VFMADD231PS Z10, Z13, Z5
+	VFMADD231PS Z9, Z13, Z6
+	VFMADD231PS Z8, Z13, Z7
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z8
+	VFMADD231PS Z12, Z8, Z4
+	VFMADD231PS Z11, Z8, Z5
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+100, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+100, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z0, Z0
+	VMOVUPS 64(DI), Z8
+	VADDPS  Z8, Z4, Z4
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z1, Z1
+	VMOVUPS 64(DI), Z8
+	VADDPS  Z8, Z5, Z5
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z2, Z2
+	VMOVUPS 64(DI), Z8
+	VADDPS  Z8, Z6, Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z3, Z3
+	VMOVUPS 64(DI), Z8
+	VADDPS  Z8, Z7, Z7
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l17
+	VBROADCASTSS 24(SI), Z8
+	VMAXPS       Z8, Z0, Z0
+	VMAXPS       Z8, Z1, Z1
+	VMAXPS       Z8, Z2, Z2
+	VMAXPS       Z8, Z3, Z3
+	VMAXPS       Z8, Z4, Z4
+	VMAXPS       Z8, Z5, Z5
+	VMAXPS       Z8, Z6, Z6
+	VMAXPS       Z8, Z7, Z7
+
+l17:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l18
+	VBROADCASTSS 24(SI), Z8
+	VBROADCASTSS 28(SI), Z9
+	VMAXPS       Z0, Z8, Z10
+	VMINPS       Z10, Z9, Z0
+	VMAXPS       Z1, Z8, Z10
+	VMINPS       Z10, Z9, Z1
+	VMAXPS       Z2, Z8, Z10
+	VMINPS       Z10, Z9, Z2
+	VMAXPS       Z3, Z8, Z10
+	VMINPS       Z10, Z9, Z3
+	VMAXPS       Z4, Z8, Z10
+	VMINPS       Z10, Z9, Z4
+	VMAXPS       Z5, Z8, Z10
+	VMINPS       Z10, Z9, Z5
+	VMAXPS       Z6, Z8, Z10
+	VMINPS       Z10, Z9, Z6
+	VMAXPS       Z7, Z8, Z8
+	VMINPS       Z8, Z9, Z7
+
+l18:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l19
+	VBROADCASTSS 24(SI), Z8
+	VBROADCASTSS 28(SI), Z9
+	VBROADCASTSS 36(SI), Z10
+	VBROADCASTSS 16(SI), Z11
+	VBROADCASTSS 20(SI), Z12
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z0, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z0
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z1, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z1
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z2, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z2
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z3, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z3
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z4, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z4
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z5, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z5
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z6, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z6
+	VFMADD231PS  Z7, Z11, Z12
+	VMAXPS       Z12, Z8, Z8
+	VMINPS       Z8, Z9, Z9
+	VFMADD213PS  Z10, Z9, Z7
+
+l19:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l20
+	VBROADCASTSS 32(SI), Z8
+	VBROADCASTSS 36(SI), Z9
+	VFMADD213PS  Z9, Z8, Z0
+	VFMADD213PS  Z9, Z8, Z1
+	VFMADD213PS  Z9, Z8, Z2
+	VFMADD213PS  Z9, Z8, Z3
+	VFMADD213PS  Z9, Z8, Z4
+	VFMADD213PS  Z9, Z8, Z5
+	VFMADD213PS  Z9, Z8, Z6
+	VFMADD213PS  Z9, Z8, Z7
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z4, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z5, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z6, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z7, 64(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+128, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+4, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise25105AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise25105AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	LEAQ    64(CX), SI
+	VXORPS  Z5, Z5, Z5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Z5
+
+l4:
+	VMOVAPS Z5, Z6
+	VMOVAPS Z5, Z7
+	VMOVAPS Z5, Z8
+	VMOVAPS Z5, Z9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z10
+	VMOVUPS     64(R12), Z11
+	VMOVUPS     128(R12), Z12
+	VMOVUPS     192(R12), Z13
+	VMOVUPS     256(R12), Z14
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z15
+	VFMADD231PS Z10, Z15, Z0
+
+l7:
+	VMOVUPS     (R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z1
+	VFMADD231PS Z13, Z15, Z2
+	VFMADD231PS Z12, Z15, Z3
+	VFMADD231PS Z11, Z15, Z4
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Z15
+	VFMADD231PS Z11, Z15, Z0
+	VFMADD231PS Z10, Z15, Z1
+
+l8:
+	VMOVUPS     (R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z2
+	VFMADD231PS Z13, Z15, Z3
+	VFMADD231PS Z12, Z15, Z4
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z15
+	VFMADD231PS Z12, Z15, Z0
+	VFMADD231PS Z11, Z15, Z1
+	VFMADD231PS Z10, Z15, Z2
+	CMPQ        R8, $+7
+	JLE         l9
+	VMOVUPS     (R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z3
+	VFMADD231PS Z13, Z15, Z4
+
+l9:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z15
+	VFMADD231PS Z13, Z15, Z0
+	VFMADD231PS Z12, Z15, Z1
+	VFMADD231PS Z11, Z15, Z2
+	VFMADD231PS Z10, Z15, Z3
+	CMPQ        R8, $+8
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z4
+
+l10:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z15
+	VFMADD231PS Z14, Z15, Z0
+	VFMADD231PS Z13, Z15, Z1
+	VFMADD231PS Z12, Z15, Z2
+	VFMADD231PS Z11, Z15, Z3
+	VFMADD231PS Z10, Z15, Z4
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z10
+	VMOVUPS     64(R12), Z11
+	VMOVUPS     128(R12), Z12
+	VMOVUPS     192(R12), Z13
+	VMOVUPS     256(R12), Z14
+	CMPQ        SI, $+0
+	JLT         l11
+	VMOVUPS     64(R11), Z15
+	VFMADD231PS Z10, Z15, Z5
+
+l11:
+	VMOVUPS     64(R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z6
+	VFMADD231PS Z13, Z15, Z7
+	VFMADD231PS Z12, Z15, Z8
+	VFMADD231PS Z11, Z15, Z9
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l12
+	VMOVUPS     64(R11), Z15
+	VFMADD231PS Z11, Z15, Z5
+	VFMADD231PS Z10, Z15, Z6
+
+l12:
+	VMOVUPS     64(R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z7
+	VFMADD231PS Z13, Z15, Z8
+	VFMADD231PS Z12, Z15, Z9
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z15
+	VFMADD231PS Z12, Z15, Z5
+	VFMADD231PS Z11, Z15, Z6
+	VFMADD231PS Z10, Z15, Z7
+	CMPQ        R8, $+7
+	JLE         l13
+	VMOVUPS     64(R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z8
+	VFMADD231PS Z13, Z15, Z9
+
+l13:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z15
+	VFMADD231PS Z13, Z15, Z5
+	VFMADD231PS Z12, Z15, Z6
+	VFMADD231PS Z11, Z15, Z7
+	VFMADD231PS Z10, Z15, Z8
+	CMPQ        R8, $+8
+	JLE         l14
+	VMOVUPS     64(R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z9
+
+l14:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z15
+	VFMADD231PS Z14, Z15, Z5
+	VFMADD231PS Z13, Z15, Z6
+	VFMADD231PS Z12, Z15, Z7
+	VFMADD231PS Z11, Z15, Z8
+	VFMADD231PS Z10, Z15, Z9
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+128, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+128, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z0, Z0
+	VMOVUPS 64(DI), Z10
+	VADDPS  Z10, Z5, Z5
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z1, Z1
+	VMOVUPS 64(DI), Z10
+	VADDPS  Z10, Z6, Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z2, Z2
+	VMOVUPS 64(DI), Z10
+	VADDPS  Z10, Z7, Z7
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z3, Z3
+	VMOVUPS 64(DI), Z10
+	VADDPS  Z10, Z8, Z8
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z4, Z4
+	VMOVUPS 64(DI), Z10
+	VADDPS  Z10, Z9, Z9
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l17
+	VBROADCASTSS 24(SI), Z10
+	VMAXPS       Z10, Z0, Z0
+	VMAXPS       Z10, Z1, Z1
+	VMAXPS       Z10, Z2, Z2
+	VMAXPS       Z10, Z3, Z3
+	VMAXPS       Z10, Z4, Z4
+	VMAXPS       Z10, Z5, Z5
+	VMAXPS       Z10, Z6, Z6
+	VMAXPS       Z10, Z7, Z7
+	VMAXPS       Z10, Z8, Z8
+	VMAXPS       Z10, Z9, Z9
+
+l17:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l18
+	VBROADCASTSS 24(SI), Z10
+	VBROADCASTSS 28(SI), Z11
+	VMAXPS       Z0, Z10, Z12
+	VMINPS       Z12, Z11, Z0
+	VMAXPS       Z1, Z10, Z12
+	VMINPS       Z12, Z11, Z1
+	VMAXPS       Z2, Z10, Z12
+	VMINPS       Z12, Z11, Z2
+	VMAXPS       Z3, Z10, Z12
+	VMINPS       Z12, Z11, Z3
+	VMAXPS       Z4, Z10, Z12
+	VMINPS       Z12, Z11, Z4
+	VMAXPS       Z5, Z10, Z12
+	VMINPS       Z12, Z11, Z5
+	VMAXPS       Z6, Z10, Z12
+	VMINPS       Z12, Z11, Z6
+	VMAXPS       Z7, Z10, Z12
+	VMINPS       Z12, Z11, Z7
+	VMAXPS       Z8, Z10, Z12
+	VMINPS       Z12, Z11, Z8
+	VMAXPS       Z9, Z10, Z10
+	VMINPS       Z10, Z11, Z9
+
+l18:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l19
+	VBROADCASTSS 24(SI), Z10
+	VBROADCASTSS 28(SI), Z11
+	VBROADCASTSS 36(SI), Z12
+	VBROADCASTSS 16(SI), Z13
+	VBROADCASTSS 20(SI), Z14
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z0, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z0
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z1, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z1
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z2, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z2
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z3, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z3
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z4, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z4
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z5, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z5
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z6, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z6
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z7, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z7
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z8, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z8
+	VFMADD231PS  Z9, Z13, Z14
+	VMAXPS       Z14, Z10, Z10
+	VMINPS       Z10, Z11, Z11
+	VFMADD213PS  Z12, Z11, Z9
+
+l19:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l20
+	VBROADCASTSS 32(SI), Z10
+	VBROADCASTSS 36(SI), Z11
+	VFMADD213PS  Z11, Z10, Z0
+	VFMADD213PS  Z11, Z10, Z1
+	VFMADD213PS  Z11, Z10, Z2
+	VFMADD213PS  Z11, Z10, Z3
+	VFMADD213PS  Z11, Z10, Z4
+	VFMADD213PS  Z11, Z10, Z5
+	VFMADD213PS  Z11, Z10, Z6
+	VFMADD213PS  Z11, Z10, Z7
+	VFMADD213PS  Z11, Z10, Z8
+	VFMADD213PS  Z11, Z10, Z9
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z5, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z6, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z7, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z8, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z9, 64(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+128, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+5, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+5, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+5, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise25106AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise25106AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	LEAQ    64(CX), SI
+	VXORPS  Z6, Z6, Z6
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Z6
+
+l4:
+	VMOVAPS Z6, Z7
+	VMOVAPS Z6, Z8
+	VMOVAPS Z6, Z9
+	VMOVAPS Z6, Z10
+	VMOVAPS Z6, Z11
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z12
+	VMOVUPS     64(R12), Z13
+	VMOVUPS     128(R12), Z14
+	VMOVUPS     192(R12), Z15
+	VMOVUPS     256(R12), Z16
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z12, Z17, Z0
+
+l7:
+	VMOVUPS     (R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z1
+	VFMADD231PS Z15, Z17, Z2
+	VFMADD231PS Z14, Z17, Z3
+	VFMADD231PS Z13, Z17, Z4
+	VFMADD231PS Z12, Z17, Z5
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z13, Z17, Z0
+	VFMADD231PS Z12, Z17, Z1
+
+l8:
+	VMOVUPS     (R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z2
+	VFMADD231PS Z15, Z17, Z3
+	VFMADD231PS Z14, Z17, Z4
+	VFMADD231PS Z13, Z17, Z5
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z14, Z17, Z0
+	VFMADD231PS Z13, Z17, Z1
+	VFMADD231PS Z12, Z17, Z2
+	VMOVUPS     (R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z3
+	VFMADD231PS Z15, Z17, Z4
+	VFMADD231PS Z14, Z17, Z5
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z15, Z17, Z0
+	VFMADD231PS Z14, Z17, Z1
+	VFMADD231PS Z13, Z17, Z2
+	VFMADD231PS Z12, Z17, Z3
+	CMPQ        R8, $+8
+	JLE         l9
+	VMOVUPS     (R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z4
+	VFMADD231PS Z15, Z17, Z5
+
+l9:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z16, Z17, Z0
+	VFMADD231PS Z15, Z17, Z1
+	VFMADD231PS Z14, Z17, Z2
+	VFMADD231PS Z13, Z17, Z3
+	VFMADD231PS Z12, Z17, Z4
+	CMPQ        R8, $+9
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Z12
+	VFMADD231PS Z16, Z12, Z5
+
+l10:
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z12
+	VMOVUPS     64(R12), Z13
+	VMOVUPS     128(R12), Z14
+	VMOVUPS     192(R12), Z15
+	VMOVUPS     256(R12), Z16
+	CMPQ        SI, $+0
+	JLT         l11
+	VMOVUPS     64(R11), Z17
+	VFMADD231PS Z12, Z17, Z6
+
+l11:
+	VMOVUPS     64(R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z7
+	VFMADD231PS Z15, Z17, Z8
+	VFMADD231PS Z14, Z17, Z9
+	VFMADD231PS Z13, Z17, Z10
+	VFMADD231PS Z12, Z17, Z11
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l12
+	VMOVUPS     64(R11), Z17
+	VFMADD231PS Z13, Z17, Z6
+	VFMADD231PS Z12, Z17, Z7
+
+l12:
+	VMOVUPS     64(R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z8
+	VFMADD231PS Z15, Z17, Z9
+	VFMADD231PS Z14, Z17, Z10
+	VFMADD231PS Z13, Z17, Z11
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z17
+	VFMADD231PS Z14, Z17, Z6
+	VFMADD231PS Z13, Z17, Z7
+	VFMADD231PS Z12, Z17, Z8
+	VMOVUPS     64(R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z9
+	VFMADD231PS Z15, Z17, Z10
+	VFMADD231PS Z14, Z17, Z11
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z17
+	VFMADD231PS Z15, Z17, Z6
+	VFMADD231PS Z14, Z17, Z7
+	VFMADD231PS Z13, Z17, Z8
+	VFMADD231PS Z12, Z17, Z9
+	CMPQ        R8, $+8
+	JLE         l13
+	VMOVUPS     64(R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z10
+	VFMADD231PS Z15, Z17, Z11
+
+l13:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z17
+	VFMADD231PS Z16, Z17, Z6
+	VFMADD231PS Z15, Z17, Z7
+	VFMADD231PS Z14, Z17, Z8
+	VFMADD231PS Z13, Z17, Z9
+	VFMADD231PS Z12, Z17, Z10
+	CMPQ        R8, $+9
+	JLE         l14
+	VMOVUPS     64(R11)(BX*1), Z12
+	VFMADD231PS Z16, Z12, Z11
+
+l14:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R11
+	CMPQ       R11, $+0
+	JLE        l15
+	MOVQ       depthwiseArgs_nextX+0(R15), R11
+	MOVQ       depthwiseArgs_x+0(R15), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	ADDQ       $+152, R11
+	MOVQ       R11, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R11
+	MOVQ       depthwiseArgs_out+0(R15), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	ADDQ       $+152, R11
+	MOVQ       R11, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z0, Z0
+	VMOVUPS 64(DI), Z12
+	VADDPS  Z12, Z6, Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z1, Z1
+	VMOVUPS 64(DI), Z12
+	VADDPS  Z12, Z7, Z7
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z2, Z2
+	VMOVUPS 64(DI), Z12
+	VADDPS  Z12, Z8, Z8
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z3, Z3
+	VMOVUPS 64(DI), Z12
+	VADDPS  Z12, Z9, Z9
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z4, Z4
+	VMOVUPS 64(DI), Z12
+	VADDPS  Z12, Z10, Z10
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z5, Z5
+	VMOVUPS 64(DI), Z12
+	VADDPS  Z12, Z11, Z11
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l17
+	VBROADCASTSS 24(SI), Z12
+	VMAXPS       Z12, Z0, Z0
+	VMAXPS       Z12, Z1, Z1
+	VMAXPS       Z12, Z2, Z2
+	VMAXPS       Z12, Z3, Z3
+	VMAXPS       Z12, Z4, Z4
+	VMAXPS       Z12, Z5, Z5
+	VMAXPS       Z12, Z6, Z6
+	VMAXPS       Z12, Z7, Z7
+	VMAXPS       Z12, Z8, Z8
+	VMAXPS       Z12, Z9, Z9
+	VMAXPS       Z12, Z10, Z10
+	VMAXPS       Z12, Z11, Z11
+
+l17:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l18
+	VBROADCASTSS 24(SI), Z12
+	VBROADCASTSS 28(SI), Z13
+	VMAXPS       Z0, Z12, Z14
+	VMINPS       Z14, Z13, Z0
+	VMAXPS       Z1, Z12, Z14
+	VMINPS       Z14, Z13, Z1
+	VMAXPS       Z2, Z12, Z14
+	VMINPS       Z14, Z13, Z2
+	VMAXPS       Z3, Z12, Z14
+	VMINPS       Z14, Z13, Z3
+	VMAXPS       Z4, Z12, Z14
+	VMINPS       Z14, Z13, Z4
+	VMAXPS       Z5, Z12, Z14
+	VMINPS       Z14, Z13, Z5
+	VMAXPS       Z6, Z12, Z14
+	VMINPS       Z14, Z13, Z6
+	VMAXPS       Z7, Z12, Z14
+	VMINPS       Z14, Z13, Z7
+	VMAXPS       Z8, Z12, Z14
+	VMINPS       Z14, Z13, Z8
+	VMAXPS       Z9, Z12, Z14
+	VMINPS       Z14, Z13, Z9
+	VMAXPS       Z10, Z12, Z14
+	VMINPS       Z14, Z13, Z10
+	VMAXPS       Z11, Z12, Z12
+	VMINPS       Z12, Z13, Z11
+
+l18:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l19
+	VBROADCASTSS 24(SI), Z12
+	VBROADCASTSS 28(SI), Z13
+	VBROADCASTSS 36(SI), Z14
+	VBROADCASTSS 16(SI), Z15
+	VBROADCASTSS 20(SI), Z16
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z0, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z0
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z1, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z1
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z2, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z2
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z3, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z3
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z4, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z4
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z5, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z5
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z6, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z6
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z7, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z7
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z8, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z8
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z9, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z9
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z10, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z10
+	VFMADD231PS  Z11, Z15, Z16
+	VMAXPS       Z16, Z12, Z12
+	VMINPS       Z12, Z13, Z13
+	VFMADD213PS  Z14, Z13, Z11
+
+l19:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l20
+	VBROADCASTSS 32(SI), Z12
+	VBROADCASTSS 36(SI), Z13
+	VFMADD213PS  Z13, Z12, Z0
+	VFMADD213PS  Z13, Z12, Z1
+	VFMADD213PS  Z13, Z12, Z2
+	VFMADD213PS  Z13, Z12, Z3
+	VFMADD213PS  Z13, Z12, Z4
+	VFMADD213PS  Z13, Z12, Z5
+	VFMADD213PS  Z13, Z12, Z6
+	VFMADD213PS  Z13, Z12, Z7
+	VFMADD213PS  Z13, Z12, Z8
+	VFMADD213PS  Z13, Z12, Z9
+	VFMADD213PS  Z13, Z12, Z10
+	VFMADD213PS  Z13, Z12, Z11
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z6, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z7, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z8, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z9, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z10, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z5, (DI)
+	VMOVUPS Z11, 64(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+128, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+6, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+6, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+6, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise25107AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise25107AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	LEAQ    64(DX), DI
+	VXORPS  Z7, Z7, Z7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(DI*1), Z7
+
+l4:
+	VMOVAPS Z7, Z8
+	VMOVAPS Z7, Z9
+	VMOVAPS Z7, Z10
+	VMOVAPS Z7, Z11
+	VMOVAPS Z7, Z12
+	VMOVAPS Z7, Z13
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z14
+	VMOVUPS     64(R13), Z15
+	VMOVUPS     128(R13), Z16
+	VMOVUPS     192(R13), Z17
+	VMOVUPS     256(R13), Z18
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Z19
+	VFMADD231PS Z14, Z19, Z0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z1
+	VFMADD231PS Z17, Z19, Z2
+	VFMADD231PS Z16, Z19, Z3
+	VFMADD231PS Z15, Z19, Z4
+	VFMADD231PS Z14, Z19, Z5
+	CMPQ        R9, $+10
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z6
+
+l8:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l9
+	VMOVUPS     (R12), Z19
+	VFMADD231PS Z15, Z19, Z0
+	VFMADD231PS Z14, Z19, Z1
+
+l9:
+	VMOVUPS     (R12)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z2
+	VFMADD231PS Z17, Z19, Z3
+	VFMADD231PS Z16, Z19, Z4
+	VFMADD231PS Z15, Z19, Z5
+	VFMADD231PS Z14, Z19, Z6
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z19
+	VFMADD231PS Z16, Z19, Z0
+	VFMADD231PS Z15, Z19, Z1
+	VFMADD231PS Z14, Z19, Z2
+	VMOVUPS     (R12)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z3
+	VFMADD231PS Z17, Z19, Z4
+	VFMADD231PS Z16, Z19, Z5
+	VFMADD231PS Z15, Z19, Z6
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z19
+	VFMADD231PS Z17, Z19, Z0
+	VFMADD231PS Z16, Z19, Z1
+	VFMADD231PS Z15, Z19, Z2
+	VFMADD231PS Z14, Z19, Z3
+	VMOVUPS     (R12)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z4
+	VFMADD231PS Z17, Z19, Z5
+	VFMADD231PS Z16, Z19, Z6
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z19
+	VFMADD231PS Z18, Z19, Z0
+	VFMADD231PS Z17, Z19, Z1
+	VFMADD231PS Z16, Z19, Z2
+	VFMADD231PS Z15, Z19, Z3
+	VFMADD231PS Z14, Z19, Z4
+	CMPQ        R9, $+9
+	JLE         l10
+	VMOVUPS     (R12)(BX*1), Z14
+	VFMADD231PS Z18, Z14, Z5
+	VFMADD231PS Z17, Z14, Z6
+
+l10:
+	ADDQ        AX, R12
+	SUBQ        BX, R12
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z14
+	VMOVUPS     64(R13), Z15
+	VMOVUPS     128(R13), Z16
+	VMOVUPS     192(R13), Z17
+	VMOVUPS     256(R13), Z18
+	CMPQ        DI, $+0
+	JLT         l11
+	VMOVUPS     64(R12), Z19
+	VFMADD231PS Z14, Z19, Z7
+
+l11:
+	VMOVUPS     64(R12)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z8
+	VFMADD231PS Z17, Z19, Z9
+	VFMADD231PS Z16, Z19, Z10
+	VFMADD231PS Z15, Z19, Z11
+	VFMADD231PS Z14, Z19, Z12
+	CMPQ        R9, $+10
+	JLE         l12
+	VMOVUPS     64(R12)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z13
+
+l12:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l13
+	VMOVUPS     64(R12), Z19
+	VFMADD231PS Z15, Z19, Z7
+	VFMADD231PS Z14, Z19, Z8
+
+l13:
+	VMOVUPS     64(R12)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z9
+	VFMADD231PS Z17, Z19, Z10
+	VFMADD231PS Z16, Z19, Z11
+	VFMADD231PS Z15, Z19, Z12
+	VFMADD231PS Z14, Z19, Z13
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z19
+	VFMADD231PS Z16, Z19, Z7
+	VFMADD231PS Z15, Z19, Z8
+	VFMADD231PS Z14, Z19, Z9
+	VMOVUPS     64(R12)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z10
+	VFMADD231PS Z17, Z19, Z11
+	VFMADD231PS Z16, Z19, Z12
+	VFMADD231PS Z15, Z19, Z13
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z19
+	VFMADD231PS Z17, Z19, Z7
+	VFMADD231PS Z16, Z19, Z8
+	VFMADD231PS Z15, Z19, Z9
+	VFMADD231PS Z14, Z19, Z10
+	VMOVUPS     64(R12)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z11
+	VFMADD231PS Z17, Z19, Z12
+	VFMADD231PS Z16, Z19, Z13
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z19
+	VFMADD231PS Z18, Z19, Z7
+	VFMADD231PS Z17, Z19, Z8
+	VFMADD231PS Z16, Z19, Z9
+	VFMADD231PS Z15, Z19, Z10
+	VFMADD231PS Z14, Z19, Z11
+	CMPQ        R9, $+9
+	JLE         l14
+	VMOVUPS     64(R12)(BX*1), Z14
+	VFMADD231PS Z18, Z14, Z12
+	VFMADD231PS Z17, Z14, Z13
+
+l14:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	CMPQ       R12, $+0
+	JLE        l15
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	MOVQ       depthwiseArgs_x+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	ADDQ       $+176, R12
+	MOVQ       R12, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R12
+	MOVQ       depthwiseArgs_out+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	ADDQ       $+176, R12
+	MOVQ       R12, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Z14
+	VADDPS  Z14, Z0, Z0
+	VMOVUPS 64(R8), Z14
+	VADDPS  Z14, Z7, Z7
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z14
+	VADDPS  Z14, Z1, Z1
+	VMOVUPS 64(R8), Z14
+	VADDPS  Z14, Z8, Z8
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z14
+	VADDPS  Z14, Z2, Z2
+	VMOVUPS 64(R8), Z14
+	VADDPS  Z14, Z9, Z9
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z14
+	VADDPS  Z14, Z3, Z3
+	VMOVUPS 64(R8), Z14
+	VADDPS  Z14, Z10, Z10
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z14
+	VADDPS  Z14, Z4, Z4
+	VMOVUPS 64(R8), Z14
+	VADDPS  Z14, Z11, Z11
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z14
+	VADDPS  Z14, Z5, Z5
+	VMOVUPS 64(R8), Z14
+	VADDPS  Z14, Z12, Z12
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z14
+	VADDPS  Z14, Z6, Z6
+	VMOVUPS 64(R8), Z14
+	VADDPS  Z14, Z13, Z13
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l17
+	VBROADCASTSS 24(DI), Z14
+	VMAXPS       Z14, Z0, Z0
+	VMAXPS       Z14, Z1, Z1
+	VMAXPS       Z14, Z2, Z2
+	VMAXPS       Z14, Z3, Z3
+	VMAXPS       Z14, Z4, Z4
+	VMAXPS       Z14, Z5, Z5
+	VMAXPS       Z14, Z6, Z6
+	VMAXPS       Z14, Z7, Z7
+	VMAXPS       Z14, Z8, Z8
+	VMAXPS       Z14, Z9, Z9
+	VMAXPS       Z14, Z10, Z10
+	VMAXPS       Z14, Z11, Z11
+	VMAXPS       Z14, Z12, Z12
+	VMAXPS       Z14, Z13, Z13
+
+l17:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l18
+	VBROADCASTSS 24(DI), Z14
+	VBROADCASTSS 28(DI), Z15
+	VMAXPS       Z0, Z14, Z16
+	VMINPS       Z16, Z15, Z0
+	VMAXPS       Z1, Z14, Z16
+	VMINPS       Z16, Z15, Z1
+	VMAXPS       Z2, Z14, Z16
+	VMINPS       Z16, Z15, Z2
+	VMAXPS       Z3, Z14, Z16
+	VMINPS       Z16, Z15, Z3
+	VMAXPS       Z4, Z14, Z16
+	VMINPS       Z16, Z15, Z4
+	VMAXPS       Z5, Z14, Z16
+	VMINPS       Z16, Z15, Z5
+	VMAXPS       Z6, Z14, Z16
+	VMINPS       Z16, Z15, Z6
+	VMAXPS       Z7, Z14, Z16
+	VMINPS       Z16, Z15, Z7
+	VMAXPS       Z8, Z14, Z16
+	VMINPS       Z16, Z15, Z8
+	VMAXPS       Z9, Z14, Z16
+	VMINPS       Z16, Z15, Z9
+	VMAXPS       Z10, Z14, Z16
+	VMINPS       Z16, Z15, Z10
+	VMAXPS       Z11, Z14, Z16
+	VMINPS       Z16, Z15, Z11
+	VMAXPS       Z12, Z14, Z16
+	VMINPS       Z16, Z15, Z12
+	VMAXPS       Z13, Z14, Z14
+	VMINPS       Z14, Z15, Z13
+
+l18:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l19
+	VBROADCASTSS 24(DI), Z14
+	VBROADCASTSS 28(DI), Z15
+	VBROADCASTSS 36(DI), Z16
+	VBROADCASTSS 16(DI), Z17
+	VBROADCASTSS 20(DI), Z18
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z0, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z0
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z1, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z1
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z2, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z2
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z3, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z3
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z4, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z4
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z5, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z5
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z6, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z6
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z7, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z7
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z8, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z8
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z9, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z9
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z10, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z10
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z11, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z11
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z12, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z12
+	VFMADD231PS  Z13, Z17, Z18
+	VMAXPS       Z18, Z14, Z14
+	VMINPS       Z14, Z15, Z15
+	VFMADD213PS  Z16, Z15, Z13
+
+l19:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l20
+	VBROADCASTSS 32(DI), Z14
+	VBROADCASTSS 36(DI), Z15
+	VFMADD213PS  Z15, Z14, Z0
+	VFMADD213PS  Z15, Z14, Z1
+	VFMADD213PS  Z15, Z14, Z2
+	VFMADD213PS  Z15, Z14, Z3
+	VFMADD213PS  Z15, Z14, Z4
+	VFMADD213PS  Z15, Z14, Z5
+	VFMADD213PS  Z15, Z14, Z6
+	VFMADD213PS  Z15, Z14, Z7
+	VFMADD213PS  Z15, Z14, Z8
+	VFMADD213PS  Z15, Z14, Z9
+	VFMADD213PS  Z15, Z14, Z10
+	VFMADD213PS  Z15, Z14, Z11
+	VFMADD213PS  Z15, Z14, Z12
+	VFMADD213PS  Z15, Z14, Z13
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z7, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z8, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z9, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z10, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z11, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z5, (R8)
+	VMOVUPS Z12, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z13, 64(R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+128, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+7, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+7, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+7, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise25108AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise25108AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	LEAQ    64(DX), DI
+	VXORPS  Z8, Z8, Z8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(DI*1), Z8
+
+l4:
+	VMOVAPS Z8, Z9
+	VMOVAPS Z8, Z10
+	VMOVAPS Z8, Z11
+	VMOVAPS Z8, Z12
+	VMOVAPS Z8, Z13
+	VMOVAPS Z8, Z14
+	VMOVAPS Z8, Z15
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z16
+	VMOVUPS     64(R13), Z17
+	VMOVUPS     128(R13), Z18
+	VMOVUPS     192(R13), Z19
+	VMOVUPS     256(R13), Z20
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Z21
+	VFMADD231PS Z16, Z21, Z0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z1
+	VFMADD231PS Z19, Z21, Z2
+	VFMADD231PS Z18, Z21, Z3
+	VFMADD231PS Z17, Z21, Z4
+	VFMADD231PS Z16, Z21, Z5
+	CMPQ        R9, $+10
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z6
+	VFMADD231PS Z19, Z21, Z7
+
+l8:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l9
+	VMOVUPS     (R12), Z21
+	VFMADD231PS Z17, Z21, Z0
+	VFMADD231PS Z16, Z21, Z1
+
+l9:
+	VMOVUPS     (R12)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z2
+	VFMADD231PS Z19, Z21, Z3
+	VFMADD231PS Z18, Z21, Z4
+	VFMADD231PS Z17, Z21, Z5
+	VFMADD231PS Z16, Z21, Z6
+	CMPQ        R9, $+11
+	JLE         l10
+	VMOVUPS     (R12)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z7
+
+l10:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z21
+	VFMADD231PS Z18, Z21, Z0
+	VFMADD231PS Z17, Z21, Z1
+	VFMADD231PS Z16, Z21, Z2
+	VMOVUPS     (R12)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z3
+	VFMADD231PS Z19, Z21, Z4
+	VFMADD231PS Z18, Z21, Z5
+	VFMADD231PS Z17, Z21, Z6
+	VFMADD231PS Z16, Z21, Z7
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z21
+	VFMADD231PS Z19, Z21, Z0
+	VFMADD231PS Z18, Z21, Z1
+	VFMADD231PS Z17, Z21, Z2
+	VFMADD231PS Z16, Z21, Z3
+	VMOVUPS     (R12)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z4
+	VFMADD231PS Z19, Z21, Z5
+	VFMADD231PS Z18, Z21, Z6
+	VFMADD231PS Z17, Z21, Z7
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z21
+	VFMADD231PS Z20, Z21, Z0
+	VFMADD231PS Z19, Z21, Z1
+	VFMADD231PS Z18, Z21, Z2
+	VFMADD231PS Z17, Z21, Z3
+	VFMADD231PS Z16, Z21, Z4
+	VMOVUPS     (R12)(BX*1), Z16
+	VFMADD231PS Z20, Z16, Z5
+	VFMADD231PS Z19, Z16, Z6
+	VFMADD231PS Z18, Z16, Z7
+	ADDQ        AX, R12
+	SUBQ        BX, R12
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z16
+	VMOVUPS     64(R13), Z17
+	VMOVUPS     128(R13), Z18
+	VMOVUPS     192(R13), Z19
+	VMOVUPS     256(R13), Z20
+	CMPQ        DI, $+0
+	JLT         l11
+	VMOVUPS     64(R12), Z21
+	VFMADD231PS Z16, Z21, Z8
+
+l11:
+	VMOVUPS     64(R12)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z9
+	VFMADD231PS Z19, Z21, Z10
+	VFMADD231PS Z18, Z21, Z11
+	VFMADD231PS Z17, Z21, Z12
+	VFMADD231PS Z16, Z21, Z13
+	CMPQ        R9, $+10
+	JLE         l12
+	VMOVUPS     64(R12)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z14
+	VFMADD231PS Z19, Z21, Z15
+
+l12:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l13
+	VMOVUPS     64(R12), Z21
+	VFMADD231PS Z17, Z21, Z8
+	VFMADD231PS Z16, Z21, Z9
+
+l13:
+	VMOVUPS     64(R12)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z10
+	VFMADD231PS Z19, Z21, Z11
+	VFMADD231PS Z18, Z21, Z12
+	VFMADD231PS Z17, Z21, Z13
+	VFMADD231PS Z16, Z21, Z14
+	CMPQ        R9, $+11
+	JLE         l14
+	VMOVUPS     64(R12)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z15
+
+l14:
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z21
+	VFMADD231PS Z18, Z21, Z8
+	VFMADD231PS Z17, Z21, Z9
+	VFMADD231PS Z16, Z21, Z10
+	VMOVUPS     64(R12)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z11
+	VFMADD231PS Z19, Z21, Z12
+	VFMADD231PS Z18, Z21, Z13
+	VFMADD231PS Z17, Z21, Z14
+	VFMADD231PS Z16, Z21, Z15
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z21
+	VFMADD231PS Z19, Z21, Z8
+	VFMADD231PS Z18, Z21, Z9
+	VFMADD231PS Z17, Z21, Z10
+	VFMADD231PS Z16, Z21, Z11
+	VMOVUPS     64(R12)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z12
+	VFMADD231PS Z19, Z21, Z13
+	VFMADD231PS Z18, Z21, Z14
+	VFMADD231PS Z17, Z21, Z15
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z21
+	VFMADD231PS Z20, Z21, Z8
+	VFMADD231PS Z19, Z21, Z9
+	VFMADD231PS Z18, Z21, Z10
+	VFMADD231PS Z17, Z21, Z11
+	VFMADD231PS Z16, Z21, Z12
+	VMOVUPS     64(R12)(BX*1), Z16
+	VFMADD231PS Z20, Z16, Z13
+	VFMADD231PS Z19, Z16, Z14
+	VFMADD231PS Z18, Z16, Z15
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	CMPQ        R12, $+0
+	JLE         l15
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	MOVQ        depthwiseArgs_x+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	PREFETCHT1  128(R13)
+	PREFETCHT1  192(R13)
+	ADDQ        $+204, R12
+	MOVQ        R12, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R12
+	MOVQ        depthwiseArgs_out+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	PREFETCHT1  128(R13)
+	PREFETCHT1  192(R13)
+	ADDQ        $+204, R12
+	MOVQ        R12, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Z16
+	VADDPS  Z16, Z0, Z0
+	VMOVUPS 64(R8), Z16
+	VADDPS  Z16, Z8, Z8
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z16
+	VADDPS  Z16, Z1, Z1
+	VMOVUPS 64(R8), Z16
+	VADDPS  Z16, Z9, Z9
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z16
+	VADDPS  Z16, Z2, Z2
+	VMOVUPS 64(R8), Z16
+	VADDPS  Z16, Z10, Z10
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z16
+	VADDPS  Z16, Z3, Z3
+	VMOVUPS 64(R8), Z16
+	VADDPS  Z16, Z11, Z11
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z16
+	VADDPS  Z16, Z4, Z4
+	VMOVUPS 64(R8), Z16
+	VADDPS  Z16, Z12, Z12
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z16
+	VADDPS  Z16, Z5, Z5
+	VMOVUPS 64(R8), Z16
+	VADDPS  Z16, Z13, Z13
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z16
+	VADDPS  Z16, Z6, Z6
+	VMOVUPS 64(R8), Z16
+	VADDPS  Z16, Z14, Z14
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z16
+	VADDPS  Z16, Z7, Z7
+	VMOVUPS 64(R8), Z16
+	VADDPS  Z16, Z15, Z15
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l17
+	VBROADCASTSS 24(DI), Z16
+	VMAXPS       Z16, Z0, Z0
+	VMAXPS       Z16, Z1, Z1
+	VMAXPS       Z16, Z2, Z2
+	VMAXPS       Z16, Z3, Z3
+	VMAXPS       Z16, Z4, Z4
+	VMAXPS       Z16, Z5, Z5
+	VMAXPS       Z16, Z6, Z6
+	VMAXPS       Z16, Z7, Z7
+	VMAXPS       Z16, Z8, Z8
+	VMAXPS       Z16, Z9, Z9
+	VMAXPS       Z16, Z10, Z10
+	VMAXPS       Z16, Z11, Z11
+	VMAXPS       Z16, Z12, Z12
+	VMAXPS       Z16, Z13, Z13
+	VMAXPS       Z16, Z14, Z14
+	VMAXPS       Z16, Z15, Z15
+
+l17:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l18
+	VBROADCASTSS 24(DI), Z16
+	VBROADCASTSS 28(DI), Z17
+	VMAXPS       Z0, Z16, Z18
+	VMINPS       Z18, Z17, Z0
+	VMAXPS       Z1, Z16, Z18
+	VMINPS       Z18, Z17, Z1
+	VMAXPS       Z2, Z16, Z18
+	VMINPS       Z18, Z17, Z2
+	VMAXPS       Z3, Z16, Z18
+	VMINPS       Z18, Z17, Z3
+	VMAXPS       Z4, Z16, Z18
+	VMINPS       Z18, Z17, Z4
+	VMAXPS       Z5, Z16, Z18
+	VMINPS       Z18, Z17, Z5
+	VMAXPS       Z6, Z16, Z18
+	VMINPS       Z18, Z17, Z6
+	VMAXPS       Z7, Z16, Z18
+	VMINPS       Z18, Z17, Z7
+	VMAXPS       Z8, Z16, Z18
+	VMINPS       Z18, Z17, Z8
+	VMAXPS       Z9, Z16, Z18
+	VMINPS       Z18, Z17, Z9
+	VMAXPS       Z10, Z16, Z18
+	VMINPS       Z18, Z17, Z10
+	VMAXPS       Z11, Z16, Z18
+	VMINPS       Z18, Z17, Z11
+	VMAXPS       Z12, Z16, Z18
+	VMINPS       Z18, Z17, Z12
+	VMAXPS       Z13, Z16, Z18
+	VMINPS       Z18, Z17, Z13
+	VMAXPS       Z14, Z16, Z18
+	VMINPS       Z18, Z17, Z14
+	VMAXPS       Z15, Z16, Z16
+	VMINPS       Z16, Z17, Z15
+
+l18:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l19
+	VBROADCASTSS 24(DI), Z16
+	VBROADCASTSS 28(DI), Z17
+	VBROADCASTSS 36(DI), Z18
+	VBROADCASTSS 16(DI), Z19
+	VBROADCASTSS 20(DI), Z20
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z0, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z0
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z1, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z1
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z2, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z2
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z3, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z3
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z4, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z4
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z5, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z5
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z6, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z6
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z7, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z7
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z8, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z8
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z9, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z9
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z10, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z10
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z11, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z11
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z12, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z12
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z13, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z13
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z14, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z14
+	VFMADD231PS  Z15, Z19, Z20
+	VMAXPS       Z20, Z16, Z16
+	VMINPS       Z16, Z17, Z17
+	VFMADD213PS  Z18, Z17, Z15
+
+l19:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l20
+	VBROADCASTSS 32(DI), Z16
+	VBROADCASTSS 36(DI), Z17
+	VFMADD213PS  Z17, Z16, Z0
+	VFMADD213PS  Z17, Z16, Z1
+	VFMADD213PS  Z17, Z16, Z2
+	VFMADD213PS  Z17, Z16, Z3
+	VFMADD213PS  Z17, Z16, Z4
+	VFMADD213PS  Z17, Z16, Z5
+	VFMADD213PS  Z17, Z16, Z6
+	VFMADD213PS  Z17, Z16, Z7
+	VFMADD213PS  Z17, Z16, Z8
+	VFMADD213PS  Z17, Z16, Z9
+	VFMADD213PS  Z17, Z16, Z10
+	VFMADD213PS  Z17, Z16, Z11
+	VFMADD213PS  Z17, Z16, Z12
+	VFMADD213PS  Z17, Z16, Z13
+	VFMADD213PS  Z17, Z16, Z14
+	VFMADD213PS  Z17, Z16, Z15
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z8, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z9, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z10, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z11, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z12, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z5, (R8)
+	VMOVUPS Z13, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z14, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z7, (R8)
+	VMOVUPS Z15, 64(R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+128, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+8, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+8, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+8, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise25109AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise25109AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	LEAQ    64(DX), DI
+	VXORPS  Z9, Z9, Z9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(DI*1), Z9
+
+l4:
+	VMOVAPS Z9, Z10
+	VMOVAPS Z9, Z11
+	VMOVAPS Z9, Z12
+	VMOVAPS Z9, Z13
+	VMOVAPS Z9, Z14
+	VMOVAPS Z9, Z15
+	VMOVAPS Z9, Z16
+	VMOVAPS Z9, Z17
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z18
+	VMOVUPS     64(R13), Z19
+	VMOVUPS     128(R13), Z20
+	VMOVUPS     192(R13), Z21
+	VMOVUPS     256(R13), Z22
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Z23
+	VFMADD231PS Z18, Z23, Z0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z1
+	VFMADD231PS Z21, Z23, Z2
+	VFMADD231PS Z20, Z23, Z3
+	VFMADD231PS Z19, Z23, Z4
+	VFMADD231PS Z18, Z23, Z5
+	VMOVUPS     (R12)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z6
+	VFMADD231PS Z21, Z23, Z7
+	VFMADD231PS Z20, Z23, Z8
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l8
+	VMOVUPS     (R12), Z23
+	VFMADD231PS Z19, Z23, Z0
+	VFMADD231PS Z18, Z23, Z1
+
+l8:
+	VMOVUPS     (R12)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z2
+	VFMADD231PS Z21, Z23, Z3
+	VFMADD231PS Z20, Z23, Z4
+	VFMADD231PS Z19, Z23, Z5
+	VFMADD231PS Z18, Z23, Z6
+	CMPQ        R9, $+11
+	JLE         l9
+	VMOVUPS     (R12)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z7
+	VFMADD231PS Z21, Z23, Z8
+
+l9:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z23
+	VFMADD231PS Z20, Z23, Z0
+	VFMADD231PS Z19, Z23, Z1
+	VFMADD231PS Z18, Z23, Z2
+	VMOVUPS     (R12)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z3
+	VFMADD231PS Z21, Z23, Z4
+	VFMADD231PS Z20, Z23, Z5
+	VFMADD231PS Z19, Z23, Z6
+	VFMADD231PS Z18, Z23, Z7
+	CMPQ        R9, $+12
+	JLE         l10
+	VMOVUPS     (R12)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z8
+
+l10:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z23
+	VFMADD231PS Z21, Z23, Z0
+	VFMADD231PS Z20, Z23, Z1
+	VFMADD231PS Z19, Z23, Z2
+	VFMADD231PS Z18, Z23, Z3
+	VMOVUPS     (R12)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z4
+	VFMADD231PS Z21, Z23, Z5
+	VFMADD231PS Z20, Z23, Z6
+	VFMADD231PS Z19, Z23, Z7
+	VFMADD231PS Z18, Z23, Z8
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z23
+	VFMADD231PS Z22, Z23, Z0
+	VFMADD231PS Z21, Z23, Z1
+	VFMADD231PS Z20, Z23, Z2
+	VFMADD231PS Z19, Z23, Z3
+	VFMADD231PS Z18, Z23, Z4
+	VMOVUPS     (R12)(BX*1), Z18
+	VFMADD231PS Z22, Z18, Z5
+	VFMADD231PS Z21, Z18, Z6
+	VFMADD231PS Z20, Z18, Z7
+	VFMADD231PS Z19, Z18, Z8
+	ADDQ        AX, R12
+	SUBQ        BX, R12
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z18
+	VMOVUPS     64(R13), Z19
+	VMOVUPS     128(R13), Z20
+	VMOVUPS     192(R13), Z21
+	VMOVUPS     256(R13), Z22
+	CMPQ        DI, $+0
+	JLT         l11
+	VMOVUPS     64(R12), Z23
+	VFMADD231PS Z18, Z23, Z9
+
+l11:
+	VMOVUPS     64(R12)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z10
+	VFMADD231PS Z21, Z23, Z11
+	VFMADD231PS Z20, Z23, Z12
+	VFMADD231PS Z19, Z23, Z13
+	VFMADD231PS Z18, Z23, Z14
+	VMOVUPS     64(R12)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z15
+	VFMADD231PS Z21, Z23, Z16
+	VFMADD231PS Z20, Z23, Z17
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l12
+	VMOVUPS     64(R12), Z23
+	VFMADD231PS Z19, Z23, Z9
+	VFMADD231PS Z18, Z23, Z10
+
+l12:
+	VMOVUPS     64(R12)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z11
+	VFMADD231PS Z21, Z23, Z12
+	VFMADD231PS Z20, Z23, Z13
+	VFMADD231PS Z19, Z23, Z14
+	VFMADD231PS Z18, Z23, Z15
+	CMPQ        R9, $+11
+	JLE         l13
+	VMOVUPS     64(R12)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z16
+	VFMADD231PS Z21, Z23, Z17
+
+l13:
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z23
+	VFMADD231PS Z20, Z23, Z9
+	VFMADD231PS Z19, Z23, Z10
+	VFMADD231PS Z18, Z23, Z11
+	VMOVUPS     64(R12)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z12
+	VFMADD231PS Z21, Z23, Z13
+	VFMADD231PS Z20, Z23, Z14
+	VFMADD231PS Z19, Z23, Z15
+	VFMADD231PS Z18, Z23, Z16
+	CMPQ        R9, $+12
+	JLE         l14
+	VMOVUPS     64(R12)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z17
+
+l14:
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z23
+	VFMADD231PS Z21, Z23, Z9
+	VFMADD231PS Z20, Z23, Z10
+	VFMADD231PS Z19, Z23, Z11
+	VFMADD231PS Z18, Z23, Z12
+	VMOVUPS     64(R12)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z13
+	VFMADD231PS Z21, Z23, Z14
+	VFMADD231PS Z20, Z23, Z15
+	VFMADD231PS Z19, Z23, Z16
+	VFMADD231PS Z18, Z23, Z17
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z23
+	VFMADD231PS Z22, Z23, Z9
+	VFMADD231PS Z21, Z23, Z10
+	VFMADD231PS Z20, Z23, Z11
+	VFMADD231PS Z19, Z23, Z12
+	VFMADD231PS Z18, Z23, Z13
+	VMOVUPS     64(R12)(BX*1), Z18
+	VFMADD231PS Z22, Z18, Z14
+	VFMADD231PS Z21, Z18, Z15
+	VFMADD231PS Z20, Z18, Z16
+	VFMADD231PS Z19, Z18, Z17
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	CMPQ        R12, $+0
+	JLE         l15
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	MOVQ        depthwiseArgs_x+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	PREFETCHT1  128(R13)
+	PREFETCHT1  192(R13)
+	ADDQ        $+228, R12
+	MOVQ        R12, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R12
+	MOVQ        depthwiseArgs_out+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	PREFETCHT1  128(R13)
+	PREFETCHT1  192(R13)
+	ADDQ        $+228, R12
+	MOVQ        R12, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Z18
+	VADDPS  Z18, Z0, Z0
+	VMOVUPS 64(R8), Z18
+	VADDPS  Z18, Z9, Z9
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z18
+	VADDPS  Z18, Z1, Z1
+	VMOVUPS 64(R8), Z18
+	VADDPS  Z18, Z10, Z10
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z18
+	VADDPS  Z18, Z2, Z2
+	VMOVUPS 64(R8), Z18
+	VADDPS  Z18, Z11, Z11
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z18
+	VADDPS  Z18, Z3, Z3
+	VMOVUPS 64(R8), Z18
+	VADDPS  Z18, Z12, Z12
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z18
+	VADDPS  Z18, Z4, Z4
+	VMOVUPS 64(R8), Z18
+	VADDPS  Z18, Z13, Z13
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z18
+	VADDPS  Z18, Z5, Z5
+	VMOVUPS 64(R8), Z18
+	VADDPS  Z18, Z14, Z14
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z18
+	VADDPS  Z18, Z6, Z6
+	VMOVUPS 64(R8), Z18
+	VADDPS  Z18, Z15, Z15
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z18
+	VADDPS  Z18, Z7, Z7
+	VMOVUPS 64(R8), Z18
+	VADDPS  Z18, Z16, Z16
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z18
+	VADDPS  Z18, Z8, Z8
+	VMOVUPS 64(R8), Z18
+	VADDPS  Z18, Z17, Z17
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l17
+	VBROADCASTSS 24(DI), Z18
+	VMAXPS       Z18, Z0, Z0
+	VMAXPS       Z18, Z1, Z1
+	VMAXPS       Z18, Z2, Z2
+	VMAXPS       Z18, Z3, Z3
+	VMAXPS       Z18, Z4, Z4
+	VMAXPS       Z18, Z5, Z5
+	VMAXPS       Z18, Z6, Z6
+	VMAXPS       Z18, Z7, Z7
+	VMAXPS       Z18, Z8, Z8
+	VMAXPS       Z18, Z9, Z9
+	VMAXPS       Z18, Z10, Z10
+	VMAXPS       Z18, Z11, Z11
+	VMAXPS       Z18, Z12, Z12
+	VMAXPS       Z18, Z13, Z13
+	VMAXPS       Z18, Z14, Z14
+	VMAXPS       Z18, Z15, Z15
+	VMAXPS       Z18, Z16, Z16
+	VMAXPS       Z18, Z17, Z17
+
+l17:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l18
+	VBROADCASTSS 24(DI), Z18
+	VBROADCASTSS 28(DI), Z19
+	VMAXPS       Z0, Z18, Z20
+	VMINPS       Z20, Z19, Z0
+	VMAXPS       Z1, Z18, Z20
+	VMINPS       Z20, Z19, Z1
+	VMAXPS       Z2, Z18, Z20
+	VMINPS       Z20, Z19, Z2
+	VMAXPS       Z3, Z18, Z20
+	VMINPS       Z20, Z19, Z3
+	VMAXPS       Z4, Z18, Z20
+	VMINPS       Z20, Z19, Z4
+	VMAXPS       Z5, Z18, Z20
+	VMINPS       Z20, Z19, Z5
+	VMAXPS       Z6, Z18, Z20
+	VMINPS       Z20, Z19, Z6
+	VMAXPS       Z7, Z18, Z20
+	VMINPS       Z20, Z19, Z7
+	VMAXPS       Z8, Z18, Z20
+	VMINPS       Z20, Z19, Z8
+	VMAXPS       Z9, Z18, Z20
+	VMINPS       Z20, Z19, Z9
+	VMAXPS       Z10, Z18, Z20
+	VMINPS       Z20, Z19, Z10
+	VMAXPS       Z11, Z18, Z20
+	VMINPS       Z20, Z19, Z11
+	VMAXPS       Z12, Z18, Z20
+	VMINPS       Z20, Z19, Z12
+	VMAXPS       Z13, Z18, Z20
+	VMINPS       Z20, Z19, Z13
+	VMAXPS       Z14, Z18, Z20
+	VMINPS       Z20, Z19, Z14
+	VMAXPS       Z15, Z18, Z20
+	VMINPS       Z20, Z19, Z15
+	VMAXPS       Z16, Z18, Z20
+	VMINPS       Z20, Z19, Z16
+	VMAXPS       Z17, Z18, Z18
+	VMINPS       Z18, Z19, Z17
+
+l18:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l19
+	VBROADCASTSS 24(DI), Z18
+	VBROADCASTSS 28(DI), Z19
+	VBROADCASTSS 36(DI), Z20
+	VBROADCASTSS 16(DI), Z21
+	VBROADCASTSS 20(DI), Z22
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z0, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z0
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z1, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z1
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z2, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z2
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z3, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z3
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z4, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z4
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z5, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z5
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z6, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z6
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z7, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z7
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z8, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z8
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z9, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z9
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z10, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z10
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z11, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z11
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z12, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z12
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z13, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z13
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z14, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z14
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z15, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z15
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z16, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z16
+	VFMADD231PS  Z17, Z21, Z22
+	VMAXPS       Z22, Z18, Z18
+	VMINPS       Z18, Z19, Z19
+	VFMADD213PS  Z20, Z19, Z17
+
+l19:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l20
+	VBROADCASTSS 32(DI), Z18
+	VBROADCASTSS 36(DI), Z19
+	VFMADD213PS  Z19, Z18, Z0
+	VFMADD213PS  Z19, Z18, Z1
+	VFMADD213PS  Z19, Z18, Z2
+	VFMADD213PS  Z19, Z18, Z3
+	VFMADD213PS  Z19, Z18, Z4
+	VFMADD213PS  Z19, Z18, Z5
+	VFMADD213PS  Z19, Z18, Z6
+	VFMADD213PS  Z19, Z18, Z7
+	VFMADD213PS  Z19, Z18, Z8
+	VFMADD213PS  Z19, Z18, Z9
+	VFMADD213PS  Z19, Z18, Z10
+	VFMADD213PS  Z19, Z18, Z11
+	VFMADD213PS  Z19, Z18, Z12
+	VFMADD213PS  Z19, Z18, Z13
+	VFMADD213PS  Z19, Z18, Z14
+	VFMADD213PS  Z19, Z18, Z15
+	VFMADD213PS  Z19, Z18, Z16
+	VFMADD213PS  Z19, Z18, Z17
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z9, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z10, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z11, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z12, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z13, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z5, (R8)
+	VMOVUPS Z14, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z15, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z7, (R8)
+	VMOVUPS Z16, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z17, 64(R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+128, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+9, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+9, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+9, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise25110AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise25110AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	LEAQ    64(DX), DI
+	VXORPS  Z10, Z10, Z10
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(DI*1), Z10
+
+l4:
+	VMOVAPS Z10, Z11
+	VMOVAPS Z10, Z12
+	VMOVAPS Z10, Z13
+	VMOVAPS Z10, Z14
+	VMOVAPS Z10, Z15
+	VMOVAPS Z10, Z16
+	VMOVAPS Z10, Z17
+	VMOVAPS Z10, Z18
+	VMOVAPS Z10, Z19
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z20
+	VMOVUPS     64(R13), Z21
+	VMOVUPS     128(R13), Z22
+	VMOVUPS     192(R13), Z23
+	VMOVUPS     256(R13), Z24
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Z25
+	VFMADD231PS Z20, Z25, Z0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z1
+	VFMADD231PS Z23, Z25, Z2
+	VFMADD231PS Z22, Z25, Z3
+	VFMADD231PS Z21, Z25, Z4
+	VFMADD231PS Z20, Z25, Z5
+	VMOVUPS     (R12)(CX*1), Z25
+	VFMADD231PS Z24, Z25, Z6
+	VFMADD231PS Z23, Z25, Z7
+	VFMADD231PS Z22, Z25, Z8
+	VFMADD231PS Z21, Z25, Z9
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l8
+	VMOVUPS     (R12), Z25
+	VFMADD231PS Z21, Z25, Z0
+	VFMADD231PS Z20, Z25, Z1
+
+l8:
+	VMOVUPS     (R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z2
+	VFMADD231PS Z23, Z25, Z3
+	VFMADD231PS Z22, Z25, Z4
+	VFMADD231PS Z21, Z25, Z5
+	VFMADD231PS Z20, Z25, Z6
+	VMOVUPS     (R12)(CX*1), Z25
+	VFMADD231PS Z24, Z25, Z7
+	VFMADD231PS Z23, Z25, Z8
+	VFMADD231PS Z22, Z25, Z9
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z25
+	VFMADD231PS Z22, Z25, Z0
+	VFMADD231PS Z21, Z25, Z1
+	VFMADD231PS Z20, Z25, Z2
+	VMOVUPS     (R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z3
+	VFMADD231PS Z23, Z25, Z4
+	VFMADD231PS Z22, Z25, Z5
+	VFMADD231PS Z21, Z25, Z6
+	VFMADD231PS Z20, Z25, Z7
+	CMPQ        R9, $+12
+	JLE         l9
+	VMOVUPS     (R12)(CX*1), Z25
+	VFMADD231PS Z24, Z25, Z8
+	VFMADD231PS Z23, Z25, Z9
+
+l9:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z25
+	VFMADD231PS Z23, Z25, Z0
+	VFMADD231PS Z22, Z25, Z1
+	VFMADD231PS Z21, Z25, Z2
+	VFMADD231PS Z20, Z25, Z3
+	VMOVUPS     (R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z4
+	VFMADD231PS Z23, Z25, Z5
+	VFMADD231PS Z22, Z25, Z6
+	VFMADD231PS Z21, Z25, Z7
+	VFMADD231PS Z20, Z25, Z8
+	CMPQ        R9, $+13
+	JLE         l10
+	VMOVUPS     (R12)(CX*1), Z25
+	VFMADD231PS Z24, Z25, Z9
+
+l10:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z25
+	VFMADD231PS Z24, Z25, Z0
+	VFMADD231PS Z23, Z25, Z1
+	VFMADD231PS Z22, Z25, Z2
+	VFMADD231PS Z21, Z25, Z3
+	VFMADD231PS Z20, Z25, Z4
+	VMOVUPS     (R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z5
+	VFMADD231PS Z23, Z25, Z6
+	VFMADD231PS Z22, Z25, Z7
+	VFMADD231PS Z21, Z25, Z8
+	VFMADD231PS Z20, Z25, Z9
+	ADDQ        AX, R12
+	SUBQ        BX, R12
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z20
+	VMOVUPS     64(R13), Z21
+	VMOVUPS     128(R13), Z22
+	VMOVUPS     192(R13), Z23
+	VMOVUPS     256(R13), Z24
+	CMPQ        DI, $+0
+	JLT         l11
+	VMOVUPS     64(R12), Z25
+	VFMADD231PS Z20, Z25, Z10
+
+l11:
+	VMOVUPS     64(R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z11
+	VFMADD231PS Z23, Z25, Z12
+	VFMADD231PS Z22, Z25, Z13
+	VFMADD231PS Z21, Z25, Z14
+	VFMADD231PS Z20, Z25, Z15
+	VMOVUPS     64(R12)(CX*1), Z25
+	VFMADD231PS Z24, Z25, Z16
+	VFMADD231PS Z23, Z25, Z17
+	VFMADD231PS Z22, Z25, Z18
+	VFMADD231PS Z21, Z25, Z19
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l12
+	VMOVUPS     64(R12), Z25
+	VFMADD231PS Z21, Z25, Z10
+	VFMADD231PS Z20, Z25, Z11
+
+l12:
+	VMOVUPS     64(R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z12
+	VFMADD231PS Z23, Z25, Z13
+	VFMADD231PS Z22, Z25, Z14
+	VFMADD231PS Z21, Z25, Z15
+	VFMADD231PS Z20, Z25, Z16
+	VMOVUPS     64(R12)(CX*1), Z25
+	VFMADD231PS Z24, Z25, Z17
+	VFMADD231PS Z23, Z25, Z18
+	VFMADD231PS Z22, Z25, Z19
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z25
+	VFMADD231PS Z22, Z25, Z10
+	VFMADD231PS Z21, Z25, Z11
+	VFMADD231PS Z20, Z25, Z12
+	VMOVUPS     64(R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z13
+	VFMADD231PS Z23, Z25, Z14
+	VFMADD231PS Z22, Z25, Z15
+	VFMADD231PS Z21, Z25, Z16
+	VFMADD231PS Z20, Z25, Z17
+	CMPQ        R9, $+12
+	JLE         l13
+	VMOVUPS     64(R12)(CX*1), Z25
+	VFMADD231PS Z24, Z25, Z18
+	VFMADD231PS Z23, Z25, Z19
+
+l13:
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z25
+	VFMADD231PS Z23, Z25, Z10
+	VFMADD231PS Z22, Z25, Z11
+	VFMADD231PS Z21, Z25, Z12
+	VFMADD231PS Z20, Z25, Z13
+	VMOVUPS     64(R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z14
+	VFMADD231PS Z23, Z25, Z15
+	VFMADD231PS Z22, Z25, Z16
+	VFMADD231PS Z21, Z25, Z17
+	VFMADD231PS Z20, Z25, Z18
+	CMPQ        R9, $+13
+	JLE         l14
+	VMOVUPS     64(R12)(CX*1), Z25
+	VFMADD231PS Z24, Z25, Z19
+
+l14:
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z25
+	VFMADD231PS Z24, Z25, Z10
+	VFMADD231PS Z23, Z25, Z11
+	VFMADD231PS Z22, Z25, Z12
+	VFMADD231PS Z21, Z25, Z13
+	VFMADD231PS Z20, Z25, Z14
+	VMOVUPS     64(R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z15
+	VFMADD231PS Z23, Z25, Z16
+	VFMADD231PS Z22, Z25, Z17
+	VFMADD231PS Z21, Z25, Z18
+	VFMADD231PS Z20, Z25, Z19
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	CMPQ        R12, $+0
+	JLE         l15
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	MOVQ        depthwiseArgs_x+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	PREFETCHT1  128(R13)
+	PREFETCHT1  192(R13)
+	ADDQ        $+256, R12
+	MOVQ        R12, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R12
+	MOVQ        depthwiseArgs_out+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	PREFETCHT1  128(R13)
+	PREFETCHT1  192(R13)
+	ADDQ        $+256, R12
+	MOVQ        R12, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Z20
+	VADDPS  Z20, Z0, Z0
+	VMOVUPS 64(R8), Z20
+	VADDPS  Z20, Z10, Z10
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z20
+	VADDPS  Z20, Z1, Z1
+	VMOVUPS 64(R8), Z20
+	VADDPS  Z20, Z11, Z11
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z20
+	VADDPS  Z20, Z2, Z2
+	VMOVUPS 64(R8), Z20
+	VADDPS  Z20, Z12, Z12
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z20
+	VADDPS  Z20, Z3, Z3
+	VMOVUPS 64(R8), Z20
+	VADDPS  Z20, Z13, Z13
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z20
+	VADDPS  Z20, Z4, Z4
+	VMOVUPS 64(R8), Z20
+	VADDPS  Z20, Z14, Z14
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z20
+	VADDPS  Z20, Z5, Z5
+	VMOVUPS 64(R8), Z20
+	VADDPS  Z20, Z15, Z15
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z20
+	VADDPS  Z20, Z6, Z6
+	VMOVUPS 64(R8), Z20
+	VADDPS  Z20, Z16, Z16
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z20
+	VADDPS  Z20, Z7, Z7
+	VMOVUPS 64(R8), Z20
+	VADDPS  Z20, Z17, Z17
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z20
+	VADDPS  Z20, Z8, Z8
+	VMOVUPS 64(R8), Z20
+	VADDPS  Z20, Z18, Z18
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z20
+	VADDPS  Z20, Z9, Z9
+	VMOVUPS 64(R8), Z20
+	VADDPS  Z20, Z19, Z19
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l17
+	VBROADCASTSS 24(DI), Z20
+	VMAXPS       Z20, Z0, Z0
+	VMAXPS       Z20, Z1, Z1
+	VMAXPS       Z20, Z2, Z2
+	VMAXPS       Z20, Z3, Z3
+	VMAXPS       Z20, Z4, Z4
+	VMAXPS       Z20, Z5, Z5
+	VMAXPS       Z20, Z6, Z6
+	VMAXPS       Z20, Z7, Z7
+	VMAXPS       Z20, Z8, Z8
+	VMAXPS       Z20, Z9, Z9
+	VMAXPS       Z20, Z10, Z10
+	VMAXPS       Z20, Z11, Z11
+	VMAXPS       Z20, Z12, Z12
+	VMAXPS       Z20, Z13, Z13
+	VMAXPS       Z20, Z14, Z14
+	VMAXPS       Z20, Z15, Z15
+	VMAXPS       Z20, Z16, Z16
+	VMAXPS       Z20, Z17, Z17
+	VMAXPS       Z20, Z18, Z18
+	VMAXPS       Z20, Z19, Z19
+
+l17:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l18
+	VBROADCASTSS 24(DI), Z20
+	VBROADCASTSS 28(DI), Z21
+	VMAXPS       Z0, Z20, Z22
+	VMINPS       Z22, Z21, Z0
+	VMAXPS       Z1, Z20, Z22
+	VMINPS       Z22, Z21, Z1
+	VMAXPS       Z2, Z20, Z22
+	VMINPS       Z22, Z21, Z2
+	VMAXPS       Z3, Z20, Z22
+	VMINPS       Z22, Z21, Z3
+	VMAXPS       Z4, Z20, Z22
+	VMINPS       Z22, Z21, Z4
+	VMAXPS       Z5, Z20, Z22
+	VMINPS       Z22, Z21, Z5
+	VMAXPS       Z6, Z20, Z22
+	VMINPS       Z22, Z21, Z6
+	VMAXPS       Z7, Z20, Z22
+	VMINPS       Z22, Z21, Z7
+	VMAXPS       Z8, Z20, Z22
+	VMINPS       Z22, Z21, Z8
+	VMAXPS       Z9, Z20, Z22
+	VMINPS       Z22, Z21, Z9
+	VMAXPS       Z10, Z20, Z22
+	VMINPS       Z22, Z21, Z10
+	VMAXPS       Z11, Z20, Z22
+	VMINPS       Z22, Z21, Z11
+	VMAXPS       Z12, Z20, Z22
+	VMINPS       Z22, Z21, Z12
+	VMAXPS       Z13, Z20, Z22
+	VMINPS       Z22, Z21, Z13
+	VMAXPS       Z14, Z20, Z22
+	VMINPS       Z22, Z21, Z14
+	VMAXPS       Z15, Z20, Z22
+	VMINPS       Z22, Z21, Z15
+	VMAXPS       Z16, Z20, Z22
+	VMINPS       Z22, Z21, Z16
+	VMAXPS       Z17, Z20, Z22
+	VMINPS       Z22, Z21, Z17
+	VMAXPS       Z18, Z20, Z22
+	VMINPS       Z22, Z21, Z18
+	VMAXPS       Z19, Z20, Z20
+	VMINPS       Z20, Z21, Z19
+
+l18:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l19
+	VBROADCASTSS 24(DI), Z20
+	VBROADCASTSS 28(DI), Z21
+	VBROADCASTSS 36(DI), Z22
+	VBROADCASTSS 16(DI), Z23
+	VBROADCASTSS 20(DI), Z24
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z0, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z0
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z1, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z1
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z2, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z2
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z3, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z3
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z4, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z4
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z5, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z5
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z6, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z6
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z7, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z7
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z8, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z8
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z9, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z9
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z10, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z10
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z11, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z11
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z12, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z12
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z13, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z13
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z14, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z14
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z15, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z15
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z16, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z16
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z17, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z17
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z18, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z18
+	VFMADD231PS  Z19, Z23, Z24
+	VMAXPS       Z24, Z20, Z20
+	VMINPS       Z20, Z21, Z21
+	VFMADD213PS  Z22, Z21, Z19
+
+l19:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l20
+	VBROADCASTSS 32(DI), Z20
+	VBROADCASTSS 36(DI), Z21
+	VFMADD213PS  Z21, Z20, Z0
+	VFMADD213PS  Z21, Z20, Z1
+	VFMADD213PS  Z21, Z20, Z2
+	VFMADD213PS  Z21, Z20, Z3
+	VFMADD213PS  Z21, Z20, Z4
+	VFMADD213PS  Z21, Z20, Z5
+	VFMADD213PS  Z21, Z20, Z6
+	VFMADD213PS  Z21, Z20, Z7
+	VFMADD213PS  Z21, Z20, Z8
+	VFMADD213PS  Z21, Z20, Z9
+	VFMADD213PS  Z21, Z20, Z10
+	VFMADD213PS  Z21, Z20, Z11
+	VFMADD213PS  Z21, Z20, Z12
+	VFMADD213PS  Z21, Z20, Z13
+	VFMADD213PS  Z21, Z20, Z14
+	VFMADD213PS  Z21, Z20, Z15
+	VFMADD213PS  Z21, Z20, Z16
+	VFMADD213PS  Z21, Z20, Z17
+	VFMADD213PS  Z21, Z20, Z18
+	VFMADD213PS  Z21, Z20, Z19
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z10, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z11, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z12, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z13, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z14, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z5, (R8)
+	VMOVUPS Z15, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z16, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z7, (R8)
+	VMOVUPS Z17, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z18, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z9, (R8)
+	VMOVUPS Z19, 64(R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+128, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+10, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+10, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+10, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise15201AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise15201AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -8739,13 +21769,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DX
-	IMUL3Q $+4, DX, DX
-	ADDQ   $-64, DX
-	CMPQ   BX, DX
-	JLE    l3
-	MOVQ   DX, BX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DX
+	ADDQ $-64, DX
+	CMPQ BX, DX
+	JLE  l3
+	MOVQ DX, BX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -8759,8 +21788,7 @@ l3:
 l4:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DX
-	MOVQ    DX, SI
-	IMULQ   AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), SI
 	ADDQ    BX, SI
 	MOVQ    depthwiseArgs_x+0(R15), DI
 	ADDQ    DI, SI
@@ -8773,17 +21801,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R10
-	IMUL3Q      $+64, R10, R10
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z1
-	VMOVUPS     64(R10), Z2
-	VMOVUPS     128(R10), Z3
-	VMOVUPS     192(R10), Z4
-	VMOVUPS     256(R10), Z5
 	MOVQ        (R8), R10
-	IMUL3Q      $+4, R10, R10
 	ADDQ        SI, R10
+	MOVQ        8(R8), R11
+	ADDQ        CX, R11
+	VMOVUPS     (R11), Z1
+	VMOVUPS     64(R11), Z2
+	VMOVUPS     128(R11), Z3
+	VMOVUPS     192(R11), Z4
+	VMOVUPS     256(R11), Z5
 	CMPQ        DX, $+0
 	JLT         l7
 	VMOVUPS     (R10), Z6
@@ -8819,6 +21845,24 @@ l9:
 	PREFETCHT0  64(R10)
 
 l10:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R10
+	CMPQ       R10, $+0
+	JLE        l11
+	MOVQ       depthwiseArgs_nextX+0(R15), R10
+	MOVQ       depthwiseArgs_x+0(R15), R11
+	ADDQ       R10, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+48, R10
+	MOVQ       R10, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R10
+	MOVQ       depthwiseArgs_out+0(R15), R11
+	ADDQ       R10, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+12, R10
+	MOVQ       R10, depthwiseArgs_nextOut+0(R15)
+
+l11:
 	ADDQ $+16, R8
 	ADDQ $-1, R9
 	CMPQ R9, $+1
@@ -8828,38 +21872,37 @@ l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), DX
 	CMPQ    DX, $+0
-	JLE     l11
+	JLE     l12
 	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_addend+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS (SI)(BX*1), Z1
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_addend+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z1
 	VADDPS  Z1, Z0, Z0
 
-l11:
+l12:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), DX
 	MOVQ         (DX), SI
 	CMPQ         SI, $+1
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(DX), Z1
 	VMAXPS       Z1, Z0, Z0
 
-l12:
+l13:
 	MOVQ         (DX), SI
 	CMPQ         SI, $+2
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 24(DX), Z1
 	VBROADCASTSS 28(DX), Z2
 	VMAXPS       Z0, Z1, Z1
 	VMINPS       Z1, Z2, Z0
 
-l13:
+l14:
 	MOVQ         (DX), SI
 	CMPQ         SI, $+5
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(DX), Z1
 	VBROADCASTSS 28(DX), Z2
 	VBROADCASTSS 36(DX), Z3
@@ -8870,37 +21913,40 @@ l13:
 	VMINPS       Z1, Z2, Z2
 	VFMADD213PS  Z3, Z2, Z0
 
-l14:
+l15:
 	MOVQ         8(DX), SI
 	CMPQ         SI, $+1
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 32(DX), Z1
 	VBROADCASTSS 36(DX), Z2
 	VFMADD213PS  Z2, Z1, Z0
 
-l15:
+l16:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_out+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS Z0, (SI)(BX*1)
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_out+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS Z0, (DX)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
 	ADDQ    DX, CX
 	ADDQ    $+64, BX
 	MOVQ    depthwiseArgs_channels+0(R15), DX
-	IMUL3Q  $+4, DX, DX
 	CMPQ    BX, DX
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), BX
 	ADDQ    $+2, BX
 	MOVQ    BX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), BX
-	ADDQ    $+1, BX
-	MOVQ    BX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+2, AX, BX
+	MOVQ    depthwiseArgs_from+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), BX
+	IMUL3Q  $+1, BX, BX
+	MOVQ    depthwiseArgs_to+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), BX
 	ADDQ    $-1, BX
 	MOVQ    BX, depthwiseArgs_tiles+0(R15)
@@ -8909,12 +21955,11 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5204AVX512(args)
+// func depthwise15204AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise5204AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise15204AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -8927,13 +21972,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-64, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-64, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -8950,8 +21994,7 @@ l4:
 	VMOVAPS Z0, Z3
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
+	MOVQ    depthwiseArgs_from+0(R15), R8
 	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_x+0(R15), R9
 	ADDQ    R9, R8
@@ -8964,17 +22007,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+64, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z4
-	VMOVUPS     64(R12), Z5
-	VMOVUPS     128(R12), Z6
-	VMOVUPS     192(R12), Z7
-	VMOVUPS     256(R12), Z8
 	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
 	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z4
+	VMOVUPS     64(R13), Z5
+	VMOVUPS     128(R13), Z6
+	VMOVUPS     192(R13), Z7
+	VMOVUPS     256(R13), Z8
 	CMPQ        DI, $+0
 	JLT         l7
 	VMOVUPS     (R12), Z9
@@ -9037,6 +22078,27 @@ l9:
 	PREFETCHT0  64(R12)(BX*1)
 
 l10:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	CMPQ       R12, $+0
+	JLE        l11
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	MOVQ       depthwiseArgs_x+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	PREFETCHT1 192(R13)
+	ADDQ       $+204, R12
+	MOVQ       R12, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R12
+	MOVQ       depthwiseArgs_out+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	ADDQ       $+48, R12
+	MOVQ       R12, depthwiseArgs_nextOut+0(R15)
+
+l11:
 	ADDQ $+16, R10
 	ADDQ $-1, R11
 	CMPQ R11, $+1
@@ -9046,41 +22108,40 @@ l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
-	JLE     l11
+	JLE     l12
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_addend+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Z4
+	VMOVUPS (R8), Z4
 	VADDPS  Z4, Z0, Z0
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z4
+	VMOVUPS (R8), Z4
 	VADDPS  Z4, Z1, Z1
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z4
+	VMOVUPS (R8), Z4
 	VADDPS  Z4, Z2, Z2
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z4
+	VMOVUPS (R8), Z4
 	VADDPS  Z4, Z3, Z3
 
-l11:
+l12:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), DI
 	MOVQ         (DI), R8
 	CMPQ         R8, $+1
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(DI), Z4
 	VMAXPS       Z4, Z0, Z0
 	VMAXPS       Z4, Z1, Z1
 	VMAXPS       Z4, Z2, Z2
 	VMAXPS       Z4, Z3, Z3
 
-l12:
+l13:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+2
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 24(DI), Z4
 	VBROADCASTSS 28(DI), Z5
 	VMAXPS       Z0, Z4, Z6
@@ -9092,10 +22153,10 @@ l12:
 	VMAXPS       Z3, Z4, Z4
 	VMINPS       Z4, Z5, Z3
 
-l13:
+l14:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+5
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(DI), Z4
 	VBROADCASTSS 28(DI), Z5
 	VBROADCASTSS 36(DI), Z6
@@ -9121,10 +22182,10 @@ l13:
 	VMINPS       Z4, Z5, Z5
 	VFMADD213PS  Z6, Z5, Z3
 
-l14:
+l15:
 	MOVQ         8(DI), R8
 	CMPQ         R8, $+1
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 32(DI), Z4
 	VBROADCASTSS 36(DI), Z5
 	VFMADD213PS  Z5, Z4, Z0
@@ -9132,35 +22193,38 @@ l14:
 	VFMADD213PS  Z5, Z4, Z2
 	VFMADD213PS  Z5, Z4, Z3
 
-l15:
+l16:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_out+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)(DX*1)
+	VMOVUPS Z0, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z1, (R8)(DX*1)
+	VMOVUPS Z1, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z2, (R8)(DX*1)
+	VMOVUPS Z2, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z3, (R8)(DX*1)
+	VMOVUPS Z3, (R8)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	ADDQ    DI, SI
 	ADDQ    $+64, DX
 	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	CMPQ    DX, DI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), DX
 	ADDQ    $+8, DX
 	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+4, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+8, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), DX
 	ADDQ    $-1, DX
 	MOVQ    DX, depthwiseArgs_tiles+0(R15)
@@ -9169,12 +22233,11 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5205AVX512(args)
+// func depthwise15205AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise5205AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise15205AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -9187,13 +22250,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-64, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-64, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -9211,8 +22273,7 @@ l4:
 	VMOVAPS Z0, Z4
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
+	MOVQ    depthwiseArgs_from+0(R15), R8
 	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_x+0(R15), R9
 	ADDQ    R9, R8
@@ -9225,17 +22286,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+64, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z5
-	VMOVUPS     64(R12), Z6
-	VMOVUPS     128(R12), Z7
-	VMOVUPS     192(R12), Z8
-	VMOVUPS     256(R12), Z9
 	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
 	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z5
+	VMOVUPS     64(R13), Z6
+	VMOVUPS     128(R13), Z7
+	VMOVUPS     192(R13), Z8
+	VMOVUPS     256(R13), Z9
 	CMPQ        DI, $+0
 	JLT         l7
 	VMOVUPS     (R12), Z10
@@ -9307,43 +22366,63 @@ l10:
 	VFMADD231PS Z8, Z5, Z3
 	VFMADD231PS Z6, Z5, Z4
 	PREFETCHT0  64(R12)(BX*1)
-	ADDQ        $+16, R10
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGE         l6
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	CMPQ        R12, $+0
+	JLE         l11
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	MOVQ        depthwiseArgs_x+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	PREFETCHT1  128(R13)
+	PREFETCHT1  192(R13)
+	ADDQ        $+256, R12
+	MOVQ        R12, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R12
+	MOVQ        depthwiseArgs_out+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	ADDQ        $+64, R12
+	MOVQ        R12, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
-	JLE     l11
+	JLE     l12
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_addend+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Z5
+	VMOVUPS (R8), Z5
 	VADDPS  Z5, Z0, Z0
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z5
+	VMOVUPS (R8), Z5
 	VADDPS  Z5, Z1, Z1
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z5
+	VMOVUPS (R8), Z5
 	VADDPS  Z5, Z2, Z2
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z5
+	VMOVUPS (R8), Z5
 	VADDPS  Z5, Z3, Z3
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z5
+	VMOVUPS (R8), Z5
 	VADDPS  Z5, Z4, Z4
 
-l11:
+l12:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), DI
 	MOVQ         (DI), R8
 	CMPQ         R8, $+1
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(DI), Z5
 	VMAXPS       Z5, Z0, Z0
 	VMAXPS       Z5, Z1, Z1
@@ -9351,10 +22430,10 @@ l11:
 	VMAXPS       Z5, Z3, Z3
 	VMAXPS       Z5, Z4, Z4
 
-l12:
+l13:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+2
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 24(DI), Z5
 	VBROADCASTSS 28(DI), Z6
 	VMAXPS       Z0, Z5, Z7
@@ -9368,10 +22447,10 @@ l12:
 	VMAXPS       Z4, Z5, Z5
 	VMINPS       Z5, Z6, Z4
 
-l13:
+l14:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+5
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(DI), Z5
 	VBROADCASTSS 28(DI), Z6
 	VBROADCASTSS 36(DI), Z7
@@ -9402,10 +22481,10 @@ l13:
 	VMINPS       Z5, Z6, Z6
 	VFMADD213PS  Z7, Z6, Z4
 
-l14:
+l15:
 	MOVQ         8(DI), R8
 	CMPQ         R8, $+1
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 32(DI), Z5
 	VBROADCASTSS 36(DI), Z6
 	VFMADD213PS  Z6, Z5, Z0
@@ -9414,37 +22493,40 @@ l14:
 	VFMADD213PS  Z6, Z5, Z3
 	VFMADD213PS  Z6, Z5, Z4
 
-l15:
+l16:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_out+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)(DX*1)
+	VMOVUPS Z0, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z1, (R8)(DX*1)
+	VMOVUPS Z1, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z2, (R8)(DX*1)
+	VMOVUPS Z2, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z3, (R8)(DX*1)
+	VMOVUPS Z3, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z4, (R8)(DX*1)
+	VMOVUPS Z4, (R8)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	ADDQ    DI, SI
 	ADDQ    $+64, DX
 	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	CMPQ    DX, DI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), DX
 	ADDQ    $+10, DX
 	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+5, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+10, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+5, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), DX
 	ADDQ    $-1, DX
 	MOVQ    DX, depthwiseArgs_tiles+0(R15)
@@ -9453,12 +22535,11 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5206AVX512(args)
+// func depthwise15206AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise5206AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise15206AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -9471,13 +22552,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-64, DI
-	CMPQ   DX, DI
-	JLE    l3
-	MOVQ   DI, DX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-64, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -9496,8 +22576,7 @@ l4:
 	VMOVAPS Z0, Z5
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
+	MOVQ    depthwiseArgs_from+0(R15), R8
 	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_x+0(R15), R9
 	ADDQ    R9, R8
@@ -9510,17 +22589,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R10), R12
-	IMUL3Q      $+64, R12, R12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z6
-	VMOVUPS     64(R12), Z7
-	VMOVUPS     128(R12), Z8
-	VMOVUPS     192(R12), Z9
-	VMOVUPS     256(R12), Z10
 	MOVQ        (R10), R12
-	IMUL3Q      $+4, R12, R12
 	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z6
+	VMOVUPS     64(R13), Z7
+	VMOVUPS     128(R13), Z8
+	VMOVUPS     192(R13), Z9
+	VMOVUPS     256(R13), Z10
 	CMPQ        DI, $+0
 	JLT         l7
 	VMOVUPS     (R12), Z11
@@ -9601,6 +22678,29 @@ l9:
 	PREFETCHT0  64(R12)(CX*1)
 
 l10:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	CMPQ       R12, $+0
+	JLE        l11
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	MOVQ       depthwiseArgs_x+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	PREFETCHT1 192(R13)
+	PREFETCHT1 256(R13)
+	ADDQ       $+304, R12
+	MOVQ       R12, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R12
+	MOVQ       depthwiseArgs_out+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	ADDQ       $+76, R12
+	MOVQ       R12, depthwiseArgs_nextOut+0(R15)
+
+l11:
 	ADDQ $+16, R10
 	ADDQ $-1, R11
 	CMPQ R11, $+1
@@ -9610,37 +22710,36 @@ l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
-	JLE     l11
+	JLE     l12
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_addend+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Z6
+	VMOVUPS (R8), Z6
 	VADDPS  Z6, Z0, Z0
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z6
+	VMOVUPS (R8), Z6
 	VADDPS  Z6, Z1, Z1
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z6
+	VMOVUPS (R8), Z6
 	VADDPS  Z6, Z2, Z2
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z6
+	VMOVUPS (R8), Z6
 	VADDPS  Z6, Z3, Z3
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z6
+	VMOVUPS (R8), Z6
 	VADDPS  Z6, Z4, Z4
 	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z6
+	VMOVUPS (R8), Z6
 	VADDPS  Z6, Z5, Z5
 
-l11:
+l12:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), DI
 	MOVQ         (DI), R8
 	CMPQ         R8, $+1
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(DI), Z6
 	VMAXPS       Z6, Z0, Z0
 	VMAXPS       Z6, Z1, Z1
@@ -9649,10 +22748,10 @@ l11:
 	VMAXPS       Z6, Z4, Z4
 	VMAXPS       Z6, Z5, Z5
 
-l12:
+l13:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+2
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 24(DI), Z6
 	VBROADCASTSS 28(DI), Z7
 	VMAXPS       Z0, Z6, Z8
@@ -9668,10 +22767,10 @@ l12:
 	VMAXPS       Z5, Z6, Z6
 	VMINPS       Z6, Z7, Z5
 
-l13:
+l14:
 	MOVQ         (DI), R8
 	CMPQ         R8, $+5
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(DI), Z6
 	VBROADCASTSS 28(DI), Z7
 	VBROADCASTSS 36(DI), Z8
@@ -9707,10 +22806,10 @@ l13:
 	VMINPS       Z6, Z7, Z7
 	VFMADD213PS  Z8, Z7, Z5
 
-l14:
+l15:
 	MOVQ         8(DI), R8
 	CMPQ         R8, $+1
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 32(DI), Z6
 	VBROADCASTSS 36(DI), Z7
 	VFMADD213PS  Z7, Z6, Z0
@@ -9720,39 +22819,42 @@ l14:
 	VFMADD213PS  Z7, Z6, Z4
 	VFMADD213PS  Z7, Z6, Z5
 
-l15:
+l16:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
 	MOVQ    depthwiseArgs_out+0(R15), R9
 	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)(DX*1)
+	VMOVUPS Z0, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z1, (R8)(DX*1)
+	VMOVUPS Z1, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z2, (R8)(DX*1)
+	VMOVUPS Z2, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z3, (R8)(DX*1)
+	VMOVUPS Z3, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z4, (R8)(DX*1)
+	VMOVUPS Z4, (R8)
 	ADDQ    DI, R8
-	VMOVUPS Z5, (R8)(DX*1)
+	VMOVUPS Z5, (R8)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	ADDQ    DI, SI
 	ADDQ    $+64, DX
 	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
 	CMPQ    DX, DI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), DX
 	ADDQ    $+12, DX
 	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+6, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+12, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+6, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), DX
 	ADDQ    $-1, DX
 	MOVQ    DX, depthwiseArgs_tiles+0(R15)
@@ -9761,12 +22863,11 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5207AVX512(args)
+// func depthwise15207AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise5207AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise15207AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -9779,13 +22880,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-64, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -9805,8 +22905,7 @@ l4:
 	VMOVAPS Z0, Z6
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -9819,17 +22918,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z7
-	VMOVUPS     64(R13), Z8
-	VMOVUPS     128(R13), Z9
-	VMOVUPS     192(R13), Z10
-	VMOVUPS     256(R13), Z11
 	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z7
+	VMOVUPS     64(R14), Z8
+	VMOVUPS     128(R14), Z9
+	VMOVUPS     192(R14), Z10
+	VMOVUPS     256(R14), Z11
 	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
@@ -9923,49 +23020,72 @@ l10:
 	VFMADD231PS Z11, Z7, Z5
 	VFMADD231PS Z9, Z7, Z6
 	PREFETCHT0  64(R13)(CX*1)
-	ADDQ        $+16, R11
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGE         l6
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	CMPQ        R13, $+0
+	JLE         l11
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	MOVQ        depthwiseArgs_x+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	PREFETCHT1  256(R14)
+	PREFETCHT1  320(R14)
+	ADDQ        $+356, R13
+	MOVQ        R13, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R13
+	MOVQ        depthwiseArgs_out+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	ADDQ        $+88, R13
+	MOVQ        R13, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
-	JLE     l11
+	JLE     l12
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z7
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z3, Z3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z4, Z4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z5, Z5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z6, Z6
 
-l11:
+l12:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
 	MOVQ         (R8), R9
 	CMPQ         R9, $+1
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(R8), Z7
 	VMAXPS       Z7, Z0, Z0
 	VMAXPS       Z7, Z1, Z1
@@ -9975,10 +23095,10 @@ l11:
 	VMAXPS       Z7, Z5, Z5
 	VMAXPS       Z7, Z6, Z6
 
-l12:
+l13:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+2
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 24(R8), Z7
 	VBROADCASTSS 28(R8), Z8
 	VMAXPS       Z0, Z7, Z9
@@ -9996,10 +23116,10 @@ l12:
 	VMAXPS       Z6, Z7, Z7
 	VMINPS       Z7, Z8, Z6
 
-l13:
+l14:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+5
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(R8), Z7
 	VBROADCASTSS 28(R8), Z8
 	VBROADCASTSS 36(R8), Z9
@@ -10040,10 +23160,10 @@ l13:
 	VMINPS       Z7, Z8, Z8
 	VFMADD213PS  Z9, Z8, Z6
 
-l14:
+l15:
 	MOVQ         8(R8), R9
 	CMPQ         R9, $+1
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 32(R8), Z7
 	VBROADCASTSS 36(R8), Z8
 	VFMADD213PS  Z8, Z7, Z0
@@ -10054,41 +23174,44 @@ l14:
 	VFMADD213PS  Z8, Z7, Z5
 	VFMADD213PS  Z8, Z7, Z6
 
-l15:
+l16:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
+	VMOVUPS Z0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
+	VMOVUPS Z1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
+	VMOVUPS Z2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
+	VMOVUPS Z3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
+	VMOVUPS Z4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
+	VMOVUPS Z5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z6, (R9)(SI*1)
+	VMOVUPS Z6, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+64, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+14, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+7, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+14, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+7, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -10097,12 +23220,11 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5208AVX512(args)
+// func depthwise15208AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise5208AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise15208AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -10115,13 +23237,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-64, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -10142,8 +23263,7 @@ l4:
 	VMOVAPS Z0, Z7
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -10156,17 +23276,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z8
-	VMOVUPS     64(R13), Z9
-	VMOVUPS     128(R13), Z10
-	VMOVUPS     192(R13), Z11
-	VMOVUPS     256(R13), Z12
 	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z8
+	VMOVUPS     64(R14), Z9
+	VMOVUPS     128(R14), Z10
+	VMOVUPS     192(R14), Z11
+	VMOVUPS     256(R14), Z12
 	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
@@ -10273,52 +23391,76 @@ l10:
 	VFMADD231PS Z10, Z9, Z6
 	VFMADD231PS Z8, Z9, Z7
 	PREFETCHT0  64(R13)(CX*1)
-	ADDQ        $+16, R11
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGE         l6
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	CMPQ        R13, $+0
+	JLE         l11
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	MOVQ        depthwiseArgs_x+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	PREFETCHT1  256(R14)
+	PREFETCHT1  320(R14)
+	PREFETCHT1  384(R14)
+	ADDQ        $+408, R13
+	MOVQ        R13, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R13
+	MOVQ        depthwiseArgs_out+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	ADDQ        $+100, R13
+	MOVQ        R13, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
-	JLE     l11
+	JLE     l12
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z3, Z3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z4, Z4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z5, Z5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z6, Z6
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z7, Z7
 
-l11:
+l12:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
 	MOVQ         (R8), R9
 	CMPQ         R9, $+1
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(R8), Z8
 	VMAXPS       Z8, Z0, Z0
 	VMAXPS       Z8, Z1, Z1
@@ -10329,10 +23471,10 @@ l11:
 	VMAXPS       Z8, Z6, Z6
 	VMAXPS       Z8, Z7, Z7
 
-l12:
+l13:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+2
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 24(R8), Z8
 	VBROADCASTSS 28(R8), Z9
 	VMAXPS       Z0, Z8, Z10
@@ -10352,10 +23494,10 @@ l12:
 	VMAXPS       Z7, Z8, Z8
 	VMINPS       Z8, Z9, Z7
 
-l13:
+l14:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+5
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(R8), Z8
 	VBROADCASTSS 28(R8), Z9
 	VBROADCASTSS 36(R8), Z10
@@ -10401,10 +23543,10 @@ l13:
 	VMINPS       Z8, Z9, Z9
 	VFMADD213PS  Z10, Z9, Z7
 
-l14:
+l15:
 	MOVQ         8(R8), R9
 	CMPQ         R9, $+1
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 32(R8), Z8
 	VBROADCASTSS 36(R8), Z9
 	VFMADD213PS  Z9, Z8, Z0
@@ -10416,43 +23558,46 @@ l14:
 	VFMADD213PS  Z9, Z8, Z6
 	VFMADD213PS  Z9, Z8, Z7
 
-l15:
+l16:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
+	VMOVUPS Z0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
+	VMOVUPS Z1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
+	VMOVUPS Z2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
+	VMOVUPS Z3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
+	VMOVUPS Z4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
+	VMOVUPS Z5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z6, (R9)(SI*1)
+	VMOVUPS Z6, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z7, (R9)(SI*1)
+	VMOVUPS Z7, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+64, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+16, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+8, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+16, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -10461,12 +23606,11 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5209AVX512(args)
+// func depthwise15209AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise5209AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise15209AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -10479,13 +23623,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-64, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -10507,8 +23650,7 @@ l4:
 	VMOVAPS Z0, Z8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -10521,17 +23663,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z9
-	VMOVUPS     64(R13), Z10
-	VMOVUPS     128(R13), Z11
-	VMOVUPS     192(R13), Z12
-	VMOVUPS     256(R13), Z13
 	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z9
+	VMOVUPS     64(R14), Z10
+	VMOVUPS     128(R14), Z11
+	VMOVUPS     192(R14), Z12
+	VMOVUPS     256(R14), Z13
 	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
@@ -10648,6 +23788,32 @@ l9:
 	PREFETCHT0  64(R13)
 
 l10:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R13
+	CMPQ       R13, $+0
+	JLE        l11
+	MOVQ       depthwiseArgs_nextX+0(R15), R13
+	MOVQ       depthwiseArgs_x+0(R15), R14
+	ADDQ       R13, R14
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	PREFETCHT1 320(R14)
+	PREFETCHT1 384(R14)
+	PREFETCHT1 448(R14)
+	ADDQ       $+460, R13
+	MOVQ       R13, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R13
+	MOVQ       depthwiseArgs_out+0(R15), R14
+	ADDQ       R13, R14
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	ADDQ       $+112, R13
+	MOVQ       R13, depthwiseArgs_nextOut+0(R15)
+
+l11:
 	ADDQ $+16, R11
 	ADDQ $-1, R12
 	CMPQ R12, $+1
@@ -10657,46 +23823,45 @@ l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
-	JLE     l11
+	JLE     l12
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z3, Z3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z4, Z4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z5, Z5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z6, Z6
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z7, Z7
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z9
+	VMOVUPS (R9), Z9
 	VADDPS  Z9, Z8, Z8
 
-l11:
+l12:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
 	MOVQ         (R8), R9
 	CMPQ         R9, $+1
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(R8), Z9
 	VMAXPS       Z9, Z0, Z0
 	VMAXPS       Z9, Z1, Z1
@@ -10708,10 +23873,10 @@ l11:
 	VMAXPS       Z9, Z7, Z7
 	VMAXPS       Z9, Z8, Z8
 
-l12:
+l13:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+2
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 24(R8), Z9
 	VBROADCASTSS 28(R8), Z10
 	VMAXPS       Z0, Z9, Z11
@@ -10733,10 +23898,10 @@ l12:
 	VMAXPS       Z8, Z9, Z9
 	VMINPS       Z9, Z10, Z8
 
-l13:
+l14:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+5
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(R8), Z9
 	VBROADCASTSS 28(R8), Z10
 	VBROADCASTSS 36(R8), Z11
@@ -10787,10 +23952,10 @@ l13:
 	VMINPS       Z9, Z10, Z10
 	VFMADD213PS  Z11, Z10, Z8
 
-l14:
+l15:
 	MOVQ         8(R8), R9
 	CMPQ         R9, $+1
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 32(R8), Z9
 	VBROADCASTSS 36(R8), Z10
 	VFMADD213PS  Z10, Z9, Z0
@@ -10803,45 +23968,48 @@ l14:
 	VFMADD213PS  Z10, Z9, Z7
 	VFMADD213PS  Z10, Z9, Z8
 
-l15:
+l16:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
+	VMOVUPS Z0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
+	VMOVUPS Z1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
+	VMOVUPS Z2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
+	VMOVUPS Z3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
+	VMOVUPS Z4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
+	VMOVUPS Z5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z6, (R9)(SI*1)
+	VMOVUPS Z6, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z7, (R9)(SI*1)
+	VMOVUPS Z7, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z8, (R9)(SI*1)
+	VMOVUPS Z8, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+64, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+18, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+9, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+18, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+9, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -10850,12 +24018,11 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise5210AVX512(args)
+// func depthwise15210AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise5210AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise15210AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+5, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	LEAQ    (CX)(BX*1), DX
@@ -10868,13 +24035,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), R8
+	ADDQ $-64, R8
+	CMPQ SI, R8
+	JLE  l3
+	MOVQ R8, SI
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -10897,8 +24063,7 @@ l4:
 	VMOVAPS Z0, Z9
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
+	MOVQ    depthwiseArgs_from+0(R15), R9
 	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_x+0(R15), R10
 	ADDQ    R10, R9
@@ -10911,17 +24076,15 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z10
-	VMOVUPS     64(R13), Z11
-	VMOVUPS     128(R13), Z12
-	VMOVUPS     192(R13), Z13
-	VMOVUPS     256(R13), Z14
 	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z10
+	VMOVUPS     64(R14), Z11
+	VMOVUPS     128(R14), Z12
+	VMOVUPS     192(R14), Z13
+	VMOVUPS     256(R14), Z14
 	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
@@ -11047,58 +24210,83 @@ l10:
 	VFMADD231PS Z13, Z10, Z8
 	VFMADD231PS Z11, Z10, Z9
 	PREFETCHT0  64(R13)
-	ADDQ        $+16, R11
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGE         l6
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	CMPQ        R13, $+0
+	JLE         l11
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	MOVQ        depthwiseArgs_x+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	PREFETCHT1  256(R14)
+	PREFETCHT1  320(R14)
+	PREFETCHT1  384(R14)
+	PREFETCHT1  448(R14)
+	ADDQ        $+512, R13
+	MOVQ        R13, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R13
+	MOVQ        depthwiseArgs_out+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	ADDQ        $+128, R13
+	MOVQ        R13, depthwiseArgs_nextOut+0(R15)
+
+l11:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
-	JLE     l11
+	JLE     l12
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z3, Z3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z4, Z4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z5, Z5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z6, Z6
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z7, Z7
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z8, Z8
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z10
+	VMOVUPS (R9), Z10
 	VADDPS  Z10, Z9, Z9
 
-l11:
+l12:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
 	MOVQ         (R8), R9
 	CMPQ         R9, $+1
-	JNE          l12
+	JNE          l13
 	VBROADCASTSS 24(R8), Z10
 	VMAXPS       Z10, Z0, Z0
 	VMAXPS       Z10, Z1, Z1
@@ -11111,10 +24299,10 @@ l11:
 	VMAXPS       Z10, Z8, Z8
 	VMAXPS       Z10, Z9, Z9
 
-l12:
+l13:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+2
-	JNE          l13
+	JNE          l14
 	VBROADCASTSS 24(R8), Z10
 	VBROADCASTSS 28(R8), Z11
 	VMAXPS       Z0, Z10, Z12
@@ -11138,10 +24326,10 @@ l12:
 	VMAXPS       Z9, Z10, Z10
 	VMINPS       Z10, Z11, Z9
 
-l13:
+l14:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+5
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(R8), Z10
 	VBROADCASTSS 28(R8), Z11
 	VBROADCASTSS 36(R8), Z12
@@ -11197,10 +24385,10 @@ l13:
 	VMINPS       Z10, Z11, Z11
 	VFMADD213PS  Z12, Z11, Z9
 
-l14:
+l15:
 	MOVQ         8(R8), R9
 	CMPQ         R9, $+1
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 32(R8), Z10
 	VBROADCASTSS 36(R8), Z11
 	VFMADD213PS  Z11, Z10, Z0
@@ -11214,47 +24402,50 @@ l14:
 	VFMADD213PS  Z11, Z10, Z8
 	VFMADD213PS  Z11, Z10, Z9
 
-l15:
+l16:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
 	MOVQ    depthwiseArgs_out+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
+	VMOVUPS Z0, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
+	VMOVUPS Z1, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
+	VMOVUPS Z2, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
+	VMOVUPS Z3, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
+	VMOVUPS Z4, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
+	VMOVUPS Z5, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z6, (R9)(SI*1)
+	VMOVUPS Z6, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z7, (R9)(SI*1)
+	VMOVUPS Z7, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z8, (R9)(SI*1)
+	VMOVUPS Z8, (R9)
 	ADDQ    R8, R9
-	VMOVUPS Z9, (R9)(SI*1)
+	VMOVUPS Z9, (R9)
 	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	ADDQ    R8, DI
 	ADDQ    $+64, SI
 	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
 	CMPQ    SI, R8
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), SI
 	ADDQ    $+20, SI
 	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+10, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+20, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+10, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), SI
 	ADDQ    $-1, SI
 	MOVQ    SI, depthwiseArgs_tiles+0(R15)
@@ -11263,12 +24454,3704 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise7101AVX512(args)
+// func depthwise25204AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise7101AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise25204AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	LEAQ    64(DX), DI
+	VXORPS  Z4, Z4, Z4
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(DI*1), Z4
+
+l4:
+	VMOVAPS Z4, Z5
+	VMOVAPS Z4, Z6
+	VMOVAPS Z4, Z7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z8
+	VMOVUPS     64(R13), Z9
+	VMOVUPS     128(R13), Z10
+	VMOVUPS     192(R13), Z11
+	VMOVUPS     256(R13), Z12
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Z13
+	VFMADD231PS Z8, Z13, Z0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Z13
+	VFMADD231PS Z11, Z13, Z1
+	VFMADD231PS Z9, Z13, Z2
+	CMPQ        R9, $+10
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Z13
+	VFMADD231PS Z12, Z13, Z3
+
+l8:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l9
+	VMOVUPS     (R12), Z13
+	VFMADD231PS Z9, Z13, Z0
+
+l9:
+	VMOVUPS     (R12)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z1
+	VFMADD231PS Z10, Z13, Z2
+	VFMADD231PS Z8, Z13, Z3
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z13
+	VFMADD231PS Z10, Z13, Z0
+	VFMADD231PS Z8, Z13, Z1
+	VMOVUPS     (R12)(BX*1), Z13
+	VFMADD231PS Z11, Z13, Z2
+	VFMADD231PS Z9, Z13, Z3
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z13
+	VFMADD231PS Z11, Z13, Z0
+	VFMADD231PS Z9, Z13, Z1
+	VMOVUPS     (R12)(BX*1), Z9
+	VFMADD231PS Z12, Z9, Z2
+	VFMADD231PS Z10, Z9, Z3
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z9
+	VFMADD231PS Z12, Z9, Z0
+	VFMADD231PS Z10, Z9, Z1
+	VFMADD231PS Z8, Z9, Z2
+	CMPQ        R9, $+9
+	JLE         l10
+	VMOVUPS     (R12)(BX*1), Z8
+	VFMADD231PS Z11, Z8, Z3
+
+l10:
+	ADDQ        AX, R12
+	SUBQ        BX, R12
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z8
+	VMOVUPS     64(R13), Z9
+	VMOVUPS     128(R13), Z10
+	VMOVUPS     192(R13), Z11
+	VMOVUPS     256(R13), Z12
+	CMPQ        DI, $+0
+	JLT         l11
+	VMOVUPS     64(R12), Z13
+	VFMADD231PS Z8, Z13, Z4
+
+l11:
+	VMOVUPS     64(R12)(BX*1), Z13
+	VFMADD231PS Z11, Z13, Z5
+	VFMADD231PS Z9, Z13, Z6
+	CMPQ        R9, $+10
+	JLE         l12
+	VMOVUPS     64(R12)(CX*1), Z13
+	VFMADD231PS Z12, Z13, Z7
+
+l12:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l13
+	VMOVUPS     64(R12), Z13
+	VFMADD231PS Z9, Z13, Z4
+
+l13:
+	VMOVUPS     64(R12)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z5
+	VFMADD231PS Z10, Z13, Z6
+	VFMADD231PS Z8, Z13, Z7
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z13
+	VFMADD231PS Z10, Z13, Z4
+	VFMADD231PS Z8, Z13, Z5
+	VMOVUPS     64(R12)(BX*1), Z13
+	VFMADD231PS Z11, Z13, Z6
+	VFMADD231PS Z9, Z13, Z7
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z13
+	VFMADD231PS Z11, Z13, Z4
+	VFMADD231PS Z9, Z13, Z5
+	VMOVUPS     64(R12)(BX*1), Z9
+	VFMADD231PS Z12, Z9, Z6
+	VFMADD231PS Z10, Z9, Z7
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z9
+	VFMADD231PS Z12, Z9, Z4
+	VFMADD231PS Z10, Z9, Z5
+	VFMADD231PS Z8, Z9, Z6
+	CMPQ        R9, $+9
+	JLE         l14
+	VMOVUPS     64(R12)(BX*1), Z8
+	VFMADD231PS Z11, Z8, Z7
+
+l14:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	CMPQ       R12, $+0
+	JLE        l15
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	MOVQ       depthwiseArgs_x+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	PREFETCHT1 192(R13)
+	PREFETCHT1 256(R13)
+	PREFETCHT1 320(R13)
+	PREFETCHT1 384(R13)
+	ADDQ       $+408, R12
+	MOVQ       R12, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R12
+	MOVQ       depthwiseArgs_out+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	ADDQ       $+100, R12
+	MOVQ       R12, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Z8
+	VADDPS  Z8, Z0, Z0
+	VMOVUPS 64(R8), Z8
+	VADDPS  Z8, Z4, Z4
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z8
+	VADDPS  Z8, Z1, Z1
+	VMOVUPS 64(R8), Z8
+	VADDPS  Z8, Z5, Z5
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z8
+	VADDPS  Z8, Z2, Z2
+	VMOVUPS 64(R8), Z8
+	VADDPS  Z8, Z6, Z6
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z8
+	VADDPS  Z8, Z3, Z3
+	VMOVUPS 64(R8), Z8
+	VADDPS  Z8, Z7, Z7
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l17
+	VBROADCASTSS 24(DI), Z8
+	VMAXPS       Z8, Z0, Z0
+	VMAXPS       Z8, Z1, Z1
+	VMAXPS       Z8, Z2, Z2
+	VMAXPS       Z8, Z3, Z3
+	VMAXPS       Z8, Z4, Z4
+	VMAXPS       Z8, Z5, Z5
+	VMAXPS       Z8, Z6, Z6
+	VMAXPS       Z8, Z7, Z7
+
+l17:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l18
+	VBROADCASTSS 24(DI), Z8
+	VBROADCASTSS 28(DI), Z9
+	VMAXPS       Z0, Z8, Z10
+	VMINPS       Z10, Z9, Z0
+	VMAXPS       Z1, Z8, Z10
+	VMINPS       Z10, Z9, Z1
+	VMAXPS       Z2, Z8, Z10
+	VMINPS       Z10, Z9, Z2
+	VMAXPS       Z3, Z8, Z10
+	VMINPS       Z10, Z9, Z3
+	VMAXPS       Z4, Z8, Z10
+	VMINPS       Z10, Z9, Z4
+	VMAXPS       Z5, Z8, Z10
+	VMINPS       Z10, Z9, Z5
+	VMAXPS       Z6, Z8, Z10
+	VMINPS       Z10, Z9, Z6
+	VMAXPS       Z7, Z8, Z8
+	VMINPS       Z8, Z9, Z7
+
+l18:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l19
+	VBROADCASTSS 24(DI), Z8
+	VBROADCASTSS 28(DI), Z9
+	VBROADCASTSS 36(DI), Z10
+	VBROADCASTSS 16(DI), Z11
+	VBROADCASTSS 20(DI), Z12
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z0, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z0
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z1, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z1
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z2, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z2
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z3, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z3
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z4, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z4
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z5, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z5
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z6, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z6
+	VFMADD231PS  Z7, Z11, Z12
+	VMAXPS       Z12, Z8, Z8
+	VMINPS       Z8, Z9, Z9
+	VFMADD213PS  Z10, Z9, Z7
+
+l19:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l20
+	VBROADCASTSS 32(DI), Z8
+	VBROADCASTSS 36(DI), Z9
+	VFMADD213PS  Z9, Z8, Z0
+	VFMADD213PS  Z9, Z8, Z1
+	VFMADD213PS  Z9, Z8, Z2
+	VFMADD213PS  Z9, Z8, Z3
+	VFMADD213PS  Z9, Z8, Z4
+	VFMADD213PS  Z9, Z8, Z5
+	VFMADD213PS  Z9, Z8, Z6
+	VFMADD213PS  Z9, Z8, Z7
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z4, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z5, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z6, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z7, 64(R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+128, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+8, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+8, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise25205AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise25205AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	LEAQ    64(DX), DI
+	VXORPS  Z5, Z5, Z5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(DI*1), Z5
+
+l4:
+	VMOVAPS Z5, Z6
+	VMOVAPS Z5, Z7
+	VMOVAPS Z5, Z8
+	VMOVAPS Z5, Z9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z10
+	VMOVUPS     64(R13), Z11
+	VMOVUPS     128(R13), Z12
+	VMOVUPS     192(R13), Z13
+	VMOVUPS     256(R13), Z14
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Z15
+	VFMADD231PS Z10, Z15, Z0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Z15
+	VFMADD231PS Z13, Z15, Z1
+	VFMADD231PS Z11, Z15, Z2
+	VMOVUPS     (R12)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z3
+	VFMADD231PS Z12, Z15, Z4
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l8
+	VMOVUPS     (R12), Z15
+	VFMADD231PS Z11, Z15, Z0
+
+l8:
+	VMOVUPS     (R12)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z1
+	VFMADD231PS Z12, Z15, Z2
+	VFMADD231PS Z10, Z15, Z3
+	CMPQ        R9, $+11
+	JLE         l9
+	VMOVUPS     (R12)(CX*1), Z15
+	VFMADD231PS Z13, Z15, Z4
+
+l9:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z15
+	VFMADD231PS Z12, Z15, Z0
+	VFMADD231PS Z10, Z15, Z1
+	VMOVUPS     (R12)(BX*1), Z15
+	VFMADD231PS Z13, Z15, Z2
+	VFMADD231PS Z11, Z15, Z3
+	CMPQ        R9, $+12
+	JLE         l10
+	VMOVUPS     (R12)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z4
+
+l10:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z15
+	VFMADD231PS Z13, Z15, Z0
+	VFMADD231PS Z11, Z15, Z1
+	VMOVUPS     (R12)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z2
+	VFMADD231PS Z12, Z15, Z3
+	VFMADD231PS Z10, Z15, Z4
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z15
+	VFMADD231PS Z14, Z15, Z0
+	VFMADD231PS Z12, Z15, Z1
+	VFMADD231PS Z10, Z15, Z2
+	VMOVUPS     (R12)(BX*1), Z10
+	VFMADD231PS Z13, Z10, Z3
+	VFMADD231PS Z11, Z10, Z4
+	ADDQ        AX, R12
+	SUBQ        BX, R12
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z10
+	VMOVUPS     64(R13), Z11
+	VMOVUPS     128(R13), Z12
+	VMOVUPS     192(R13), Z13
+	VMOVUPS     256(R13), Z14
+	CMPQ        DI, $+0
+	JLT         l11
+	VMOVUPS     64(R12), Z15
+	VFMADD231PS Z10, Z15, Z5
+
+l11:
+	VMOVUPS     64(R12)(BX*1), Z15
+	VFMADD231PS Z13, Z15, Z6
+	VFMADD231PS Z11, Z15, Z7
+	VMOVUPS     64(R12)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z8
+	VFMADD231PS Z12, Z15, Z9
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l12
+	VMOVUPS     64(R12), Z15
+	VFMADD231PS Z11, Z15, Z5
+
+l12:
+	VMOVUPS     64(R12)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z6
+	VFMADD231PS Z12, Z15, Z7
+	VFMADD231PS Z10, Z15, Z8
+	CMPQ        R9, $+11
+	JLE         l13
+	VMOVUPS     64(R12)(CX*1), Z15
+	VFMADD231PS Z13, Z15, Z9
+
+l13:
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z15
+	VFMADD231PS Z12, Z15, Z5
+	VFMADD231PS Z10, Z15, Z6
+	VMOVUPS     64(R12)(BX*1), Z15
+	VFMADD231PS Z13, Z15, Z7
+	VFMADD231PS Z11, Z15, Z8
+	CMPQ        R9, $+12
+	JLE         l14
+	VMOVUPS     64(R12)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z9
+
+l14:
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z15
+	VFMADD231PS Z13, Z15, Z5
+	VFMADD231PS Z11, Z15, Z6
+	VMOVUPS     64(R12)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z7
+	VFMADD231PS Z12, Z15, Z8
+	VFMADD231PS Z10, Z15, Z9
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z15
+	VFMADD231PS Z14, Z15, Z5
+	VFMADD231PS Z12, Z15, Z6
+	VFMADD231PS Z10, Z15, Z7
+	VMOVUPS     64(R12)(BX*1), Z10
+	VFMADD231PS Z13, Z10, Z8
+	VFMADD231PS Z11, Z10, Z9
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	CMPQ        R12, $+0
+	JLE         l15
+	MOVQ        depthwiseArgs_nextX+0(R15), R12
+	MOVQ        depthwiseArgs_x+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	PREFETCHT1  128(R13)
+	PREFETCHT1  192(R13)
+	PREFETCHT1  256(R13)
+	PREFETCHT1  320(R13)
+	PREFETCHT1  384(R13)
+	PREFETCHT1  448(R13)
+	ADDQ        $+512, R12
+	MOVQ        R12, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R12
+	MOVQ        depthwiseArgs_out+0(R15), R13
+	ADDQ        R12, R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  64(R13)
+	ADDQ        $+128, R12
+	MOVQ        R12, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Z10
+	VADDPS  Z10, Z0, Z0
+	VMOVUPS 64(R8), Z10
+	VADDPS  Z10, Z5, Z5
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z10
+	VADDPS  Z10, Z1, Z1
+	VMOVUPS 64(R8), Z10
+	VADDPS  Z10, Z6, Z6
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z10
+	VADDPS  Z10, Z2, Z2
+	VMOVUPS 64(R8), Z10
+	VADDPS  Z10, Z7, Z7
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z10
+	VADDPS  Z10, Z3, Z3
+	VMOVUPS 64(R8), Z10
+	VADDPS  Z10, Z8, Z8
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z10
+	VADDPS  Z10, Z4, Z4
+	VMOVUPS 64(R8), Z10
+	VADDPS  Z10, Z9, Z9
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l17
+	VBROADCASTSS 24(DI), Z10
+	VMAXPS       Z10, Z0, Z0
+	VMAXPS       Z10, Z1, Z1
+	VMAXPS       Z10, Z2, Z2
+	VMAXPS       Z10, Z3, Z3
+	VMAXPS       Z10, Z4, Z4
+	VMAXPS       Z10, Z5, Z5
+	VMAXPS       Z10, Z6, Z6
+	VMAXPS       Z10, Z7, Z7
+	VMAXPS       Z10, Z8, Z8
+	VMAXPS       Z10, Z9, Z9
+
+l17:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l18
+	VBROADCASTSS 24(DI), Z10
+	VBROADCASTSS 28(DI), Z11
+	VMAXPS       Z0, Z10, Z12
+	VMINPS       Z12, Z11, Z0
+	VMAXPS       Z1, Z10, Z12
+	VMINPS       Z12, Z11, Z1
+	VMAXPS       Z2, Z10, Z12
+	VMINPS       Z12, Z11, Z2
+	VMAXPS       Z3, Z10, Z12
+	VMINPS       Z12, Z11, Z3
+	VMAXPS       Z4, Z10, Z12
+	VMINPS       Z12, Z11, Z4
+	VMAXPS       Z5, Z10, Z12
+	VMINPS       Z12, Z11, Z5
+	VMAXPS       Z6, Z10, Z12
+	VMINPS       Z12, Z11, Z6
+	VMAXPS       Z7, Z10, Z12
+	VMINPS       Z12, Z11, Z7
+	VMAXPS       Z8, Z10, Z12
+	VMINPS       Z12, Z11, Z8
+	VMAXPS       Z9, Z10, Z10
+	VMINPS       Z10, Z11, Z9
+
+l18:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l19
+	VBROADCASTSS 24(DI), Z10
+	VBROADCASTSS 28(DI), Z11
+	VBROADCASTSS 36(DI), Z12
+	VBROADCASTSS 16(DI), Z13
+	VBROADCASTSS 20(DI), Z14
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z0, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z0
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z1, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z1
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z2, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z2
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z3, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z3
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z4, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z4
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z5, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z5
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z6, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z6
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z7, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z7
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z8, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z8
+	VFMADD231PS  Z9, Z13, Z14
+	VMAXPS       Z14, Z10, Z10
+	VMINPS       Z10, Z11, Z11
+	VFMADD213PS  Z12, Z11, Z9
+
+l19:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l20
+	VBROADCASTSS 32(DI), Z10
+	VBROADCASTSS 36(DI), Z11
+	VFMADD213PS  Z11, Z10, Z0
+	VFMADD213PS  Z11, Z10, Z1
+	VFMADD213PS  Z11, Z10, Z2
+	VFMADD213PS  Z11, Z10, Z3
+	VFMADD213PS  Z11, Z10, Z4
+	VFMADD213PS  Z11, Z10, Z5
+	VFMADD213PS  Z11, Z10, Z6
+	VFMADD213PS  Z11, Z10, Z7
+	VFMADD213PS  Z11, Z10, Z8
+	VFMADD213PS  Z11, Z10, Z9
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z5, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z6, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z7, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z8, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z9, 64(R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+128, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+10, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+10, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+5, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise25206AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise25206AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	LEAQ    64(DX), DI
+	VXORPS  Z6, Z6, Z6
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(DI*1), Z6
+
+l4:
+	VMOVAPS Z6, Z7
+	VMOVAPS Z6, Z8
+	VMOVAPS Z6, Z9
+	VMOVAPS Z6, Z10
+	VMOVAPS Z6, Z11
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z12
+	VMOVUPS     64(R13), Z13
+	VMOVUPS     128(R13), Z14
+	VMOVUPS     192(R13), Z15
+	VMOVUPS     256(R13), Z16
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Z17
+	VFMADD231PS Z12, Z17, Z0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Z17
+	VFMADD231PS Z15, Z17, Z1
+	VFMADD231PS Z13, Z17, Z2
+	VMOVUPS     (R12)(CX*1), Z17
+	VFMADD231PS Z16, Z17, Z3
+	VFMADD231PS Z14, Z17, Z4
+	VFMADD231PS Z12, Z17, Z5
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l8
+	VMOVUPS     (R12), Z17
+	VFMADD231PS Z13, Z17, Z0
+
+l8:
+	VMOVUPS     (R12)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z1
+	VFMADD231PS Z14, Z17, Z2
+	VFMADD231PS Z12, Z17, Z3
+	VMOVUPS     (R12)(CX*1), Z17
+	VFMADD231PS Z15, Z17, Z4
+	VFMADD231PS Z13, Z17, Z5
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z17
+	VFMADD231PS Z14, Z17, Z0
+	VFMADD231PS Z12, Z17, Z1
+	VMOVUPS     (R12)(BX*1), Z17
+	VFMADD231PS Z15, Z17, Z2
+	VFMADD231PS Z13, Z17, Z3
+	VMOVUPS     (R12)(CX*1), Z17
+	VFMADD231PS Z16, Z17, Z4
+	VFMADD231PS Z14, Z17, Z5
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z17
+	VFMADD231PS Z15, Z17, Z0
+	VFMADD231PS Z13, Z17, Z1
+	VMOVUPS     (R12)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z2
+	VFMADD231PS Z14, Z17, Z3
+	VFMADD231PS Z12, Z17, Z4
+	CMPQ        R9, $+13
+	JLE         l9
+	VMOVUPS     (R12)(CX*1), Z17
+	VFMADD231PS Z15, Z17, Z5
+
+l9:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z17
+	VFMADD231PS Z16, Z17, Z0
+	VFMADD231PS Z14, Z17, Z1
+	VFMADD231PS Z12, Z17, Z2
+	VMOVUPS     (R12)(BX*1), Z12
+	VFMADD231PS Z15, Z12, Z3
+	VFMADD231PS Z13, Z12, Z4
+	CMPQ        R9, $+14
+	JLE         l10
+	VMOVUPS     (R12)(CX*1), Z12
+	VFMADD231PS Z16, Z12, Z5
+
+l10:
+	ADDQ        AX, R12
+	SUBQ        BX, R12
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z12
+	VMOVUPS     64(R13), Z13
+	VMOVUPS     128(R13), Z14
+	VMOVUPS     192(R13), Z15
+	VMOVUPS     256(R13), Z16
+	CMPQ        DI, $+0
+	JLT         l11
+	VMOVUPS     64(R12), Z17
+	VFMADD231PS Z12, Z17, Z6
+
+l11:
+	VMOVUPS     64(R12)(BX*1), Z17
+	VFMADD231PS Z15, Z17, Z7
+	VFMADD231PS Z13, Z17, Z8
+	VMOVUPS     64(R12)(CX*1), Z17
+	VFMADD231PS Z16, Z17, Z9
+	VFMADD231PS Z14, Z17, Z10
+	VFMADD231PS Z12, Z17, Z11
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l12
+	VMOVUPS     64(R12), Z17
+	VFMADD231PS Z13, Z17, Z6
+
+l12:
+	VMOVUPS     64(R12)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z7
+	VFMADD231PS Z14, Z17, Z8
+	VFMADD231PS Z12, Z17, Z9
+	VMOVUPS     64(R12)(CX*1), Z17
+	VFMADD231PS Z15, Z17, Z10
+	VFMADD231PS Z13, Z17, Z11
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z17
+	VFMADD231PS Z14, Z17, Z6
+	VFMADD231PS Z12, Z17, Z7
+	VMOVUPS     64(R12)(BX*1), Z17
+	VFMADD231PS Z15, Z17, Z8
+	VFMADD231PS Z13, Z17, Z9
+	VMOVUPS     64(R12)(CX*1), Z17
+	VFMADD231PS Z16, Z17, Z10
+	VFMADD231PS Z14, Z17, Z11
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z17
+	VFMADD231PS Z15, Z17, Z6
+	VFMADD231PS Z13, Z17, Z7
+	VMOVUPS     64(R12)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z8
+	VFMADD231PS Z14, Z17, Z9
+	VFMADD231PS Z12, Z17, Z10
+	CMPQ        R9, $+13
+	JLE         l13
+	VMOVUPS     64(R12)(CX*1), Z17
+	VFMADD231PS Z15, Z17, Z11
+
+l13:
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z17
+	VFMADD231PS Z16, Z17, Z6
+	VFMADD231PS Z14, Z17, Z7
+	VFMADD231PS Z12, Z17, Z8
+	VMOVUPS     64(R12)(BX*1), Z12
+	VFMADD231PS Z15, Z12, Z9
+	VFMADD231PS Z13, Z12, Z10
+	CMPQ        R9, $+14
+	JLE         l14
+	VMOVUPS     64(R12)(CX*1), Z12
+	VFMADD231PS Z16, Z12, Z11
+
+l14:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	CMPQ       R12, $+0
+	JLE        l15
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	MOVQ       depthwiseArgs_x+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	PREFETCHT1 192(R13)
+	PREFETCHT1 256(R13)
+	PREFETCHT1 320(R13)
+	PREFETCHT1 384(R13)
+	PREFETCHT1 448(R13)
+	PREFETCHT1 512(R13)
+	PREFETCHT1 576(R13)
+	ADDQ       $+612, R12
+	MOVQ       R12, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R12
+	MOVQ       depthwiseArgs_out+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	ADDQ       $+152, R12
+	MOVQ       R12, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Z12
+	VADDPS  Z12, Z0, Z0
+	VMOVUPS 64(R8), Z12
+	VADDPS  Z12, Z6, Z6
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z12
+	VADDPS  Z12, Z1, Z1
+	VMOVUPS 64(R8), Z12
+	VADDPS  Z12, Z7, Z7
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z12
+	VADDPS  Z12, Z2, Z2
+	VMOVUPS 64(R8), Z12
+	VADDPS  Z12, Z8, Z8
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z12
+	VADDPS  Z12, Z3, Z3
+	VMOVUPS 64(R8), Z12
+	VADDPS  Z12, Z9, Z9
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z12
+	VADDPS  Z12, Z4, Z4
+	VMOVUPS 64(R8), Z12
+	VADDPS  Z12, Z10, Z10
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z12
+	VADDPS  Z12, Z5, Z5
+	VMOVUPS 64(R8), Z12
+	VADDPS  Z12, Z11, Z11
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l17
+	VBROADCASTSS 24(DI), Z12
+	VMAXPS       Z12, Z0, Z0
+	VMAXPS       Z12, Z1, Z1
+	VMAXPS       Z12, Z2, Z2
+	VMAXPS       Z12, Z3, Z3
+	VMAXPS       Z12, Z4, Z4
+	VMAXPS       Z12, Z5, Z5
+	VMAXPS       Z12, Z6, Z6
+	VMAXPS       Z12, Z7, Z7
+	VMAXPS       Z12, Z8, Z8
+	VMAXPS       Z12, Z9, Z9
+	VMAXPS       Z12, Z10, Z10
+	VMAXPS       Z12, Z11, Z11
+
+l17:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l18
+	VBROADCASTSS 24(DI), Z12
+	VBROADCASTSS 28(DI), Z13
+	VMAXPS       Z0, Z12, Z14
+	VMINPS       Z14, Z13, Z0
+	VMAXPS       Z1, Z12, Z14
+	VMINPS       Z14, Z13, Z1
+	VMAXPS       Z2, Z12, Z14
+	VMINPS       Z14, Z13, Z2
+	VMAXPS       Z3, Z12, Z14
+	VMINPS       Z14, Z13, Z3
+	VMAXPS       Z4, Z12, Z14
+	VMINPS       Z14, Z13, Z4
+	VMAXPS       Z5, Z12, Z14
+	VMINPS       Z14, Z13, Z5
+	VMAXPS       Z6, Z12, Z14
+	VMINPS       Z14, Z13, Z6
+	VMAXPS       Z7, Z12, Z14
+	VMINPS       Z14, Z13, Z7
+	VMAXPS       Z8, Z12, Z14
+	VMINPS       Z14, Z13, Z8
+	VMAXPS       Z9, Z12, Z14
+	VMINPS       Z14, Z13, Z9
+	VMAXPS       Z10, Z12, Z14
+	VMINPS       Z14, Z13, Z10
+	VMAXPS       Z11, Z12, Z12
+	VMINPS       Z12, Z13, Z11
+
+l18:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l19
+	VBROADCASTSS 24(DI), Z12
+	VBROADCASTSS 28(DI), Z13
+	VBROADCASTSS 36(DI), Z14
+	VBROADCASTSS 16(DI), Z15
+	VBROADCASTSS 20(DI), Z16
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z0, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z0
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z1, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z1
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z2, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z2
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z3, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z3
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z4, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z4
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z5, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z5
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z6, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z6
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z7, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z7
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z8, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z8
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z9, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z9
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z10, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z10
+	VFMADD231PS  Z11, Z15, Z16
+	VMAXPS       Z16, Z12, Z12
+	VMINPS       Z12, Z13, Z13
+	VFMADD213PS  Z14, Z13, Z11
+
+l19:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l20
+	VBROADCASTSS 32(DI), Z12
+	VBROADCASTSS 36(DI), Z13
+	VFMADD213PS  Z13, Z12, Z0
+	VFMADD213PS  Z13, Z12, Z1
+	VFMADD213PS  Z13, Z12, Z2
+	VFMADD213PS  Z13, Z12, Z3
+	VFMADD213PS  Z13, Z12, Z4
+	VFMADD213PS  Z13, Z12, Z5
+	VFMADD213PS  Z13, Z12, Z6
+	VFMADD213PS  Z13, Z12, Z7
+	VFMADD213PS  Z13, Z12, Z8
+	VFMADD213PS  Z13, Z12, Z9
+	VFMADD213PS  Z13, Z12, Z10
+	VFMADD213PS  Z13, Z12, Z11
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z6, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z7, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z8, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z9, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z10, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z5, (R8)
+	VMOVUPS Z11, 64(R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+128, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+12, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+12, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+6, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise25207AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise25207AVX512(SB), NOSPLIT, $8-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	LEAQ    64(SI), R8
+	VXORPS  Z7, Z7, Z7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Z7
+
+l4:
+	VMOVAPS Z7, Z8
+	VMOVAPS Z7, Z9
+	VMOVAPS Z7, Z10
+	VMOVAPS Z7, Z11
+	VMOVAPS Z7, Z12
+	VMOVAPS Z7, Z13
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R11), R13
+	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z14
+	VMOVUPS     64(R14), Z15
+	VMOVUPS     128(R14), Z16
+	VMOVUPS     192(R14), Z17
+	VMOVUPS     256(R14), Z18
+	MOVQ        R13, BP
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (BP), Z19
+	VFMADD231PS Z14, Z19, Z0
+
+l7:
+	VMOVUPS     (BP)(BX*1), Z19
+	VFMADD231PS Z17, Z19, Z1
+	VFMADD231PS Z15, Z19, Z2
+	VMOVUPS     (BP)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z3
+	VFMADD231PS Z16, Z19, Z4
+	VFMADD231PS Z14, Z19, Z5
+	ADDQ        DX, BP
+	CMPQ        R10, $+15
+	JLE         l8
+	VMOVUPS     (BP), Z19
+	VFMADD231PS Z17, Z19, Z6
+
+l8:
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	CMPQ        R8, $-1
+	JLT         l9
+	VMOVUPS     (BP), Z19
+	VFMADD231PS Z15, Z19, Z0
+
+l9:
+	VMOVUPS     (BP)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z1
+	VFMADD231PS Z16, Z19, Z2
+	VFMADD231PS Z14, Z19, Z3
+	VMOVUPS     (BP)(CX*1), Z19
+	VFMADD231PS Z17, Z19, Z4
+	VFMADD231PS Z15, Z19, Z5
+	ADDQ        DX, BP
+	CMPQ        R10, $+16
+	JLE         l10
+	VMOVUPS     (BP), Z19
+	VFMADD231PS Z18, Z19, Z6
+
+l10:
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z19
+	VFMADD231PS Z16, Z19, Z0
+	VFMADD231PS Z14, Z19, Z1
+	VMOVUPS     (R13)(BX*1), Z19
+	VFMADD231PS Z17, Z19, Z2
+	VFMADD231PS Z15, Z19, Z3
+	VMOVUPS     (R13)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z4
+	VFMADD231PS Z16, Z19, Z5
+	VFMADD231PS Z14, Z19, Z6
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z19
+	VFMADD231PS Z17, Z19, Z0
+	VFMADD231PS Z15, Z19, Z1
+	VMOVUPS     (R13)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z2
+	VFMADD231PS Z16, Z19, Z3
+	VFMADD231PS Z14, Z19, Z4
+	VMOVUPS     (R13)(CX*1), Z19
+	VFMADD231PS Z17, Z19, Z5
+	VFMADD231PS Z15, Z19, Z6
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z19
+	VFMADD231PS Z18, Z19, Z0
+	VFMADD231PS Z16, Z19, Z1
+	VFMADD231PS Z14, Z19, Z2
+	VMOVUPS     (R13)(BX*1), Z14
+	VFMADD231PS Z17, Z14, Z3
+	VFMADD231PS Z15, Z14, Z4
+	VMOVUPS     (R13)(CX*1), Z14
+	VFMADD231PS Z18, Z14, Z5
+	VFMADD231PS Z16, Z14, Z6
+	ADDQ        AX, R13
+	SUBQ        BX, R13
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), BP
+	ADDQ        BP, R14
+	VMOVUPS     (R14), Z14
+	VMOVUPS     64(R14), Z15
+	VMOVUPS     128(R14), Z16
+	VMOVUPS     192(R14), Z17
+	VMOVUPS     256(R14), Z18
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l11
+	VMOVUPS     64(R14), Z19
+	VFMADD231PS Z14, Z19, Z7
+
+l11:
+	VMOVUPS     64(R14)(BX*1), Z19
+	VFMADD231PS Z17, Z19, Z8
+	VFMADD231PS Z15, Z19, Z9
+	VMOVUPS     64(R14)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z10
+	VFMADD231PS Z16, Z19, Z11
+	VFMADD231PS Z14, Z19, Z12
+	ADDQ        DX, R14
+	CMPQ        R10, $+15
+	JLE         l12
+	VMOVUPS     64(R14), Z19
+	VFMADD231PS Z17, Z19, Z13
+
+l12:
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	CMPQ        R8, $-1
+	JLT         l13
+	VMOVUPS     64(R14), Z19
+	VFMADD231PS Z15, Z19, Z7
+
+l13:
+	VMOVUPS     64(R14)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z8
+	VFMADD231PS Z16, Z19, Z9
+	VFMADD231PS Z14, Z19, Z10
+	VMOVUPS     64(R14)(CX*1), Z19
+	VFMADD231PS Z17, Z19, Z11
+	VFMADD231PS Z15, Z19, Z12
+	ADDQ        DX, R14
+	CMPQ        R10, $+16
+	JLE         l14
+	VMOVUPS     64(R14), Z19
+	VFMADD231PS Z18, Z19, Z13
+
+l14:
+	ADDQ        AX, R13
+	VMOVUPS     64(R13), Z19
+	VFMADD231PS Z16, Z19, Z7
+	VFMADD231PS Z14, Z19, Z8
+	VMOVUPS     64(R13)(BX*1), Z19
+	VFMADD231PS Z17, Z19, Z9
+	VFMADD231PS Z15, Z19, Z10
+	VMOVUPS     64(R13)(CX*1), Z19
+	VFMADD231PS Z18, Z19, Z11
+	VFMADD231PS Z16, Z19, Z12
+	VFMADD231PS Z14, Z19, Z13
+	ADDQ        AX, R13
+	VMOVUPS     64(R13), Z19
+	VFMADD231PS Z17, Z19, Z7
+	VFMADD231PS Z15, Z19, Z8
+	VMOVUPS     64(R13)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z9
+	VFMADD231PS Z16, Z19, Z10
+	VFMADD231PS Z14, Z19, Z11
+	VMOVUPS     64(R13)(CX*1), Z19
+	VFMADD231PS Z17, Z19, Z12
+	VFMADD231PS Z15, Z19, Z13
+	ADDQ        AX, R13
+	VMOVUPS     64(R13), Z19
+	VFMADD231PS Z18, Z19, Z7
+	VFMADD231PS Z16, Z19, Z8
+	VFMADD231PS Z14, Z19, Z9
+	VMOVUPS     64(R13)(BX*1), Z14
+	VFMADD231PS Z17, Z14, Z10
+	VFMADD231PS Z15, Z14, Z11
+	VMOVUPS     64(R13)(CX*1), Z14
+	VFMADD231PS Z18, Z14, Z12
+	VFMADD231PS Z16, Z14, Z13
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	CMPQ        R13, $+0
+	JLE         l15
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	MOVQ        depthwiseArgs_x+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	PREFETCHT1  256(R14)
+	PREFETCHT1  320(R14)
+	PREFETCHT1  384(R14)
+	PREFETCHT1  448(R14)
+	PREFETCHT1  512(R14)
+	PREFETCHT1  576(R14)
+	PREFETCHT1  640(R14)
+	PREFETCHT1  704(R14)
+	ADDQ        $+716, R13
+	MOVQ        R13, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R13
+	MOVQ        depthwiseArgs_out+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	ADDQ        $+176, R13
+	MOVQ        R13, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z14
+	VADDPS  Z14, Z0, Z0
+	VMOVUPS 64(R9), Z14
+	VADDPS  Z14, Z7, Z7
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z14
+	VADDPS  Z14, Z1, Z1
+	VMOVUPS 64(R9), Z14
+	VADDPS  Z14, Z8, Z8
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z14
+	VADDPS  Z14, Z2, Z2
+	VMOVUPS 64(R9), Z14
+	VADDPS  Z14, Z9, Z9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z14
+	VADDPS  Z14, Z3, Z3
+	VMOVUPS 64(R9), Z14
+	VADDPS  Z14, Z10, Z10
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z14
+	VADDPS  Z14, Z4, Z4
+	VMOVUPS 64(R9), Z14
+	VADDPS  Z14, Z11, Z11
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z14
+	VADDPS  Z14, Z5, Z5
+	VMOVUPS 64(R9), Z14
+	VADDPS  Z14, Z12, Z12
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z14
+	VADDPS  Z14, Z6, Z6
+	VMOVUPS 64(R9), Z14
+	VADDPS  Z14, Z13, Z13
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l17
+	VBROADCASTSS 24(R8), Z14
+	VMAXPS       Z14, Z0, Z0
+	VMAXPS       Z14, Z1, Z1
+	VMAXPS       Z14, Z2, Z2
+	VMAXPS       Z14, Z3, Z3
+	VMAXPS       Z14, Z4, Z4
+	VMAXPS       Z14, Z5, Z5
+	VMAXPS       Z14, Z6, Z6
+	VMAXPS       Z14, Z7, Z7
+	VMAXPS       Z14, Z8, Z8
+	VMAXPS       Z14, Z9, Z9
+	VMAXPS       Z14, Z10, Z10
+	VMAXPS       Z14, Z11, Z11
+	VMAXPS       Z14, Z12, Z12
+	VMAXPS       Z14, Z13, Z13
+
+l17:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l18
+	VBROADCASTSS 24(R8), Z14
+	VBROADCASTSS 28(R8), Z15
+	VMAXPS       Z0, Z14, Z16
+	VMINPS       Z16, Z15, Z0
+	VMAXPS       Z1, Z14, Z16
+	VMINPS       Z16, Z15, Z1
+	VMAXPS       Z2, Z14, Z16
+	VMINPS       Z16, Z15, Z2
+	VMAXPS       Z3, Z14, Z16
+	VMINPS       Z16, Z15, Z3
+	VMAXPS       Z4, Z14, Z16
+	VMINPS       Z16, Z15, Z4
+	VMAXPS       Z5, Z14, Z16
+	VMINPS       Z16, Z15, Z5
+	VMAXPS       Z6, Z14, Z16
+	VMINPS       Z16, Z15, Z6
+	VMAXPS       Z7, Z14, Z16
+	VMINPS       Z16, Z15, Z7
+	VMAXPS       Z8, Z14, Z16
+	VMINPS       Z16, Z15, Z8
+	VMAXPS       Z9, Z14, Z16
+	VMINPS       Z16, Z15, Z9
+	VMAXPS       Z10, Z14, Z16
+	VMINPS       Z16, Z15, Z10
+	VMAXPS       Z11, Z14, Z16
+	VMINPS       Z16, Z15, Z11
+	VMAXPS       Z12, Z14, Z16
+	VMINPS       Z16, Z15, Z12
+	VMAXPS       Z13, Z14, Z14
+	VMINPS       Z14, Z15, Z13
+
+l18:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l19
+	VBROADCASTSS 24(R8), Z14
+	VBROADCASTSS 28(R8), Z15
+	VBROADCASTSS 36(R8), Z16
+	VBROADCASTSS 16(R8), Z17
+	VBROADCASTSS 20(R8), Z18
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z0, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z0
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z1, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z1
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z2, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z2
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z3, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z3
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z4, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z4
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z5, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z5
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z6, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z6
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z7, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z7
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z8, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z8
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z9, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z9
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z10, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z10
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z11, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z11
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z12, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z12
+	VFMADD231PS  Z13, Z17, Z18
+	VMAXPS       Z18, Z14, Z14
+	VMINPS       Z14, Z15, Z15
+	VFMADD213PS  Z16, Z15, Z13
+
+l19:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l20
+	VBROADCASTSS 32(R8), Z14
+	VBROADCASTSS 36(R8), Z15
+	VFMADD213PS  Z15, Z14, Z0
+	VFMADD213PS  Z15, Z14, Z1
+	VFMADD213PS  Z15, Z14, Z2
+	VFMADD213PS  Z15, Z14, Z3
+	VFMADD213PS  Z15, Z14, Z4
+	VFMADD213PS  Z15, Z14, Z5
+	VFMADD213PS  Z15, Z14, Z6
+	VFMADD213PS  Z15, Z14, Z7
+	VFMADD213PS  Z15, Z14, Z8
+	VFMADD213PS  Z15, Z14, Z9
+	VFMADD213PS  Z15, Z14, Z10
+	VFMADD213PS  Z15, Z14, Z11
+	VFMADD213PS  Z15, Z14, Z12
+	VFMADD213PS  Z15, Z14, Z13
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z7, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z8, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z9, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z10, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z11, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z12, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)
+	VMOVUPS Z13, 64(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+128, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+14, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+14, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+7, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise25208AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise25208AVX512(SB), NOSPLIT, $8-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	LEAQ    64(SI), R8
+	VXORPS  Z8, Z8, Z8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Z8
+
+l4:
+	VMOVAPS Z8, Z9
+	VMOVAPS Z8, Z10
+	VMOVAPS Z8, Z11
+	VMOVAPS Z8, Z12
+	VMOVAPS Z8, Z13
+	VMOVAPS Z8, Z14
+	VMOVAPS Z8, Z15
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R11), R13
+	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z16
+	VMOVUPS     64(R14), Z17
+	VMOVUPS     128(R14), Z18
+	VMOVUPS     192(R14), Z19
+	VMOVUPS     256(R14), Z20
+	MOVQ        R13, BP
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (BP), Z21
+	VFMADD231PS Z16, Z21, Z0
+
+l7:
+	VMOVUPS     (BP)(BX*1), Z21
+	VFMADD231PS Z19, Z21, Z1
+	VFMADD231PS Z17, Z21, Z2
+	VMOVUPS     (BP)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z3
+	VFMADD231PS Z18, Z21, Z4
+	VFMADD231PS Z16, Z21, Z5
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z21
+	VFMADD231PS Z19, Z21, Z6
+	VFMADD231PS Z17, Z21, Z7
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	CMPQ        R8, $-1
+	JLT         l8
+	VMOVUPS     (BP), Z21
+	VFMADD231PS Z17, Z21, Z0
+
+l8:
+	VMOVUPS     (BP)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z1
+	VFMADD231PS Z18, Z21, Z2
+	VFMADD231PS Z16, Z21, Z3
+	VMOVUPS     (BP)(CX*1), Z21
+	VFMADD231PS Z19, Z21, Z4
+	VFMADD231PS Z17, Z21, Z5
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z21
+	VFMADD231PS Z20, Z21, Z6
+	VFMADD231PS Z18, Z21, Z7
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z21
+	VFMADD231PS Z18, Z21, Z0
+	VFMADD231PS Z16, Z21, Z1
+	VMOVUPS     (BP)(BX*1), Z21
+	VFMADD231PS Z19, Z21, Z2
+	VFMADD231PS Z17, Z21, Z3
+	VMOVUPS     (BP)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z4
+	VFMADD231PS Z18, Z21, Z5
+	VFMADD231PS Z16, Z21, Z6
+	ADDQ        DX, BP
+	CMPQ        R10, $+17
+	JLE         l9
+	VMOVUPS     (BP), Z21
+	VFMADD231PS Z19, Z21, Z7
+
+l9:
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z21
+	VFMADD231PS Z19, Z21, Z0
+	VFMADD231PS Z17, Z21, Z1
+	VMOVUPS     (BP)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z2
+	VFMADD231PS Z18, Z21, Z3
+	VFMADD231PS Z16, Z21, Z4
+	VMOVUPS     (BP)(CX*1), Z21
+	VFMADD231PS Z19, Z21, Z5
+	VFMADD231PS Z17, Z21, Z6
+	ADDQ        DX, BP
+	CMPQ        R10, $+18
+	JLE         l10
+	VMOVUPS     (BP), Z21
+	VFMADD231PS Z20, Z21, Z7
+
+l10:
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z21
+	VFMADD231PS Z20, Z21, Z0
+	VFMADD231PS Z18, Z21, Z1
+	VFMADD231PS Z16, Z21, Z2
+	VMOVUPS     (R13)(BX*1), Z21
+	VFMADD231PS Z19, Z21, Z3
+	VFMADD231PS Z17, Z21, Z4
+	VMOVUPS     (R13)(CX*1), Z17
+	VFMADD231PS Z20, Z17, Z5
+	VFMADD231PS Z18, Z17, Z6
+	VFMADD231PS Z16, Z17, Z7
+	ADDQ        AX, R13
+	SUBQ        BX, R13
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), BP
+	ADDQ        BP, R14
+	VMOVUPS     (R14), Z16
+	VMOVUPS     64(R14), Z17
+	VMOVUPS     128(R14), Z18
+	VMOVUPS     192(R14), Z19
+	VMOVUPS     256(R14), Z20
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l11
+	VMOVUPS     64(R14), Z21
+	VFMADD231PS Z16, Z21, Z8
+
+l11:
+	VMOVUPS     64(R14)(BX*1), Z21
+	VFMADD231PS Z19, Z21, Z9
+	VFMADD231PS Z17, Z21, Z10
+	VMOVUPS     64(R14)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z11
+	VFMADD231PS Z18, Z21, Z12
+	VFMADD231PS Z16, Z21, Z13
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z21
+	VFMADD231PS Z19, Z21, Z14
+	VFMADD231PS Z17, Z21, Z15
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	CMPQ        R8, $-1
+	JLT         l12
+	VMOVUPS     64(R14), Z21
+	VFMADD231PS Z17, Z21, Z8
+
+l12:
+	VMOVUPS     64(R14)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z9
+	VFMADD231PS Z18, Z21, Z10
+	VFMADD231PS Z16, Z21, Z11
+	VMOVUPS     64(R14)(CX*1), Z21
+	VFMADD231PS Z19, Z21, Z12
+	VFMADD231PS Z17, Z21, Z13
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z21
+	VFMADD231PS Z20, Z21, Z14
+	VFMADD231PS Z18, Z21, Z15
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     64(R14), Z21
+	VFMADD231PS Z18, Z21, Z8
+	VFMADD231PS Z16, Z21, Z9
+	VMOVUPS     64(R14)(BX*1), Z21
+	VFMADD231PS Z19, Z21, Z10
+	VFMADD231PS Z17, Z21, Z11
+	VMOVUPS     64(R14)(CX*1), Z21
+	VFMADD231PS Z20, Z21, Z12
+	VFMADD231PS Z18, Z21, Z13
+	VFMADD231PS Z16, Z21, Z14
+	ADDQ        DX, R14
+	CMPQ        R10, $+17
+	JLE         l13
+	VMOVUPS     64(R14), Z21
+	VFMADD231PS Z19, Z21, Z15
+
+l13:
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     64(R14), Z21
+	VFMADD231PS Z19, Z21, Z8
+	VFMADD231PS Z17, Z21, Z9
+	VMOVUPS     64(R14)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z10
+	VFMADD231PS Z18, Z21, Z11
+	VFMADD231PS Z16, Z21, Z12
+	VMOVUPS     64(R14)(CX*1), Z21
+	VFMADD231PS Z19, Z21, Z13
+	VFMADD231PS Z17, Z21, Z14
+	ADDQ        DX, R14
+	CMPQ        R10, $+18
+	JLE         l14
+	VMOVUPS     64(R14), Z21
+	VFMADD231PS Z20, Z21, Z15
+
+l14:
+	ADDQ        AX, R13
+	VMOVUPS     64(R13), Z21
+	VFMADD231PS Z20, Z21, Z8
+	VFMADD231PS Z18, Z21, Z9
+	VFMADD231PS Z16, Z21, Z10
+	VMOVUPS     64(R13)(BX*1), Z21
+	VFMADD231PS Z19, Z21, Z11
+	VFMADD231PS Z17, Z21, Z12
+	VMOVUPS     64(R13)(CX*1), Z17
+	VFMADD231PS Z20, Z17, Z13
+	VFMADD231PS Z18, Z17, Z14
+	VFMADD231PS Z16, Z17, Z15
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	CMPQ        R13, $+0
+	JLE         l15
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	MOVQ        depthwiseArgs_x+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	PREFETCHT1  256(R14)
+	PREFETCHT1  320(R14)
+	PREFETCHT1  384(R14)
+	PREFETCHT1  448(R14)
+	PREFETCHT1  512(R14)
+	PREFETCHT1  576(R14)
+	PREFETCHT1  640(R14)
+	PREFETCHT1  704(R14)
+	PREFETCHT1  768(R14)
+	ADDQ        $+816, R13
+	MOVQ        R13, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R13
+	MOVQ        depthwiseArgs_out+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	ADDQ        $+204, R13
+	MOVQ        R13, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z0, Z0
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z8, Z8
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z1, Z1
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z9, Z9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z2, Z2
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z10, Z10
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z3, Z3
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z11, Z11
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z4, Z4
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z12, Z12
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z5, Z5
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z13, Z13
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z6, Z6
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z14, Z14
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z7, Z7
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z15, Z15
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l17
+	VBROADCASTSS 24(R8), Z16
+	VMAXPS       Z16, Z0, Z0
+	VMAXPS       Z16, Z1, Z1
+	VMAXPS       Z16, Z2, Z2
+	VMAXPS       Z16, Z3, Z3
+	VMAXPS       Z16, Z4, Z4
+	VMAXPS       Z16, Z5, Z5
+	VMAXPS       Z16, Z6, Z6
+	VMAXPS       Z16, Z7, Z7
+	VMAXPS       Z16, Z8, Z8
+	VMAXPS       Z16, Z9, Z9
+	VMAXPS       Z16, Z10, Z10
+	VMAXPS       Z16, Z11, Z11
+	VMAXPS       Z16, Z12, Z12
+	VMAXPS       Z16, Z13, Z13
+	VMAXPS       Z16, Z14, Z14
+	VMAXPS       Z16, Z15, Z15
+
+l17:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l18
+	VBROADCASTSS 24(R8), Z16
+	VBROADCASTSS 28(R8), Z17
+	VMAXPS       Z0, Z16, Z18
+	VMINPS       Z18, Z17, Z0
+	VMAXPS       Z1, Z16, Z18
+	VMINPS       Z18, Z17, Z1
+	VMAXPS       Z2, Z16, Z18
+	VMINPS       Z18, Z17, Z2
+	VMAXPS       Z3, Z16, Z18
+	VMINPS       Z18, Z17, Z3
+	VMAXPS       Z4, Z16, Z18
+	VMINPS       Z18, Z17, Z4
+	VMAXPS       Z5, Z16, Z18
+	VMINPS       Z18, Z17, Z5
+	VMAXPS       Z6, Z16, Z18
+	VMINPS       Z18, Z17, Z6
+	VMAXPS       Z7, Z16, Z18
+	VMINPS       Z18, Z17, Z7
+	VMAXPS       Z8, Z16, Z18
+	VMINPS       Z18, Z17, Z8
+	VMAXPS       Z9, Z16, Z18
+	VMINPS       Z18, Z17, Z9
+	VMAXPS       Z10, Z16, Z18
+	VMINPS       Z18, Z17, Z10
+	VMAXPS       Z11, Z16, Z18
+	VMINPS       Z18, Z17, Z11
+	VMAXPS       Z12, Z16, Z18
+	VMINPS       Z18, Z17, Z12
+	VMAXPS       Z13, Z16, Z18
+	VMINPS       Z18, Z17, Z13
+	VMAXPS       Z14, Z16, Z18
+	VMINPS       Z18, Z17, Z14
+	VMAXPS       Z15, Z16, Z16
+	VMINPS       Z16, Z17, Z15
+
+l18:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l19
+	VBROADCASTSS 24(R8), Z16
+	VBROADCASTSS 28(R8), Z17
+	VBROADCASTSS 36(R8), Z18
+	VBROADCASTSS 16(R8), Z19
+	VBROADCASTSS 20(R8), Z20
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z0, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z0
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z1, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z1
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z2, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z2
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z3, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z3
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z4, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z4
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z5, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z5
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z6, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z6
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z7, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z7
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z8, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z8
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z9, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z9
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z10, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z10
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z11, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z11
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z12, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z12
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z13, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z13
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z14, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z14
+	VFMADD231PS  Z15, Z19, Z20
+	VMAXPS       Z20, Z16, Z16
+	VMINPS       Z16, Z17, Z17
+	VFMADD213PS  Z18, Z17, Z15
+
+l19:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l20
+	VBROADCASTSS 32(R8), Z16
+	VBROADCASTSS 36(R8), Z17
+	VFMADD213PS  Z17, Z16, Z0
+	VFMADD213PS  Z17, Z16, Z1
+	VFMADD213PS  Z17, Z16, Z2
+	VFMADD213PS  Z17, Z16, Z3
+	VFMADD213PS  Z17, Z16, Z4
+	VFMADD213PS  Z17, Z16, Z5
+	VFMADD213PS  Z17, Z16, Z6
+	VFMADD213PS  Z17, Z16, Z7
+	VFMADD213PS  Z17, Z16, Z8
+	VFMADD213PS  Z17, Z16, Z9
+	VFMADD213PS  Z17, Z16, Z10
+	VFMADD213PS  Z17, Z16, Z11
+	VFMADD213PS  Z17, Z16, Z12
+	VFMADD213PS  Z17, Z16, Z13
+	VFMADD213PS  Z17, Z16, Z14
+	VFMADD213PS  Z17, Z16, Z15
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z8, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z9, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z10, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z11, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z12, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z13, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)
+	VMOVUPS Z14, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)
+	VMOVUPS Z15, 64(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+128, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+16, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+16, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise25209AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise25209AVX512(SB), NOSPLIT, $8-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	LEAQ    64(SI), R8
+	VXORPS  Z9, Z9, Z9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Z9
+
+l4:
+	VMOVAPS Z9, Z10
+	VMOVAPS Z9, Z11
+	VMOVAPS Z9, Z12
+	VMOVAPS Z9, Z13
+	VMOVAPS Z9, Z14
+	VMOVAPS Z9, Z15
+	VMOVAPS Z9, Z16
+	VMOVAPS Z9, Z17
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R11), R13
+	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z18
+	VMOVUPS     64(R14), Z19
+	VMOVUPS     128(R14), Z20
+	VMOVUPS     192(R14), Z21
+	VMOVUPS     256(R14), Z22
+	MOVQ        R13, BP
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z18, Z23, Z0
+
+l7:
+	VMOVUPS     (BP)(BX*1), Z23
+	VFMADD231PS Z21, Z23, Z1
+	VFMADD231PS Z19, Z23, Z2
+	VMOVUPS     (BP)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z3
+	VFMADD231PS Z20, Z23, Z4
+	VFMADD231PS Z18, Z23, Z5
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z21, Z23, Z6
+	VFMADD231PS Z19, Z23, Z7
+	CMPQ        R10, $+20
+	JLE         l8
+	VMOVUPS     (BP)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z8
+
+l8:
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	CMPQ        R8, $-1
+	JLT         l9
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z19, Z23, Z0
+
+l9:
+	VMOVUPS     (BP)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z1
+	VFMADD231PS Z20, Z23, Z2
+	VFMADD231PS Z18, Z23, Z3
+	VMOVUPS     (BP)(CX*1), Z23
+	VFMADD231PS Z21, Z23, Z4
+	VFMADD231PS Z19, Z23, Z5
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z22, Z23, Z6
+	VFMADD231PS Z20, Z23, Z7
+	VFMADD231PS Z18, Z23, Z8
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z20, Z23, Z0
+	VFMADD231PS Z18, Z23, Z1
+	VMOVUPS     (BP)(BX*1), Z23
+	VFMADD231PS Z21, Z23, Z2
+	VFMADD231PS Z19, Z23, Z3
+	VMOVUPS     (BP)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z4
+	VFMADD231PS Z20, Z23, Z5
+	VFMADD231PS Z18, Z23, Z6
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z21, Z23, Z7
+	VFMADD231PS Z19, Z23, Z8
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z21, Z23, Z0
+	VFMADD231PS Z19, Z23, Z1
+	VMOVUPS     (BP)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z2
+	VFMADD231PS Z20, Z23, Z3
+	VFMADD231PS Z18, Z23, Z4
+	VMOVUPS     (BP)(CX*1), Z23
+	VFMADD231PS Z21, Z23, Z5
+	VFMADD231PS Z19, Z23, Z6
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z22, Z23, Z7
+	VFMADD231PS Z20, Z23, Z8
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z23
+	VFMADD231PS Z22, Z23, Z0
+	VFMADD231PS Z20, Z23, Z1
+	VFMADD231PS Z18, Z23, Z2
+	VMOVUPS     (BP)(BX*1), Z23
+	VFMADD231PS Z21, Z23, Z3
+	VFMADD231PS Z19, Z23, Z4
+	VMOVUPS     (BP)(CX*1), Z19
+	VFMADD231PS Z22, Z19, Z5
+	VFMADD231PS Z20, Z19, Z6
+	VFMADD231PS Z18, Z19, Z7
+	ADDQ        DX, BP
+	CMPQ        R10, $+19
+	JLE         l10
+	VMOVUPS     (BP), Z18
+	VFMADD231PS Z21, Z18, Z8
+
+l10:
+	ADDQ        AX, R13
+	SUBQ        BX, R13
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), BP
+	ADDQ        BP, R14
+	VMOVUPS     (R14), Z18
+	VMOVUPS     64(R14), Z19
+	VMOVUPS     128(R14), Z20
+	VMOVUPS     192(R14), Z21
+	VMOVUPS     256(R14), Z22
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l11
+	VMOVUPS     64(R14), Z23
+	VFMADD231PS Z18, Z23, Z9
+
+l11:
+	VMOVUPS     64(R14)(BX*1), Z23
+	VFMADD231PS Z21, Z23, Z10
+	VFMADD231PS Z19, Z23, Z11
+	VMOVUPS     64(R14)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z12
+	VFMADD231PS Z20, Z23, Z13
+	VFMADD231PS Z18, Z23, Z14
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z23
+	VFMADD231PS Z21, Z23, Z15
+	VFMADD231PS Z19, Z23, Z16
+	CMPQ        R10, $+20
+	JLE         l12
+	VMOVUPS     64(R14)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z17
+
+l12:
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	CMPQ        R8, $-1
+	JLT         l13
+	VMOVUPS     64(R14), Z23
+	VFMADD231PS Z19, Z23, Z9
+
+l13:
+	VMOVUPS     64(R14)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z10
+	VFMADD231PS Z20, Z23, Z11
+	VFMADD231PS Z18, Z23, Z12
+	VMOVUPS     64(R14)(CX*1), Z23
+	VFMADD231PS Z21, Z23, Z13
+	VFMADD231PS Z19, Z23, Z14
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z23
+	VFMADD231PS Z22, Z23, Z15
+	VFMADD231PS Z20, Z23, Z16
+	VFMADD231PS Z18, Z23, Z17
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     64(R14), Z23
+	VFMADD231PS Z20, Z23, Z9
+	VFMADD231PS Z18, Z23, Z10
+	VMOVUPS     64(R14)(BX*1), Z23
+	VFMADD231PS Z21, Z23, Z11
+	VFMADD231PS Z19, Z23, Z12
+	VMOVUPS     64(R14)(CX*1), Z23
+	VFMADD231PS Z22, Z23, Z13
+	VFMADD231PS Z20, Z23, Z14
+	VFMADD231PS Z18, Z23, Z15
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z23
+	VFMADD231PS Z21, Z23, Z16
+	VFMADD231PS Z19, Z23, Z17
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     64(R14), Z23
+	VFMADD231PS Z21, Z23, Z9
+	VFMADD231PS Z19, Z23, Z10
+	VMOVUPS     64(R14)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z11
+	VFMADD231PS Z20, Z23, Z12
+	VFMADD231PS Z18, Z23, Z13
+	VMOVUPS     64(R14)(CX*1), Z23
+	VFMADD231PS Z21, Z23, Z14
+	VFMADD231PS Z19, Z23, Z15
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z23
+	VFMADD231PS Z22, Z23, Z16
+	VFMADD231PS Z20, Z23, Z17
+	ADDQ        AX, R13
+	VMOVUPS     64(R13), Z23
+	VFMADD231PS Z22, Z23, Z9
+	VFMADD231PS Z20, Z23, Z10
+	VFMADD231PS Z18, Z23, Z11
+	VMOVUPS     64(R13)(BX*1), Z23
+	VFMADD231PS Z21, Z23, Z12
+	VFMADD231PS Z19, Z23, Z13
+	VMOVUPS     64(R13)(CX*1), Z19
+	VFMADD231PS Z22, Z19, Z14
+	VFMADD231PS Z20, Z19, Z15
+	VFMADD231PS Z18, Z19, Z16
+	ADDQ        DX, R13
+	CMPQ        R10, $+19
+	JLE         l14
+	VMOVUPS     64(R13), Z18
+	VFMADD231PS Z21, Z18, Z17
+
+l14:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R13
+	CMPQ       R13, $+0
+	JLE        l15
+	MOVQ       depthwiseArgs_nextX+0(R15), R13
+	MOVQ       depthwiseArgs_x+0(R15), R14
+	ADDQ       R13, R14
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	PREFETCHT1 320(R14)
+	PREFETCHT1 384(R14)
+	PREFETCHT1 448(R14)
+	PREFETCHT1 512(R14)
+	PREFETCHT1 576(R14)
+	PREFETCHT1 640(R14)
+	PREFETCHT1 704(R14)
+	PREFETCHT1 768(R14)
+	PREFETCHT1 832(R14)
+	PREFETCHT1 896(R14)
+	ADDQ       $+920, R13
+	MOVQ       R13, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R13
+	MOVQ       depthwiseArgs_out+0(R15), R14
+	ADDQ       R13, R14
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	ADDQ       $+228, R13
+	MOVQ       R13, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z0, Z0
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z9, Z9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z1, Z1
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z10, Z10
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z2, Z2
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z11, Z11
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z3, Z3
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z12, Z12
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z4, Z4
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z13, Z13
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z5, Z5
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z14, Z14
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z6, Z6
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z15, Z15
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z7, Z7
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z16, Z16
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z8, Z8
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z17, Z17
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l17
+	VBROADCASTSS 24(R8), Z18
+	VMAXPS       Z18, Z0, Z0
+	VMAXPS       Z18, Z1, Z1
+	VMAXPS       Z18, Z2, Z2
+	VMAXPS       Z18, Z3, Z3
+	VMAXPS       Z18, Z4, Z4
+	VMAXPS       Z18, Z5, Z5
+	VMAXPS       Z18, Z6, Z6
+	VMAXPS       Z18, Z7, Z7
+	VMAXPS       Z18, Z8, Z8
+	VMAXPS       Z18, Z9, Z9
+	VMAXPS       Z18, Z10, Z10
+	VMAXPS       Z18, Z11, Z11
+	VMAXPS       Z18, Z12, Z12
+	VMAXPS       Z18, Z13, Z13
+	VMAXPS       Z18, Z14, Z14
+	VMAXPS       Z18, Z15, Z15
+	VMAXPS       Z18, Z16, Z16
+	VMAXPS       Z18, Z17, Z17
+
+l17:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l18
+	VBROADCASTSS 24(R8), Z18
+	VBROADCASTSS 28(R8), Z19
+	VMAXPS       Z0, Z18, Z20
+	VMINPS       Z20, Z19, Z0
+	VMAXPS       Z1, Z18, Z20
+	VMINPS       Z20, Z19, Z1
+	VMAXPS       Z2, Z18, Z20
+	VMINPS       Z20, Z19, Z2
+	VMAXPS       Z3, Z18, Z20
+	VMINPS       Z20, Z19, Z3
+	VMAXPS       Z4, Z18, Z20
+	VMINPS       Z20, Z19, Z4
+	VMAXPS       Z5, Z18, Z20
+	VMINPS       Z20, Z19, Z5
+	VMAXPS       Z6, Z18, Z20
+	VMINPS       Z20, Z19, Z6
+	VMAXPS       Z7, Z18, Z20
+	VMINPS       Z20, Z19, Z7
+	VMAXPS       Z8, Z18, Z20
+	VMINPS       Z20, Z19, Z8
+	VMAXPS       Z9, Z18, Z20
+	VMINPS       Z20, Z19, Z9
+	VMAXPS       Z10, Z18, Z20
+	VMINPS       Z20, Z19, Z10
+	VMAXPS       Z11, Z18, Z20
+	VMINPS       Z20, Z19, Z11
+	VMAXPS       Z12, Z18, Z20
+	VMINPS       Z20, Z19, Z12
+	VMAXPS       Z13, Z18, Z20
+	VMINPS       Z20, Z19, Z13
+	VMAXPS       Z14, Z18, Z20
+	VMINPS       Z20, Z19, Z14
+	VMAXPS       Z15, Z18, Z20
+	VMINPS       Z20, Z19, Z15
+	VMAXPS       Z16, Z18, Z20
+	VMINPS       Z20, Z19, Z16
+	VMAXPS       Z17, Z18, Z18
+	VMINPS       Z18, Z19, Z17
+
+l18:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l19
+	VBROADCASTSS 24(R8), Z18
+	VBROADCASTSS 28(R8), Z19
+	VBROADCASTSS 36(R8), Z20
+	VBROADCASTSS 16(R8), Z21
+	VBROADCASTSS 20(R8), Z22
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z0, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z0
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z1, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z1
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z2, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z2
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z3, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z3
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z4, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z4
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z5, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z5
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z6, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z6
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z7, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z7
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z8, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z8
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z9, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z9
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z10, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z10
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z11, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z11
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z12, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z12
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z13, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z13
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z14, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z14
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z15, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z15
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z16, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z16
+	VFMADD231PS  Z17, Z21, Z22
+	VMAXPS       Z22, Z18, Z18
+	VMINPS       Z18, Z19, Z19
+	VFMADD213PS  Z20, Z19, Z17
+
+l19:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l20
+	VBROADCASTSS 32(R8), Z18
+	VBROADCASTSS 36(R8), Z19
+	VFMADD213PS  Z19, Z18, Z0
+	VFMADD213PS  Z19, Z18, Z1
+	VFMADD213PS  Z19, Z18, Z2
+	VFMADD213PS  Z19, Z18, Z3
+	VFMADD213PS  Z19, Z18, Z4
+	VFMADD213PS  Z19, Z18, Z5
+	VFMADD213PS  Z19, Z18, Z6
+	VFMADD213PS  Z19, Z18, Z7
+	VFMADD213PS  Z19, Z18, Z8
+	VFMADD213PS  Z19, Z18, Z9
+	VFMADD213PS  Z19, Z18, Z10
+	VFMADD213PS  Z19, Z18, Z11
+	VFMADD213PS  Z19, Z18, Z12
+	VFMADD213PS  Z19, Z18, Z13
+	VFMADD213PS  Z19, Z18, Z14
+	VFMADD213PS  Z19, Z18, Z15
+	VFMADD213PS  Z19, Z18, Z16
+	VFMADD213PS  Z19, Z18, Z17
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z9, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z10, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z11, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z12, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z13, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z14, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)
+	VMOVUPS Z15, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)
+	VMOVUPS Z16, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)
+	VMOVUPS Z17, 64(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+128, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+18, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+18, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+9, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise25210AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise25210AVX512(SB), NOSPLIT, $8-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	LEAQ    64(SI), R8
+	VXORPS  Z10, Z10, Z10
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R9
+	CMPQ    R9, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R9
+	VMOVUPS (R9)(R8*1), Z10
+
+l4:
+	VMOVAPS Z10, Z11
+	VMOVAPS Z10, Z12
+	VMOVAPS Z10, Z13
+	VMOVAPS Z10, Z14
+	VMOVAPS Z10, Z15
+	VMOVAPS Z10, Z16
+	VMOVAPS Z10, Z17
+	VMOVAPS Z10, Z18
+	VMOVAPS Z10, Z19
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    depthwiseArgs_from+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R11), R13
+	ADDQ        R9, R13
+	MOVQ        8(R11), R14
+	ADDQ        DI, R14
+	VMOVUPS     (R14), Z20
+	VMOVUPS     64(R14), Z21
+	VMOVUPS     128(R14), Z22
+	VMOVUPS     192(R14), Z23
+	VMOVUPS     256(R14), Z24
+	MOVQ        R13, BP
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (BP), Z25
+	VFMADD231PS Z20, Z25, Z0
+
+l7:
+	VMOVUPS     (BP)(BX*1), Z25
+	VFMADD231PS Z23, Z25, Z1
+	VFMADD231PS Z21, Z25, Z2
+	VMOVUPS     (BP)(CX*1), Z25
+	VFMADD231PS Z24, Z25, Z3
+	VFMADD231PS Z22, Z25, Z4
+	VFMADD231PS Z20, Z25, Z5
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z25
+	VFMADD231PS Z23, Z25, Z6
+	VFMADD231PS Z21, Z25, Z7
+	VMOVUPS     (BP)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z8
+	VFMADD231PS Z22, Z25, Z9
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	CMPQ        R8, $-1
+	JLT         l8
+	VMOVUPS     (BP), Z25
+	VFMADD231PS Z21, Z25, Z0
+
+l8:
+	VMOVUPS     (BP)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z1
+	VFMADD231PS Z22, Z25, Z2
+	VFMADD231PS Z20, Z25, Z3
+	VMOVUPS     (BP)(CX*1), Z25
+	VFMADD231PS Z23, Z25, Z4
+	VFMADD231PS Z21, Z25, Z5
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z25
+	VFMADD231PS Z24, Z25, Z6
+	VFMADD231PS Z22, Z25, Z7
+	VFMADD231PS Z20, Z25, Z8
+	CMPQ        R10, $+21
+	JLE         l9
+	VMOVUPS     (BP)(BX*1), Z25
+	VFMADD231PS Z23, Z25, Z9
+
+l9:
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z25
+	VFMADD231PS Z22, Z25, Z0
+	VFMADD231PS Z20, Z25, Z1
+	VMOVUPS     (BP)(BX*1), Z25
+	VFMADD231PS Z23, Z25, Z2
+	VFMADD231PS Z21, Z25, Z3
+	VMOVUPS     (BP)(CX*1), Z25
+	VFMADD231PS Z24, Z25, Z4
+	VFMADD231PS Z22, Z25, Z5
+	VFMADD231PS Z20, Z25, Z6
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z25
+	VFMADD231PS Z23, Z25, Z7
+	VFMADD231PS Z21, Z25, Z8
+	CMPQ        R10, $+22
+	JLE         l10
+	VMOVUPS     (BP)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z9
+
+l10:
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z25
+	VFMADD231PS Z23, Z25, Z0
+	VFMADD231PS Z21, Z25, Z1
+	VMOVUPS     (BP)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z2
+	VFMADD231PS Z22, Z25, Z3
+	VFMADD231PS Z20, Z25, Z4
+	VMOVUPS     (BP)(CX*1), Z25
+	VFMADD231PS Z23, Z25, Z5
+	VFMADD231PS Z21, Z25, Z6
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z25
+	VFMADD231PS Z24, Z25, Z7
+	VFMADD231PS Z22, Z25, Z8
+	VFMADD231PS Z20, Z25, Z9
+	ADDQ        AX, R13
+	MOVQ        R13, BP
+	VMOVUPS     (BP), Z25
+	VFMADD231PS Z24, Z25, Z0
+	VFMADD231PS Z22, Z25, Z1
+	VFMADD231PS Z20, Z25, Z2
+	VMOVUPS     (BP)(BX*1), Z25
+	VFMADD231PS Z23, Z25, Z3
+	VFMADD231PS Z21, Z25, Z4
+	VMOVUPS     (BP)(CX*1), Z25
+	VFMADD231PS Z24, Z25, Z5
+	VFMADD231PS Z22, Z25, Z6
+	VFMADD231PS Z20, Z25, Z7
+	ADDQ        DX, BP
+	VMOVUPS     (BP), Z20
+	VFMADD231PS Z23, Z20, Z8
+	VFMADD231PS Z21, Z20, Z9
+	ADDQ        AX, R13
+	SUBQ        BX, R13
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), BP
+	ADDQ        BP, R14
+	VMOVUPS     (R14), Z20
+	VMOVUPS     64(R14), Z21
+	VMOVUPS     128(R14), Z22
+	VMOVUPS     192(R14), Z23
+	VMOVUPS     256(R14), Z24
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l11
+	VMOVUPS     64(R14), Z25
+	VFMADD231PS Z20, Z25, Z10
+
+l11:
+	VMOVUPS     64(R14)(BX*1), Z25
+	VFMADD231PS Z23, Z25, Z11
+	VFMADD231PS Z21, Z25, Z12
+	VMOVUPS     64(R14)(CX*1), Z25
+	VFMADD231PS Z24, Z25, Z13
+	VFMADD231PS Z22, Z25, Z14
+	VFMADD231PS Z20, Z25, Z15
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z25
+	VFMADD231PS Z23, Z25, Z16
+	VFMADD231PS Z21, Z25, Z17
+	VMOVUPS     64(R14)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z18
+	VFMADD231PS Z22, Z25, Z19
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	CMPQ        R8, $-1
+	JLT         l12
+	VMOVUPS     64(R14), Z25
+	VFMADD231PS Z21, Z25, Z10
+
+l12:
+	VMOVUPS     64(R14)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z11
+	VFMADD231PS Z22, Z25, Z12
+	VFMADD231PS Z20, Z25, Z13
+	VMOVUPS     64(R14)(CX*1), Z25
+	VFMADD231PS Z23, Z25, Z14
+	VFMADD231PS Z21, Z25, Z15
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z25
+	VFMADD231PS Z24, Z25, Z16
+	VFMADD231PS Z22, Z25, Z17
+	VFMADD231PS Z20, Z25, Z18
+	CMPQ        R10, $+21
+	JLE         l13
+	VMOVUPS     64(R14)(BX*1), Z25
+	VFMADD231PS Z23, Z25, Z19
+
+l13:
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     64(R14), Z25
+	VFMADD231PS Z22, Z25, Z10
+	VFMADD231PS Z20, Z25, Z11
+	VMOVUPS     64(R14)(BX*1), Z25
+	VFMADD231PS Z23, Z25, Z12
+	VFMADD231PS Z21, Z25, Z13
+	VMOVUPS     64(R14)(CX*1), Z25
+	VFMADD231PS Z24, Z25, Z14
+	VFMADD231PS Z22, Z25, Z15
+	VFMADD231PS Z20, Z25, Z16
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z25
+	VFMADD231PS Z23, Z25, Z17
+	VFMADD231PS Z21, Z25, Z18
+	CMPQ        R10, $+22
+	JLE         l14
+	VMOVUPS     64(R14)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z19
+
+l14:
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     64(R14), Z25
+	VFMADD231PS Z23, Z25, Z10
+	VFMADD231PS Z21, Z25, Z11
+	VMOVUPS     64(R14)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z12
+	VFMADD231PS Z22, Z25, Z13
+	VFMADD231PS Z20, Z25, Z14
+	VMOVUPS     64(R14)(CX*1), Z25
+	VFMADD231PS Z23, Z25, Z15
+	VFMADD231PS Z21, Z25, Z16
+	ADDQ        DX, R14
+	VMOVUPS     64(R14), Z25
+	VFMADD231PS Z24, Z25, Z17
+	VFMADD231PS Z22, Z25, Z18
+	VFMADD231PS Z20, Z25, Z19
+	ADDQ        AX, R13
+	VMOVUPS     64(R13), Z25
+	VFMADD231PS Z24, Z25, Z10
+	VFMADD231PS Z22, Z25, Z11
+	VFMADD231PS Z20, Z25, Z12
+	VMOVUPS     64(R13)(BX*1), Z25
+	VFMADD231PS Z23, Z25, Z13
+	VFMADD231PS Z21, Z25, Z14
+	VMOVUPS     64(R13)(CX*1), Z25
+	VFMADD231PS Z24, Z25, Z15
+	VFMADD231PS Z22, Z25, Z16
+	VFMADD231PS Z20, Z25, Z17
+	ADDQ        DX, R13
+	VMOVUPS     64(R13), Z20
+	VFMADD231PS Z23, Z20, Z18
+	VFMADD231PS Z21, Z20, Z19
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	CMPQ        R13, $+0
+	JLE         l15
+	MOVQ        depthwiseArgs_nextX+0(R15), R13
+	MOVQ        depthwiseArgs_x+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	PREFETCHT1  256(R14)
+	PREFETCHT1  320(R14)
+	PREFETCHT1  384(R14)
+	PREFETCHT1  448(R14)
+	PREFETCHT1  512(R14)
+	PREFETCHT1  576(R14)
+	PREFETCHT1  640(R14)
+	PREFETCHT1  704(R14)
+	PREFETCHT1  768(R14)
+	PREFETCHT1  832(R14)
+	PREFETCHT1  896(R14)
+	PREFETCHT1  960(R14)
+	ADDQ        $+1024, R13
+	MOVQ        R13, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R13
+	MOVQ        depthwiseArgs_out+0(R15), R14
+	ADDQ        R13, R14
+	PREFETCHT1  (R14)
+	PREFETCHT1  64(R14)
+	PREFETCHT1  128(R14)
+	PREFETCHT1  192(R14)
+	ADDQ        $+256, R13
+	MOVQ        R13, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z0, Z0
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z10, Z10
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z1, Z1
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z11, Z11
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z2, Z2
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z12, Z12
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z3, Z3
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z13, Z13
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z4, Z4
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z14, Z14
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z5, Z5
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z15, Z15
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z6, Z6
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z16, Z16
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z7, Z7
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z17, Z17
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z8, Z8
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z18, Z18
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z20
+	VADDPS  Z20, Z9, Z9
+	VMOVUPS 64(R9), Z20
+	VADDPS  Z20, Z19, Z19
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l17
+	VBROADCASTSS 24(R8), Z20
+	VMAXPS       Z20, Z0, Z0
+	VMAXPS       Z20, Z1, Z1
+	VMAXPS       Z20, Z2, Z2
+	VMAXPS       Z20, Z3, Z3
+	VMAXPS       Z20, Z4, Z4
+	VMAXPS       Z20, Z5, Z5
+	VMAXPS       Z20, Z6, Z6
+	VMAXPS       Z20, Z7, Z7
+	VMAXPS       Z20, Z8, Z8
+	VMAXPS       Z20, Z9, Z9
+	VMAXPS       Z20, Z10, Z10
+	VMAXPS       Z20, Z11, Z11
+	VMAXPS       Z20, Z12, Z12
+	VMAXPS       Z20, Z13, Z13
+	VMAXPS       Z20, Z14, Z14
+	VMAXPS       Z20, Z15, Z15
+	VMAXPS       Z20, Z16, Z16
+	VMAXPS       Z20, Z17, Z17
+	VMAXPS       Z20, Z18, Z18
+	VMAXPS       Z20, Z19, Z19
+
+l17:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l18
+	VBROADCASTSS 24(R8), Z20
+	VBROADCASTSS 28(R8), Z21
+	VMAXPS       Z0, Z20, Z22
+	VMINPS       Z22, Z21, Z0
+	VMAXPS       Z1, Z20, Z22
+	VMINPS       Z22, Z21, Z1
+	VMAXPS       Z2, Z20, Z22
+	VMINPS       Z22, Z21, Z2
+	VMAXPS       Z3, Z20, Z22
+	VMINPS       Z22, Z21, Z3
+	VMAXPS       Z4, Z20, Z22
+	VMINPS       Z22, Z21, Z4
+	VMAXPS       Z5, Z20, Z22
+	VMINPS       Z22, Z21, Z5
+	VMAXPS       Z6, Z20, Z22
+	VMINPS       Z22, Z21, Z6
+	VMAXPS       Z7, Z20, Z22
+	VMINPS       Z22, Z21, Z7
+	VMAXPS       Z8, Z20, Z22
+	VMINPS       Z22, Z21, Z8
+	VMAXPS       Z9, Z20, Z22
+	VMINPS       Z22, Z21, Z9
+	VMAXPS       Z10, Z20, Z22
+	VMINPS       Z22, Z21, Z10
+	VMAXPS       Z11, Z20, Z22
+	VMINPS       Z22, Z21, Z11
+	VMAXPS       Z12, Z20, Z22
+	VMINPS       Z22, Z21, Z12
+	VMAXPS       Z13, Z20, Z22
+	VMINPS       Z22, Z21, Z13
+	VMAXPS       Z14, Z20, Z22
+	VMINPS       Z22, Z21, Z14
+	VMAXPS       Z15, Z20, Z22
+	VMINPS       Z22, Z21, Z15
+	VMAXPS       Z16, Z20, Z22
+	VMINPS       Z22, Z21, Z16
+	VMAXPS       Z17, Z20, Z22
+	VMINPS       Z22, Z21, Z17
+	VMAXPS       Z18, Z20, Z22
+	VMINPS       Z22, Z21, Z18
+	VMAXPS       Z19, Z20, Z20
+	VMINPS       Z20, Z21, Z19
+
+l18:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l19
+	VBROADCASTSS 24(R8), Z20
+	VBROADCASTSS 28(R8), Z21
+	VBROADCASTSS 36(R8), Z22
+	VBROADCASTSS 16(R8), Z23
+	VBROADCASTSS 20(R8), Z24
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z0, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z0
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z1, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z1
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z2, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z2
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z3, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z3
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z4, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z4
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z5, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z5
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z6, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z6
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z7, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z7
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z8, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z8
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z9, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z9
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z10, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z10
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z11, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z11
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z12, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z12
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z13, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z13
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z14, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z14
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z15, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z15
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z16, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z16
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z17, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z17
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z18, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z18
+	VFMADD231PS  Z19, Z23, Z24
+	VMAXPS       Z24, Z20, Z20
+	VMINPS       Z20, Z21, Z21
+	VFMADD213PS  Z22, Z21, Z19
+
+l19:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l20
+	VBROADCASTSS 32(R8), Z20
+	VBROADCASTSS 36(R8), Z21
+	VFMADD213PS  Z21, Z20, Z0
+	VFMADD213PS  Z21, Z20, Z1
+	VFMADD213PS  Z21, Z20, Z2
+	VFMADD213PS  Z21, Z20, Z3
+	VFMADD213PS  Z21, Z20, Z4
+	VFMADD213PS  Z21, Z20, Z5
+	VFMADD213PS  Z21, Z20, Z6
+	VFMADD213PS  Z21, Z20, Z7
+	VFMADD213PS  Z21, Z20, Z8
+	VFMADD213PS  Z21, Z20, Z9
+	VFMADD213PS  Z21, Z20, Z10
+	VFMADD213PS  Z21, Z20, Z11
+	VFMADD213PS  Z21, Z20, Z12
+	VFMADD213PS  Z21, Z20, Z13
+	VFMADD213PS  Z21, Z20, Z14
+	VFMADD213PS  Z21, Z20, Z15
+	VFMADD213PS  Z21, Z20, Z16
+	VFMADD213PS  Z21, Z20, Z17
+	VFMADD213PS  Z21, Z20, Z18
+	VFMADD213PS  Z21, Z20, Z19
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
+	MOVQ    depthwiseArgs_to+0(R15), R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z10, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z11, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z12, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z13, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z14, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z15, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)
+	VMOVUPS Z16, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)
+	VMOVUPS Z17, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)
+	VMOVUPS Z18, 64(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z9, (R9)
+	VMOVUPS Z19, 64(R9)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	ADDQ    R8, DI
+	ADDQ    $+128, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+20, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+20, AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	IMUL3Q  $+10, SI, SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    SI, DI
+	MOVQ    DI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise17101AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise17101AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+7, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -11281,13 +28164,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DX
-	IMUL3Q $+4, DX, DX
-	ADDQ   $-64, DX
-	CMPQ   BX, DX
-	JLE    l3
-	MOVQ   DX, BX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DX
+	ADDQ $-64, DX
+	CMPQ BX, DX
+	JLE  l3
+	MOVQ DX, BX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -11301,8 +28183,7 @@ l3:
 l4:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), DX
-	MOVQ    DX, SI
-	IMULQ   AX, SI
+	MOVQ    depthwiseArgs_from+0(R15), SI
 	ADDQ    BX, SI
 	MOVQ    depthwiseArgs_x+0(R15), DI
 	ADDQ    DI, SI
@@ -11315,19 +28196,17 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R8), R10
-	IMUL3Q      $+64, R10, R10
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z1
-	VMOVUPS     64(R10), Z2
-	VMOVUPS     128(R10), Z3
-	VMOVUPS     192(R10), Z4
-	VMOVUPS     256(R10), Z5
-	VMOVUPS     320(R10), Z6
-	VMOVUPS     384(R10), Z7
 	MOVQ        (R8), R10
-	IMUL3Q      $+4, R10, R10
 	ADDQ        SI, R10
+	MOVQ        8(R8), R11
+	ADDQ        CX, R11
+	VMOVUPS     (R11), Z1
+	VMOVUPS     64(R11), Z2
+	VMOVUPS     128(R11), Z3
+	VMOVUPS     192(R11), Z4
+	VMOVUPS     256(R11), Z5
+	VMOVUPS     320(R11), Z6
+	VMOVUPS     384(R11), Z7
 	CMPQ        DX, $+0
 	JLT         l7
 	VMOVUPS     (R10), Z8
@@ -11379,6 +28258,24 @@ l11:
 	PREFETCHT0  64(R10)
 
 l12:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R10
+	CMPQ       R10, $+0
+	JLE        l13
+	MOVQ       depthwiseArgs_nextX+0(R15), R10
+	MOVQ       depthwiseArgs_x+0(R15), R11
+	ADDQ       R10, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+8, R10
+	MOVQ       R10, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R10
+	MOVQ       depthwiseArgs_out+0(R15), R11
+	ADDQ       R10, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+8, R10
+	MOVQ       R10, depthwiseArgs_nextOut+0(R15)
+
+l13:
 	ADDQ $+16, R8
 	ADDQ $-1, R9
 	CMPQ R9, $+1
@@ -11388,38 +28285,37 @@ l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), DX
 	CMPQ    DX, $+0
-	JLE     l13
+	JLE     l14
 	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_addend+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS (SI)(BX*1), Z1
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_addend+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z1
 	VADDPS  Z1, Z0, Z0
 
-l13:
+l14:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), DX
 	MOVQ         (DX), SI
 	CMPQ         SI, $+1
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(DX), Z1
 	VMAXPS       Z1, Z0, Z0
 
-l14:
+l15:
 	MOVQ         (DX), SI
 	CMPQ         SI, $+2
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 24(DX), Z1
 	VBROADCASTSS 28(DX), Z2
 	VMAXPS       Z0, Z1, Z1
 	VMINPS       Z1, Z2, Z0
 
-l15:
+l16:
 	MOVQ         (DX), SI
 	CMPQ         SI, $+5
-	JNE          l16
+	JNE          l17
 	VBROADCASTSS 24(DX), Z1
 	VBROADCASTSS 28(DX), Z2
 	VBROADCASTSS 36(DX), Z3
@@ -11430,37 +28326,40 @@ l15:
 	VMINPS       Z1, Z2, Z2
 	VFMADD213PS  Z3, Z2, Z0
 
-l16:
+l17:
 	MOVQ         8(DX), SI
 	CMPQ         SI, $+1
-	JNE          l17
+	JNE          l18
 	VBROADCASTSS 32(DX), Z1
 	VBROADCASTSS 36(DX), Z2
 	VFMADD213PS  Z2, Z1, Z0
 
-l17:
+l18:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	IMULQ   DX, SI
-	MOVQ    depthwiseArgs_out+0(R15), DX
-	ADDQ    DX, SI
-	VMOVUPS Z0, (SI)(BX*1)
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_out+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS Z0, (DX)
 	MOVQ    depthwiseArgs_weightStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
 	ADDQ    DX, CX
 	ADDQ    $+64, BX
 	MOVQ    depthwiseArgs_channels+0(R15), DX
-	IMUL3Q  $+4, DX, DX
 	CMPQ    BX, DX
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), BX
 	ADDQ    $+1, BX
 	MOVQ    BX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), BX
-	ADDQ    $+1, BX
-	MOVQ    BX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+1, AX, BX
+	MOVQ    depthwiseArgs_from+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), BX
+	IMUL3Q  $+1, BX, BX
+	MOVQ    depthwiseArgs_to+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), BX
 	ADDQ    $-1, BX
 	MOVQ    BX, depthwiseArgs_tiles+0(R15)
@@ -11469,12 +28368,11 @@ l17:
 	VZEROUPPER
 	RET
 
-// func depthwise7104AVX512(args)
+// func depthwise17104AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise7104AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise17104AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+7, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -11487,13 +28385,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-64, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-64, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -11510,8 +28407,7 @@ l4:
 	VMOVAPS Z0, Z3
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
+	MOVQ    depthwiseArgs_from+0(R15), DI
 	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_x+0(R15), R8
 	ADDQ    R8, DI
@@ -11524,19 +28420,17 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+64, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z4
-	VMOVUPS     64(R11), Z5
-	VMOVUPS     128(R11), Z6
-	VMOVUPS     192(R11), Z7
-	VMOVUPS     256(R11), Z8
-	VMOVUPS     320(R11), Z9
-	VMOVUPS     384(R11), Z10
 	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z4
+	VMOVUPS     64(R12), Z5
+	VMOVUPS     128(R12), Z6
+	VMOVUPS     192(R12), Z7
+	VMOVUPS     256(R12), Z8
+	VMOVUPS     320(R12), Z9
+	VMOVUPS     384(R12), Z10
 	CMPQ        SI, $+0
 	JLT         l7
 	VMOVUPS     (R11), Z11
@@ -11615,50 +28509,67 @@ l12:
 	VFMADD231PS Z8, Z4, Z2
 	VFMADD231PS Z7, Z4, Z3
 	PREFETCHT0  64(R11)
-	ADDQ        $+16, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGE         l6
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l13
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+36, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+36, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l13:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), SI
 	CMPQ    SI, $+0
-	JLE     l13
+	JLE     l14
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_addend+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS (DI)(CX*1), Z4
+	VMOVUPS (DI), Z4
 	VADDPS  Z4, Z0, Z0
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z4
+	VMOVUPS (DI), Z4
 	VADDPS  Z4, Z1, Z1
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z4
+	VMOVUPS (DI), Z4
 	VADDPS  Z4, Z2, Z2
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z4
+	VMOVUPS (DI), Z4
 	VADDPS  Z4, Z3, Z3
 
-l13:
+l14:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), SI
 	MOVQ         (SI), DI
 	CMPQ         DI, $+1
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(SI), Z4
 	VMAXPS       Z4, Z0, Z0
 	VMAXPS       Z4, Z1, Z1
 	VMAXPS       Z4, Z2, Z2
 	VMAXPS       Z4, Z3, Z3
 
-l14:
+l15:
 	MOVQ         (SI), DI
 	CMPQ         DI, $+2
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 24(SI), Z4
 	VBROADCASTSS 28(SI), Z5
 	VMAXPS       Z0, Z4, Z6
@@ -11670,10 +28581,10 @@ l14:
 	VMAXPS       Z3, Z4, Z4
 	VMINPS       Z4, Z5, Z3
 
-l15:
+l16:
 	MOVQ         (SI), DI
 	CMPQ         DI, $+5
-	JNE          l16
+	JNE          l17
 	VBROADCASTSS 24(SI), Z4
 	VBROADCASTSS 28(SI), Z5
 	VBROADCASTSS 36(SI), Z6
@@ -11699,10 +28610,10 @@ l15:
 	VMINPS       Z4, Z5, Z5
 	VFMADD213PS  Z6, Z5, Z3
 
-l16:
+l17:
 	MOVQ         8(SI), DI
 	CMPQ         DI, $+1
-	JNE          l17
+	JNE          l18
 	VBROADCASTSS 32(SI), Z4
 	VBROADCASTSS 36(SI), Z5
 	VFMADD213PS  Z5, Z4, Z0
@@ -11710,35 +28621,38 @@ l16:
 	VFMADD213PS  Z5, Z4, Z2
 	VFMADD213PS  Z5, Z4, Z3
 
-l17:
+l18:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS Z0, (DI)(CX*1)
+	VMOVUPS Z0, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z1, (DI)(CX*1)
+	VMOVUPS Z1, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z2, (DI)(CX*1)
+	VMOVUPS Z2, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z3, (DI)(CX*1)
+	VMOVUPS Z3, (DI)
 	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	ADDQ    SI, DX
 	ADDQ    $+64, CX
 	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	CMPQ    CX, SI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), CX
 	ADDQ    $+4, CX
 	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
-	ADDQ    $+4, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+4, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), CX
 	ADDQ    $-1, CX
 	MOVQ    CX, depthwiseArgs_tiles+0(R15)
@@ -11747,12 +28661,11 @@ l17:
 	VZEROUPPER
 	RET
 
-// func depthwise7105AVX512(args)
+// func depthwise17105AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise7105AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise17105AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+7, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -11765,13 +28678,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-64, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-64, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -11789,8 +28701,7 @@ l4:
 	VMOVAPS Z0, Z4
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
+	MOVQ    depthwiseArgs_from+0(R15), DI
 	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_x+0(R15), R8
 	ADDQ    R8, DI
@@ -11803,19 +28714,17 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+64, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
-	VMOVUPS     128(R11), Z7
-	VMOVUPS     192(R11), Z8
-	VMOVUPS     256(R11), Z9
-	VMOVUPS     320(R11), Z10
-	VMOVUPS     384(R11), Z11
 	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMOVUPS     128(R12), Z7
+	VMOVUPS     192(R12), Z8
+	VMOVUPS     256(R12), Z9
+	VMOVUPS     320(R12), Z10
+	VMOVUPS     384(R12), Z11
 	CMPQ        SI, $+0
 	JLT         l7
 	VMOVUPS     (R11), Z12
@@ -11903,43 +28812,60 @@ l12:
 	VFMADD231PS Z8, Z5, Z3
 	VFMADD231PS Z7, Z5, Z4
 	PREFETCHT0  64(R11)
-	ADDQ        $+16, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGE         l6
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l13
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+44, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+44, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l13:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), SI
 	CMPQ    SI, $+0
-	JLE     l13
+	JLE     l14
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_addend+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS (DI)(CX*1), Z5
+	VMOVUPS (DI), Z5
 	VADDPS  Z5, Z0, Z0
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z5
+	VMOVUPS (DI), Z5
 	VADDPS  Z5, Z1, Z1
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z5
+	VMOVUPS (DI), Z5
 	VADDPS  Z5, Z2, Z2
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z5
+	VMOVUPS (DI), Z5
 	VADDPS  Z5, Z3, Z3
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z5
+	VMOVUPS (DI), Z5
 	VADDPS  Z5, Z4, Z4
 
-l13:
+l14:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), SI
 	MOVQ         (SI), DI
 	CMPQ         DI, $+1
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(SI), Z5
 	VMAXPS       Z5, Z0, Z0
 	VMAXPS       Z5, Z1, Z1
@@ -11947,10 +28873,10 @@ l13:
 	VMAXPS       Z5, Z3, Z3
 	VMAXPS       Z5, Z4, Z4
 
-l14:
+l15:
 	MOVQ         (SI), DI
 	CMPQ         DI, $+2
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 24(SI), Z5
 	VBROADCASTSS 28(SI), Z6
 	VMAXPS       Z0, Z5, Z7
@@ -11964,10 +28890,10 @@ l14:
 	VMAXPS       Z4, Z5, Z5
 	VMINPS       Z5, Z6, Z4
 
-l15:
+l16:
 	MOVQ         (SI), DI
 	CMPQ         DI, $+5
-	JNE          l16
+	JNE          l17
 	VBROADCASTSS 24(SI), Z5
 	VBROADCASTSS 28(SI), Z6
 	VBROADCASTSS 36(SI), Z7
@@ -11998,10 +28924,10 @@ l15:
 	VMINPS       Z5, Z6, Z6
 	VFMADD213PS  Z7, Z6, Z4
 
-l16:
+l17:
 	MOVQ         8(SI), DI
 	CMPQ         DI, $+1
-	JNE          l17
+	JNE          l18
 	VBROADCASTSS 32(SI), Z5
 	VBROADCASTSS 36(SI), Z6
 	VFMADD213PS  Z6, Z5, Z0
@@ -12010,37 +28936,40 @@ l16:
 	VFMADD213PS  Z6, Z5, Z3
 	VFMADD213PS  Z6, Z5, Z4
 
-l17:
+l18:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS Z0, (DI)(CX*1)
+	VMOVUPS Z0, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z1, (DI)(CX*1)
+	VMOVUPS Z1, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z2, (DI)(CX*1)
+	VMOVUPS Z2, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z3, (DI)(CX*1)
+	VMOVUPS Z3, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z4, (DI)(CX*1)
+	VMOVUPS Z4, (DI)
 	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	ADDQ    SI, DX
 	ADDQ    $+64, CX
 	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	CMPQ    CX, SI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), CX
 	ADDQ    $+5, CX
 	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
-	ADDQ    $+5, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+5, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+5, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), CX
 	ADDQ    $-1, CX
 	MOVQ    CX, depthwiseArgs_tiles+0(R15)
@@ -12049,12 +28978,11 @@ l17:
 	VZEROUPPER
 	RET
 
-// func depthwise7106AVX512(args)
+// func depthwise17106AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise7106AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise17106AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+7, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -12067,13 +28995,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-64, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-64, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -12092,8 +29019,7 @@ l4:
 	VMOVAPS Z0, Z5
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
+	MOVQ    depthwiseArgs_from+0(R15), DI
 	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_x+0(R15), R8
 	ADDQ    R8, DI
@@ -12106,19 +29032,17 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+64, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z6
-	VMOVUPS     64(R11), Z7
-	VMOVUPS     128(R11), Z8
-	VMOVUPS     192(R11), Z9
-	VMOVUPS     256(R11), Z10
-	VMOVUPS     320(R11), Z11
-	VMOVUPS     384(R11), Z12
 	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z6
+	VMOVUPS     64(R12), Z7
+	VMOVUPS     128(R12), Z8
+	VMOVUPS     192(R12), Z9
+	VMOVUPS     256(R12), Z10
+	VMOVUPS     320(R12), Z11
+	VMOVUPS     384(R12), Z12
 	CMPQ        SI, $+0
 	JLT         l7
 	VMOVUPS     (R11), Z13
@@ -12215,46 +29139,63 @@ l12:
 	VFMADD231PS Z8, Z6, Z4
 	VFMADD231PS Z7, Z6, Z5
 	PREFETCHT0  64(R11)
-	ADDQ        $+16, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGE         l6
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l13
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+52, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+52, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l13:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), SI
 	CMPQ    SI, $+0
-	JLE     l13
+	JLE     l14
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_addend+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS (DI)(CX*1), Z6
+	VMOVUPS (DI), Z6
 	VADDPS  Z6, Z0, Z0
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z6
+	VMOVUPS (DI), Z6
 	VADDPS  Z6, Z1, Z1
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z6
+	VMOVUPS (DI), Z6
 	VADDPS  Z6, Z2, Z2
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z6
+	VMOVUPS (DI), Z6
 	VADDPS  Z6, Z3, Z3
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z6
+	VMOVUPS (DI), Z6
 	VADDPS  Z6, Z4, Z4
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z6
+	VMOVUPS (DI), Z6
 	VADDPS  Z6, Z5, Z5
 
-l13:
+l14:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), SI
 	MOVQ         (SI), DI
 	CMPQ         DI, $+1
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(SI), Z6
 	VMAXPS       Z6, Z0, Z0
 	VMAXPS       Z6, Z1, Z1
@@ -12263,10 +29204,10 @@ l13:
 	VMAXPS       Z6, Z4, Z4
 	VMAXPS       Z6, Z5, Z5
 
-l14:
+l15:
 	MOVQ         (SI), DI
 	CMPQ         DI, $+2
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 24(SI), Z6
 	VBROADCASTSS 28(SI), Z7
 	VMAXPS       Z0, Z6, Z8
@@ -12282,10 +29223,10 @@ l14:
 	VMAXPS       Z5, Z6, Z6
 	VMINPS       Z6, Z7, Z5
 
-l15:
+l16:
 	MOVQ         (SI), DI
 	CMPQ         DI, $+5
-	JNE          l16
+	JNE          l17
 	VBROADCASTSS 24(SI), Z6
 	VBROADCASTSS 28(SI), Z7
 	VBROADCASTSS 36(SI), Z8
@@ -12321,10 +29262,10 @@ l15:
 	VMINPS       Z6, Z7, Z7
 	VFMADD213PS  Z8, Z7, Z5
 
-l16:
+l17:
 	MOVQ         8(SI), DI
 	CMPQ         DI, $+1
-	JNE          l17
+	JNE          l18
 	VBROADCASTSS 32(SI), Z6
 	VBROADCASTSS 36(SI), Z7
 	VFMADD213PS  Z7, Z6, Z0
@@ -12334,39 +29275,42 @@ l16:
 	VFMADD213PS  Z7, Z6, Z4
 	VFMADD213PS  Z7, Z6, Z5
 
-l17:
+l18:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS Z0, (DI)(CX*1)
+	VMOVUPS Z0, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z1, (DI)(CX*1)
+	VMOVUPS Z1, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z2, (DI)(CX*1)
+	VMOVUPS Z2, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z3, (DI)(CX*1)
+	VMOVUPS Z3, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z4, (DI)(CX*1)
+	VMOVUPS Z4, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z5, (DI)(CX*1)
+	VMOVUPS Z5, (DI)
 	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	ADDQ    SI, DX
 	ADDQ    $+64, CX
 	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	CMPQ    CX, SI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), CX
 	ADDQ    $+6, CX
 	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
-	ADDQ    $+6, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+6, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+6, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), CX
 	ADDQ    $-1, CX
 	MOVQ    CX, depthwiseArgs_tiles+0(R15)
@@ -12375,12 +29319,11 @@ l17:
 	VZEROUPPER
 	RET
 
-// func depthwise7107AVX512(args)
+// func depthwise17107AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise7107AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise17107AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+7, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -12393,13 +29336,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-64, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-64, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -12419,8 +29361,7 @@ l4:
 	VMOVAPS Z0, Z6
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
+	MOVQ    depthwiseArgs_from+0(R15), DI
 	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_x+0(R15), R8
 	ADDQ    R8, DI
@@ -12433,19 +29374,17 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+64, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VMOVUPS     128(R11), Z9
-	VMOVUPS     192(R11), Z10
-	VMOVUPS     256(R11), Z11
-	VMOVUPS     320(R11), Z12
-	VMOVUPS     384(R11), Z13
 	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
+	VMOVUPS     128(R12), Z9
+	VMOVUPS     192(R12), Z10
+	VMOVUPS     256(R12), Z11
+	VMOVUPS     320(R12), Z12
+	VMOVUPS     384(R12), Z13
 	CMPQ        SI, $+0
 	JLT         l7
 	VMOVUPS     (R11), Z14
@@ -12551,49 +29490,66 @@ l12:
 	VFMADD231PS Z8, Z14, Z5
 	VFMADD231PS Z7, Z14, Z6
 	PREFETCHT0  64(R11)
-	ADDQ        $+16, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGE         l6
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l13
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+64, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+64, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l13:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), SI
 	CMPQ    SI, $+0
-	JLE     l13
+	JLE     l14
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_addend+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS (DI)(CX*1), Z7
+	VMOVUPS (DI), Z7
 	VADDPS  Z7, Z0, Z0
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z7
+	VMOVUPS (DI), Z7
 	VADDPS  Z7, Z1, Z1
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z7
+	VMOVUPS (DI), Z7
 	VADDPS  Z7, Z2, Z2
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z7
+	VMOVUPS (DI), Z7
 	VADDPS  Z7, Z3, Z3
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z7
+	VMOVUPS (DI), Z7
 	VADDPS  Z7, Z4, Z4
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z7
+	VMOVUPS (DI), Z7
 	VADDPS  Z7, Z5, Z5
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z7
+	VMOVUPS (DI), Z7
 	VADDPS  Z7, Z6, Z6
 
-l13:
+l14:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), SI
 	MOVQ         (SI), DI
 	CMPQ         DI, $+1
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(SI), Z7
 	VMAXPS       Z7, Z0, Z0
 	VMAXPS       Z7, Z1, Z1
@@ -12603,10 +29559,10 @@ l13:
 	VMAXPS       Z7, Z5, Z5
 	VMAXPS       Z7, Z6, Z6
 
-l14:
+l15:
 	MOVQ         (SI), DI
 	CMPQ         DI, $+2
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 24(SI), Z7
 	VBROADCASTSS 28(SI), Z8
 	VMAXPS       Z0, Z7, Z9
@@ -12624,10 +29580,10 @@ l14:
 	VMAXPS       Z6, Z7, Z7
 	VMINPS       Z7, Z8, Z6
 
-l15:
+l16:
 	MOVQ         (SI), DI
 	CMPQ         DI, $+5
-	JNE          l16
+	JNE          l17
 	VBROADCASTSS 24(SI), Z7
 	VBROADCASTSS 28(SI), Z8
 	VBROADCASTSS 36(SI), Z9
@@ -12668,10 +29624,10 @@ l15:
 	VMINPS       Z7, Z8, Z8
 	VFMADD213PS  Z9, Z8, Z6
 
-l16:
+l17:
 	MOVQ         8(SI), DI
 	CMPQ         DI, $+1
-	JNE          l17
+	JNE          l18
 	VBROADCASTSS 32(SI), Z7
 	VBROADCASTSS 36(SI), Z8
 	VFMADD213PS  Z8, Z7, Z0
@@ -12682,41 +29638,44 @@ l16:
 	VFMADD213PS  Z8, Z7, Z5
 	VFMADD213PS  Z8, Z7, Z6
 
-l17:
+l18:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS Z0, (DI)(CX*1)
+	VMOVUPS Z0, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z1, (DI)(CX*1)
+	VMOVUPS Z1, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z2, (DI)(CX*1)
+	VMOVUPS Z2, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z3, (DI)(CX*1)
+	VMOVUPS Z3, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z4, (DI)(CX*1)
+	VMOVUPS Z4, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z5, (DI)(CX*1)
+	VMOVUPS Z5, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z6, (DI)(CX*1)
+	VMOVUPS Z6, (DI)
 	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	ADDQ    SI, DX
 	ADDQ    $+64, CX
 	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	CMPQ    CX, SI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), CX
 	ADDQ    $+7, CX
 	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
-	ADDQ    $+7, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	IMUL3Q  $+7, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+7, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), CX
 	ADDQ    $-1, CX
 	MOVQ    CX, depthwiseArgs_tiles+0(R15)
@@ -12725,12 +29684,11 @@ l17:
 	VZEROUPPER
 	RET
 
-// func depthwise7108AVX512(args)
+// func depthwise17108AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·depthwise7108AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise17108AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
 	IMUL3Q  $+7, AX, BX
 	LEAQ    (BX)(BX*1), CX
 	ADDQ    BX, CX
@@ -12743,13 +29701,12 @@ l1:
 	PCALIGN $+32
 
 l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-64, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-64, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
 
 l3:
 	VXORPS  Z0, Z0, Z0
@@ -12770,8 +29727,7 @@ l4:
 	VMOVAPS Z0, Z7
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
+	MOVQ    depthwiseArgs_from+0(R15), DI
 	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_x+0(R15), R8
 	ADDQ    R8, DI
@@ -12784,19 +29740,17 @@ l4:
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+64, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z8
-	VMOVUPS     64(R11), Z9
-	VMOVUPS     128(R11), Z10
-	VMOVUPS     192(R11), Z11
-	VMOVUPS     256(R11), Z12
-	VMOVUPS     320(R11), Z13
-	VMOVUPS     384(R11), Z14
 	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
 	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z8
+	VMOVUPS     64(R12), Z9
+	VMOVUPS     128(R12), Z10
+	VMOVUPS     192(R12), Z11
+	VMOVUPS     256(R12), Z12
+	VMOVUPS     320(R12), Z13
+	VMOVUPS     384(R12), Z14
 	CMPQ        SI, $+0
 	JLT         l7
 	VMOVUPS     (R11), Z15
@@ -12911,6 +29865,26 @@ l11:
 	PREFETCHT0  64(R11)(BX*1)
 
 l12:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R11
+	CMPQ       R11, $+0
+	JLE        l13
+	MOVQ       depthwiseArgs_nextX+0(R15), R11
+	MOVQ       depthwiseArgs_x+0(R15), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	ADDQ       $+72, R11
+	MOVQ       R11, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R11
+	MOVQ       depthwiseArgs_out+0(R15), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	ADDQ       $+72, R11
+	MOVQ       R11, depthwiseArgs_nextOut+0(R15)
+
+l13:
 	ADDQ $+16, R9
 	ADDQ $-1, R10
 	CMPQ R10, $+1
@@ -12920,43 +29894,42 @@ l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), SI
 	CMPQ    SI, $+0
-	JLE     l13
+	JLE     l14
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_addend+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS (DI)(CX*1), Z8
+	VMOVUPS (DI), Z8
 	VADDPS  Z8, Z0, Z0
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z8
+	VMOVUPS (DI), Z8
 	VADDPS  Z8, Z1, Z1
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z8
+	VMOVUPS (DI), Z8
 	VADDPS  Z8, Z2, Z2
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z8
+	VMOVUPS (DI), Z8
 	VADDPS  Z8, Z3, Z3
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z8
+	VMOVUPS (DI), Z8
 	VADDPS  Z8, Z4, Z4
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z8
+	VMOVUPS (DI), Z8
 	VADDPS  Z8, Z5, Z5
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z8
+	VMOVUPS (DI), Z8
 	VADDPS  Z8, Z6, Z6
 	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z8
+	VMOVUPS (DI), Z8
 	VADDPS  Z8, Z7, Z7
 
-l13:
+l14:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), SI
 	MOVQ         (SI), DI
 	CMPQ         DI, $+1
-	JNE          l14
+	JNE          l15
 	VBROADCASTSS 24(SI), Z8
 	VMAXPS       Z8, Z0, Z0
 	VMAXPS       Z8, Z1, Z1
@@ -12967,10 +29940,10 @@ l13:
 	VMAXPS       Z8, Z6, Z6
 	VMAXPS       Z8, Z7, Z7
 
-l14:
+l15:
 	MOVQ         (SI), DI
 	CMPQ         DI, $+2
-	JNE          l15
+	JNE          l16
 	VBROADCASTSS 24(SI), Z8
 	VBROADCASTSS 28(SI), Z9
 	VMAXPS       Z0, Z8, Z10
@@ -12990,10 +29963,10 @@ l14:
 	VMAXPS       Z7, Z8, Z8
 	VMINPS       Z8, Z9, Z7
 
-l15:
+l16:
 	MOVQ         (SI), DI
 	CMPQ         DI, $+5
-	JNE          l16
+	JNE          l17
 	VBROADCASTSS 24(SI), Z8
 	VBROADCASTSS 28(SI), Z9
 	VBROADCASTSS 36(SI), Z10
@@ -13039,10 +30012,10 @@ l15:
 	VMINPS       Z8, Z9, Z9
 	VFMADD213PS  Z10, Z9, Z7
 
-l16:
+l17:
 	MOVQ         8(SI), DI
 	CMPQ         DI, $+1
-	JNE          l17
+	JNE          l18
 	VBROADCASTSS 32(SI), Z8
 	VBROADCASTSS 36(SI), Z9
 	VFMADD213PS  Z9, Z8, Z0
@@ -13054,43 +30027,12032 @@ l16:
 	VFMADD213PS  Z9, Z8, Z6
 	VFMADD213PS  Z9, Z8, Z7
 
-l17:
+l18:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_outStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
 	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	VMOVUPS Z0, (DI)(CX*1)
+	VMOVUPS Z0, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z1, (DI)(CX*1)
+	VMOVUPS Z1, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z2, (DI)(CX*1)
+	VMOVUPS Z2, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z3, (DI)(CX*1)
+	VMOVUPS Z3, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z4, (DI)(CX*1)
+	VMOVUPS Z4, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z5, (DI)(CX*1)
+	VMOVUPS Z5, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z6, (DI)(CX*1)
+	VMOVUPS Z6, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z7, (DI)(CX*1)
+	VMOVUPS Z7, (DI)
 	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	ADDQ    SI, DX
 	ADDQ    $+64, CX
 	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
 	CMPQ    CX, SI
 	JLT     l2
 	MOVQ    depthwiseArgs_column+0(R15), CX
 	ADDQ    $+8, CX
 	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
+	IMUL3Q  $+8, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+8, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise17109AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise17109AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-64, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
+
+l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z9
+	VMOVUPS     64(R13), Z10
+	VMOVUPS     128(R13), Z11
+	VMOVUPS     192(R13), Z12
+	VMOVUPS     256(R13), Z13
+	VMOVUPS     320(R13), Z14
+	VMOVUPS     384(R13), Z15
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Z16
+	VFMADD231PS Z9, Z16, Z0
+	PREFETCHT0  64(R12)
+
+l7:
+	VMOVUPS     (R12)(BX*1), Z16
+	VFMADD231PS Z15, Z16, Z1
+	VFMADD231PS Z14, Z16, Z2
+	VFMADD231PS Z13, Z16, Z3
+	VFMADD231PS Z12, Z16, Z4
+	VFMADD231PS Z11, Z16, Z5
+	VFMADD231PS Z10, Z16, Z6
+	VFMADD231PS Z9, Z16, Z7
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+14
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Z16
+	VFMADD231PS Z15, Z16, Z8
+	PREFETCHT0  64(R12)(CX*1)
+
+l8:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l9
+	VMOVUPS     (R12), Z16
+	VFMADD231PS Z10, Z16, Z0
+	VFMADD231PS Z9, Z16, Z1
+	PREFETCHT0  64(R12)
+
+l9:
+	VMOVUPS     (R12)(BX*1), Z16
+	VFMADD231PS Z15, Z16, Z2
+	VFMADD231PS Z14, Z16, Z3
+	VFMADD231PS Z13, Z16, Z4
+	VFMADD231PS Z12, Z16, Z5
+	VFMADD231PS Z11, Z16, Z6
+	VFMADD231PS Z10, Z16, Z7
+	VFMADD231PS Z9, Z16, Z8
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	CMPQ        DI, $-2
+	JLT         l10
+	VMOVUPS     (R12), Z16
+	VFMADD231PS Z11, Z16, Z0
+	VFMADD231PS Z10, Z16, Z1
+	VFMADD231PS Z9, Z16, Z2
+	PREFETCHT0  64(R12)
+
+l10:
+	VMOVUPS     (R12)(BX*1), Z16
+	VFMADD231PS Z15, Z16, Z3
+	VFMADD231PS Z14, Z16, Z4
+	VFMADD231PS Z13, Z16, Z5
+	VFMADD231PS Z12, Z16, Z6
+	VFMADD231PS Z11, Z16, Z7
+	VFMADD231PS Z10, Z16, Z8
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z16
+	VFMADD231PS Z12, Z16, Z0
+	VFMADD231PS Z11, Z16, Z1
+	VFMADD231PS Z10, Z16, Z2
+	VFMADD231PS Z9, Z16, Z3
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Z16
+	VFMADD231PS Z15, Z16, Z4
+	VFMADD231PS Z14, Z16, Z5
+	VFMADD231PS Z13, Z16, Z6
+	VFMADD231PS Z12, Z16, Z7
+	VFMADD231PS Z11, Z16, Z8
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z16
+	VFMADD231PS Z13, Z16, Z0
+	VFMADD231PS Z12, Z16, Z1
+	VFMADD231PS Z11, Z16, Z2
+	VFMADD231PS Z10, Z16, Z3
+	VFMADD231PS Z9, Z16, Z4
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Z16
+	VFMADD231PS Z15, Z16, Z5
+	VFMADD231PS Z14, Z16, Z6
+	VFMADD231PS Z13, Z16, Z7
+	VFMADD231PS Z12, Z16, Z8
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z16
+	VFMADD231PS Z14, Z16, Z0
+	VFMADD231PS Z13, Z16, Z1
+	VFMADD231PS Z12, Z16, Z2
+	VFMADD231PS Z11, Z16, Z3
+	VFMADD231PS Z10, Z16, Z4
+	VFMADD231PS Z9, Z16, Z5
+	PREFETCHT0  64(R12)
+	CMPQ        R9, $+12
+	JLE         l11
+	VMOVUPS     (R12)(BX*1), Z16
+	VFMADD231PS Z15, Z16, Z6
+	VFMADD231PS Z14, Z16, Z7
+	VFMADD231PS Z13, Z16, Z8
+	PREFETCHT0  64(R12)(BX*1)
+
+l11:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z16
+	VFMADD231PS Z15, Z16, Z0
+	VFMADD231PS Z14, Z16, Z1
+	VFMADD231PS Z13, Z16, Z2
+	VFMADD231PS Z12, Z16, Z3
+	VFMADD231PS Z11, Z16, Z4
+	VFMADD231PS Z10, Z16, Z5
+	VFMADD231PS Z9, Z16, Z6
+	PREFETCHT0  64(R12)
+	CMPQ        R9, $+13
+	JLE         l12
+	VMOVUPS     (R12)(BX*1), Z9
+	VFMADD231PS Z15, Z9, Z7
+	VFMADD231PS Z14, Z9, Z8
+	PREFETCHT0  64(R12)(BX*1)
+
+l12:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	CMPQ       R12, $+0
+	JLE        l13
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	MOVQ       depthwiseArgs_x+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	ADDQ       $+80, R12
+	MOVQ       R12, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R12
+	MOVQ       depthwiseArgs_out+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	ADDQ       $+80, R12
+	MOVQ       R12, depthwiseArgs_nextOut+0(R15)
+
+l13:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l14
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Z9
+	VADDPS  Z9, Z0, Z0
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z9
+	VADDPS  Z9, Z1, Z1
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z9
+	VADDPS  Z9, Z2, Z2
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z9
+	VADDPS  Z9, Z3, Z3
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z9
+	VADDPS  Z9, Z4, Z4
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z9
+	VADDPS  Z9, Z5, Z5
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z9
+	VADDPS  Z9, Z6, Z6
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z9
+	VADDPS  Z9, Z7, Z7
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z9
+	VADDPS  Z9, Z8, Z8
+
+l14:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l15
+	VBROADCASTSS 24(DI), Z9
+	VMAXPS       Z9, Z0, Z0
+	VMAXPS       Z9, Z1, Z1
+	VMAXPS       Z9, Z2, Z2
+	VMAXPS       Z9, Z3, Z3
+	VMAXPS       Z9, Z4, Z4
+	VMAXPS       Z9, Z5, Z5
+	VMAXPS       Z9, Z6, Z6
+	VMAXPS       Z9, Z7, Z7
+	VMAXPS       Z9, Z8, Z8
+
+l15:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l16
+	VBROADCASTSS 24(DI), Z9
+	VBROADCASTSS 28(DI), Z10
+	VMAXPS       Z0, Z9, Z11
+	VMINPS       Z11, Z10, Z0
+	VMAXPS       Z1, Z9, Z11
+	VMINPS       Z11, Z10, Z1
+	VMAXPS       Z2, Z9, Z11
+	VMINPS       Z11, Z10, Z2
+	VMAXPS       Z3, Z9, Z11
+	VMINPS       Z11, Z10, Z3
+	VMAXPS       Z4, Z9, Z11
+	VMINPS       Z11, Z10, Z4
+	VMAXPS       Z5, Z9, Z11
+	VMINPS       Z11, Z10, Z5
+	VMAXPS       Z6, Z9, Z11
+	VMINPS       Z11, Z10, Z6
+	VMAXPS       Z7, Z9, Z11
+	VMINPS       Z11, Z10, Z7
+	VMAXPS       Z8, Z9, Z9
+	VMINPS       Z9, Z10, Z8
+
+l16:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l17
+	VBROADCASTSS 24(DI), Z9
+	VBROADCASTSS 28(DI), Z10
+	VBROADCASTSS 36(DI), Z11
+	VBROADCASTSS 16(DI), Z12
+	VBROADCASTSS 20(DI), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z0, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z0
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z1, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z1
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z2, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z2
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z3, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z3
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z4, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z4
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z5, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z5
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z6, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z6
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z7, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z7
+	VFMADD231PS  Z8, Z12, Z13
+	VMAXPS       Z13, Z9, Z9
+	VMINPS       Z9, Z10, Z10
+	VFMADD213PS  Z11, Z10, Z8
+
+l17:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l18
+	VBROADCASTSS 32(DI), Z9
+	VBROADCASTSS 36(DI), Z10
+	VFMADD213PS  Z10, Z9, Z0
+	VFMADD213PS  Z10, Z9, Z1
+	VFMADD213PS  Z10, Z9, Z2
+	VFMADD213PS  Z10, Z9, Z3
+	VFMADD213PS  Z10, Z9, Z4
+	VFMADD213PS  Z10, Z9, Z5
+	VFMADD213PS  Z10, Z9, Z6
+	VFMADD213PS  Z10, Z9, Z7
+	VFMADD213PS  Z10, Z9, Z8
+
+l18:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Z5, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Z6, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Z7, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Z8, (R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+64, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+9, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+9, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+9, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise17110AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise17110AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DI
+	ADDQ $-64, DI
+	CMPQ DX, DI
+	JLE  l3
+	MOVQ DI, DX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
+
+l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z10
+	VMOVUPS     64(R13), Z11
+	VMOVUPS     128(R13), Z12
+	VMOVUPS     192(R13), Z13
+	VMOVUPS     256(R13), Z14
+	VMOVUPS     320(R13), Z15
+	VMOVUPS     384(R13), Z16
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Z17
+	VFMADD231PS Z10, Z17, Z0
+	PREFETCHT0  64(R12)
+
+l7:
+	VMOVUPS     (R12)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z1
+	VFMADD231PS Z15, Z17, Z2
+	VFMADD231PS Z14, Z17, Z3
+	VFMADD231PS Z13, Z17, Z4
+	VFMADD231PS Z12, Z17, Z5
+	VFMADD231PS Z11, Z17, Z6
+	VFMADD231PS Z10, Z17, Z7
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+14
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Z17
+	VFMADD231PS Z16, Z17, Z8
+	VFMADD231PS Z15, Z17, Z9
+	PREFETCHT0  64(R12)(CX*1)
+
+l8:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l9
+	VMOVUPS     (R12), Z17
+	VFMADD231PS Z11, Z17, Z0
+	VFMADD231PS Z10, Z17, Z1
+	PREFETCHT0  64(R12)
+
+l9:
+	VMOVUPS     (R12)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z2
+	VFMADD231PS Z15, Z17, Z3
+	VFMADD231PS Z14, Z17, Z4
+	VFMADD231PS Z13, Z17, Z5
+	VFMADD231PS Z12, Z17, Z6
+	VFMADD231PS Z11, Z17, Z7
+	VFMADD231PS Z10, Z17, Z8
+	PREFETCHT0  64(R12)(BX*1)
+	CMPQ        R9, $+15
+	JLE         l10
+	VMOVUPS     (R12)(CX*1), Z17
+	VFMADD231PS Z16, Z17, Z9
+	PREFETCHT0  64(R12)(CX*1)
+
+l10:
+	ADDQ        AX, R12
+	CMPQ        DI, $-2
+	JLT         l11
+	VMOVUPS     (R12), Z17
+	VFMADD231PS Z12, Z17, Z0
+	VFMADD231PS Z11, Z17, Z1
+	VFMADD231PS Z10, Z17, Z2
+	PREFETCHT0  64(R12)
+
+l11:
+	VMOVUPS     (R12)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z3
+	VFMADD231PS Z15, Z17, Z4
+	VFMADD231PS Z14, Z17, Z5
+	VFMADD231PS Z13, Z17, Z6
+	VFMADD231PS Z12, Z17, Z7
+	VFMADD231PS Z11, Z17, Z8
+	VFMADD231PS Z10, Z17, Z9
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z17
+	VFMADD231PS Z13, Z17, Z0
+	VFMADD231PS Z12, Z17, Z1
+	VFMADD231PS Z11, Z17, Z2
+	VFMADD231PS Z10, Z17, Z3
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z4
+	VFMADD231PS Z15, Z17, Z5
+	VFMADD231PS Z14, Z17, Z6
+	VFMADD231PS Z13, Z17, Z7
+	VFMADD231PS Z12, Z17, Z8
+	VFMADD231PS Z11, Z17, Z9
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z17
+	VFMADD231PS Z14, Z17, Z0
+	VFMADD231PS Z13, Z17, Z1
+	VFMADD231PS Z12, Z17, Z2
+	VFMADD231PS Z11, Z17, Z3
+	VFMADD231PS Z10, Z17, Z4
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z5
+	VFMADD231PS Z15, Z17, Z6
+	VFMADD231PS Z14, Z17, Z7
+	VFMADD231PS Z13, Z17, Z8
+	VFMADD231PS Z12, Z17, Z9
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z17
+	VFMADD231PS Z15, Z17, Z0
+	VFMADD231PS Z14, Z17, Z1
+	VFMADD231PS Z13, Z17, Z2
+	VFMADD231PS Z12, Z17, Z3
+	VFMADD231PS Z11, Z17, Z4
+	VFMADD231PS Z10, Z17, Z5
+	PREFETCHT0  64(R12)
+	VMOVUPS     (R12)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z6
+	VFMADD231PS Z15, Z17, Z7
+	VFMADD231PS Z14, Z17, Z8
+	VFMADD231PS Z13, Z17, Z9
+	PREFETCHT0  64(R12)(BX*1)
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z17
+	VFMADD231PS Z16, Z17, Z0
+	VFMADD231PS Z15, Z17, Z1
+	VFMADD231PS Z14, Z17, Z2
+	VFMADD231PS Z13, Z17, Z3
+	VFMADD231PS Z12, Z17, Z4
+	VFMADD231PS Z11, Z17, Z5
+	VFMADD231PS Z10, Z17, Z6
+	PREFETCHT0  64(R12)
+	CMPQ        R9, $+13
+	JLE         l12
+	VMOVUPS     (R12)(BX*1), Z10
+	VFMADD231PS Z16, Z10, Z7
+	VFMADD231PS Z15, Z10, Z8
+	VFMADD231PS Z14, Z10, Z9
+	PREFETCHT0  64(R12)(BX*1)
+
+l12:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	CMPQ       R12, $+0
+	JLE        l13
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	MOVQ       depthwiseArgs_x+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	ADDQ       $+88, R12
+	MOVQ       R12, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R12
+	MOVQ       depthwiseArgs_out+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	ADDQ       $+88, R12
+	MOVQ       R12, depthwiseArgs_nextOut+0(R15)
+
+l13:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l14
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Z10
+	VADDPS  Z10, Z0, Z0
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z10
+	VADDPS  Z10, Z1, Z1
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z10
+	VADDPS  Z10, Z2, Z2
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z10
+	VADDPS  Z10, Z3, Z3
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z10
+	VADDPS  Z10, Z4, Z4
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z10
+	VADDPS  Z10, Z5, Z5
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z10
+	VADDPS  Z10, Z6, Z6
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z10
+	VADDPS  Z10, Z7, Z7
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z10
+	VADDPS  Z10, Z8, Z8
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z10
+	VADDPS  Z10, Z9, Z9
+
+l14:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l15
+	VBROADCASTSS 24(DI), Z10
+	VMAXPS       Z10, Z0, Z0
+	VMAXPS       Z10, Z1, Z1
+	VMAXPS       Z10, Z2, Z2
+	VMAXPS       Z10, Z3, Z3
+	VMAXPS       Z10, Z4, Z4
+	VMAXPS       Z10, Z5, Z5
+	VMAXPS       Z10, Z6, Z6
+	VMAXPS       Z10, Z7, Z7
+	VMAXPS       Z10, Z8, Z8
+	VMAXPS       Z10, Z9, Z9
+
+l15:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l16
+	VBROADCASTSS 24(DI), Z10
+	VBROADCASTSS 28(DI), Z11
+	VMAXPS       Z0, Z10, Z12
+	VMINPS       Z12, Z11, Z0
+	VMAXPS       Z1, Z10, Z12
+	VMINPS       Z12, Z11, Z1
+	VMAXPS       Z2, Z10, Z12
+	VMINPS       Z12, Z11, Z2
+	VMAXPS       Z3, Z10, Z12
+	VMINPS       Z12, Z11, Z3
+	VMAXPS       Z4, Z10, Z12
+	VMINPS       Z12, Z11, Z4
+	VMAXPS       Z5, Z10, Z12
+	VMINPS       Z12, Z11, Z5
+	VMAXPS       Z6, Z10, Z12
+	VMINPS       Z12, Z11, Z6
+	VMAXPS       Z7, Z10, Z12
+	VMINPS       Z12, Z11, Z7
+	VMAXPS       Z8, Z10, Z12
+	VMINPS       Z12, Z11, Z8
+	VMAXPS       Z9, Z10, Z10
+	VMINPS       Z10, Z11, Z9
+
+l16:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l17
+	VBROADCASTSS 24(DI), Z10
+	VBROADCASTSS 28(DI), Z11
+	VBROADCASTSS 36(DI), Z12
+	VBROADCASTSS 16(DI), Z13
+	VBROADCASTSS 20(DI), Z14
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z0, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z0
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z1, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z1
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z2, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z2
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z3, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z3
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z4, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z4
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z5, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z5
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z6, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z6
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z7, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z7
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z8, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z8
+	VFMADD231PS  Z9, Z13, Z14
+	VMAXPS       Z14, Z10, Z10
+	VMINPS       Z10, Z11, Z11
+	VFMADD213PS  Z12, Z11, Z9
+
+l17:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l18
+	VBROADCASTSS 32(DI), Z10
+	VBROADCASTSS 36(DI), Z11
+	VFMADD213PS  Z11, Z10, Z0
+	VFMADD213PS  Z11, Z10, Z1
+	VFMADD213PS  Z11, Z10, Z2
+	VFMADD213PS  Z11, Z10, Z3
+	VFMADD213PS  Z11, Z10, Z4
+	VFMADD213PS  Z11, Z10, Z5
+	VFMADD213PS  Z11, Z10, Z6
+	VFMADD213PS  Z11, Z10, Z7
+	VFMADD213PS  Z11, Z10, Z8
+	VFMADD213PS  Z11, Z10, Z9
+
+l18:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Z5, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Z6, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Z7, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Z8, (R8)
+	ADDQ    DI, R8
+	VMOVUPS Z9, (R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+64, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+10, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+10, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+10, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise27104AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise27104AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	LEAQ    64(CX), SI
+	VXORPS  Z4, Z4, Z4
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Z4
+
+l4:
+	VMOVAPS Z4, Z5
+	VMOVAPS Z4, Z6
+	VMOVAPS Z4, Z7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z8
+	VMOVUPS     64(R12), Z9
+	VMOVUPS     128(R12), Z10
+	VMOVUPS     192(R12), Z11
+	VMOVUPS     256(R12), Z12
+	VMOVUPS     320(R12), Z13
+	VMOVUPS     384(R12), Z14
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z15
+	VFMADD231PS Z8, Z15, Z0
+
+l7:
+	CMPQ        R8, $+7
+	JLE         l8
+	VMOVUPS     (R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z1
+	VFMADD231PS Z13, Z15, Z2
+	VFMADD231PS Z12, Z15, Z3
+
+l8:
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l9
+	VMOVUPS     (R11), Z15
+	VFMADD231PS Z9, Z15, Z0
+	VFMADD231PS Z8, Z15, Z1
+
+l9:
+	CMPQ        R8, $+8
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z2
+	VFMADD231PS Z13, Z15, Z3
+
+l10:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l11
+	VMOVUPS     (R11), Z15
+	VFMADD231PS Z10, Z15, Z0
+	VFMADD231PS Z9, Z15, Z1
+	VFMADD231PS Z8, Z15, Z2
+
+l11:
+	CMPQ        R8, $+9
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z3
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z15
+	VFMADD231PS Z11, Z15, Z0
+	VFMADD231PS Z10, Z15, Z1
+	VFMADD231PS Z9, Z15, Z2
+	VFMADD231PS Z8, Z15, Z3
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z8
+	VFMADD231PS Z12, Z8, Z0
+	VFMADD231PS Z11, Z8, Z1
+	VFMADD231PS Z10, Z8, Z2
+	VFMADD231PS Z9, Z8, Z3
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z8
+	VFMADD231PS Z13, Z8, Z0
+	VFMADD231PS Z12, Z8, Z1
+	VFMADD231PS Z11, Z8, Z2
+	VFMADD231PS Z10, Z8, Z3
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z8
+	VFMADD231PS Z14, Z8, Z0
+	VFMADD231PS Z13, Z8, Z1
+	VFMADD231PS Z12, Z8, Z2
+	VFMADD231PS Z11, Z8, Z3
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z8
+	VMOVUPS     64(R12), Z9
+	VMOVUPS     128(R12), Z10
+	VMOVUPS     192(R12), Z11
+	VMOVUPS     256(R12), Z12
+	VMOVUPS     320(R12), Z13
+	VMOVUPS     384(R12), Z14
+	CMPQ        SI, $+0
+	JLT         l13
+	VMOVUPS     64(R11), Z15
+	VFMADD231PS Z8, Z15, Z4
+
+l13:
+	CMPQ        R8, $+7
+	JLE         l14
+	VMOVUPS     64(R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z5
+	VFMADD231PS Z13, Z15, Z6
+	VFMADD231PS Z12, Z15, Z7
+
+l14:
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l15
+	VMOVUPS     64(R11), Z15
+	VFMADD231PS Z9, Z15, Z4
+	VFMADD231PS Z8, Z15, Z5
+
+l15:
+	CMPQ        R8, $+8
+	JLE         l16
+	VMOVUPS     64(R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z6
+	VFMADD231PS Z13, Z15, Z7
+
+l16:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l17
+	VMOVUPS     64(R11), Z15
+	VFMADD231PS Z10, Z15, Z4
+	VFMADD231PS Z9, Z15, Z5
+	VFMADD231PS Z8, Z15, Z6
+
+l17:
+	CMPQ        R8, $+9
+	JLE         l18
+	VMOVUPS     64(R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z7
+
+l18:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z15
+	VFMADD231PS Z11, Z15, Z4
+	VFMADD231PS Z10, Z15, Z5
+	VFMADD231PS Z9, Z15, Z6
+	VFMADD231PS Z8, Z15, Z7
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z8
+	VFMADD231PS Z12, Z8, Z4
+	VFMADD231PS Z11, Z8, Z5
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z8
+	VFMADD231PS Z13, Z8, Z4
+	VFMADD231PS Z12, Z8, Z5
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z8
+	VFMADD231PS Z14, Z8, Z4
+	VFMADD231PS Z13, Z8, Z5
+	VFMADD231PS Z12, Z8, Z6
+	VFMADD231PS Z11, Z8, Z7
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l19
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+72, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+72, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l19:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l20
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z0, Z0
+	VMOVUPS 64(DI), Z8
+	VADDPS  Z8, Z4, Z4
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z1, Z1
+	VMOVUPS 64(DI), Z8
+	VADDPS  Z8, Z5, Z5
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z2, Z2
+	VMOVUPS 64(DI), Z8
+	VADDPS  Z8, Z6, Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z3, Z3
+	VMOVUPS 64(DI), Z8
+	VADDPS  Z8, Z7, Z7
+
+l20:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l21
+	VBROADCASTSS 24(SI), Z8
+	VMAXPS       Z8, Z0, Z0
+	VMAXPS       Z8, Z1, Z1
+	VMAXPS       Z8, Z2, Z2
+	VMAXPS       Z8, Z3, Z3
+	VMAXPS       Z8, Z4, Z4
+	VMAXPS       Z8, Z5, Z5
+	VMAXPS       Z8, Z6, Z6
+	VMAXPS       Z8, Z7, Z7
+
+l21:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l22
+	VBROADCASTSS 24(SI), Z8
+	VBROADCASTSS 28(SI), Z9
+	VMAXPS       Z0, Z8, Z10
+	VMINPS       Z10, Z9, Z0
+	VMAXPS       Z1, Z8, Z10
+	VMINPS       Z10, Z9, Z1
+	VMAXPS       Z2, Z8, Z10
+	VMINPS       Z10, Z9, Z2
+	VMAXPS       Z3, Z8, Z10
+	VMINPS       Z10, Z9, Z3
+	VMAXPS       Z4, Z8, Z10
+	VMINPS       Z10, Z9, Z4
+	VMAXPS       Z5, Z8, Z10
+	VMINPS       Z10, Z9, Z5
+	VMAXPS       Z6, Z8, Z10
+	VMINPS       Z10, Z9, Z6
+	VMAXPS       Z7, Z8, Z8
+	VMINPS       Z8, Z9, Z7
+
+l22:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l23
+	VBROADCASTSS 24(SI), Z8
+	VBROADCASTSS 28(SI), Z9
+	VBROADCASTSS 36(SI), Z10
+	VBROADCASTSS 16(SI), Z11
+	VBROADCASTSS 20(SI), Z12
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z0, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z0
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z1, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z1
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z2, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z2
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z3, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z3
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z4, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z4
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z5, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z5
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z6, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z6
+	VFMADD231PS  Z7, Z11, Z12
+	VMAXPS       Z12, Z8, Z8
+	VMINPS       Z8, Z9, Z9
+	VFMADD213PS  Z10, Z9, Z7
+
+l23:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l24
+	VBROADCASTSS 32(SI), Z8
+	VBROADCASTSS 36(SI), Z9
+	VFMADD213PS  Z9, Z8, Z0
+	VFMADD213PS  Z9, Z8, Z1
+	VFMADD213PS  Z9, Z8, Z2
+	VFMADD213PS  Z9, Z8, Z3
+	VFMADD213PS  Z9, Z8, Z4
+	VFMADD213PS  Z9, Z8, Z5
+	VFMADD213PS  Z9, Z8, Z6
+	VFMADD213PS  Z9, Z8, Z7
+
+l24:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z4, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z5, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z6, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z7, 64(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+128, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+4, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise27105AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise27105AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	LEAQ    64(CX), SI
+	VXORPS  Z5, Z5, Z5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Z5
+
+l4:
+	VMOVAPS Z5, Z6
+	VMOVAPS Z5, Z7
+	VMOVAPS Z5, Z8
+	VMOVAPS Z5, Z9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z10
+	VMOVUPS     64(R12), Z11
+	VMOVUPS     128(R12), Z12
+	VMOVUPS     192(R12), Z13
+	VMOVUPS     256(R12), Z14
+	VMOVUPS     320(R12), Z15
+	VMOVUPS     384(R12), Z16
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z10, Z17, Z0
+
+l7:
+	VMOVUPS     (R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z1
+	VFMADD231PS Z15, Z17, Z2
+	VFMADD231PS Z14, Z17, Z3
+	VFMADD231PS Z13, Z17, Z4
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z11, Z17, Z0
+	VFMADD231PS Z10, Z17, Z1
+
+l8:
+	CMPQ        R8, $+8
+	JLE         l9
+	VMOVUPS     (R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z2
+	VFMADD231PS Z15, Z17, Z3
+	VFMADD231PS Z14, Z17, Z4
+
+l9:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l10
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z12, Z17, Z0
+	VFMADD231PS Z11, Z17, Z1
+	VFMADD231PS Z10, Z17, Z2
+
+l10:
+	CMPQ        R8, $+9
+	JLE         l11
+	VMOVUPS     (R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z3
+	VFMADD231PS Z15, Z17, Z4
+
+l11:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z13, Z17, Z0
+	VFMADD231PS Z12, Z17, Z1
+	VFMADD231PS Z11, Z17, Z2
+	VFMADD231PS Z10, Z17, Z3
+	CMPQ        R8, $+10
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z4
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z14, Z17, Z0
+	VFMADD231PS Z13, Z17, Z1
+	VFMADD231PS Z12, Z17, Z2
+	VFMADD231PS Z11, Z17, Z3
+	VFMADD231PS Z10, Z17, Z4
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z10
+	VFMADD231PS Z15, Z10, Z0
+	VFMADD231PS Z14, Z10, Z1
+	VFMADD231PS Z13, Z10, Z2
+	VFMADD231PS Z12, Z10, Z3
+	VFMADD231PS Z11, Z10, Z4
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z10
+	VFMADD231PS Z16, Z10, Z0
+	VFMADD231PS Z15, Z10, Z1
+	VFMADD231PS Z14, Z10, Z2
+	VFMADD231PS Z13, Z10, Z3
+	VFMADD231PS Z12, Z10, Z4
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z10
+	VMOVUPS     64(R12), Z11
+	VMOVUPS     128(R12), Z12
+	VMOVUPS     192(R12), Z13
+	VMOVUPS     256(R12), Z14
+	VMOVUPS     320(R12), Z15
+	VMOVUPS     384(R12), Z16
+	CMPQ        SI, $+0
+	JLT         l13
+	VMOVUPS     64(R11), Z17
+	VFMADD231PS Z10, Z17, Z5
+
+l13:
+	VMOVUPS     64(R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z6
+	VFMADD231PS Z15, Z17, Z7
+	VFMADD231PS Z14, Z17, Z8
+	VFMADD231PS Z13, Z17, Z9
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l14
+	VMOVUPS     64(R11), Z17
+	VFMADD231PS Z11, Z17, Z5
+	VFMADD231PS Z10, Z17, Z6
+
+l14:
+	CMPQ        R8, $+8
+	JLE         l15
+	VMOVUPS     64(R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z7
+	VFMADD231PS Z15, Z17, Z8
+	VFMADD231PS Z14, Z17, Z9
+
+l15:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l16
+	VMOVUPS     64(R11), Z17
+	VFMADD231PS Z12, Z17, Z5
+	VFMADD231PS Z11, Z17, Z6
+	VFMADD231PS Z10, Z17, Z7
+
+l16:
+	CMPQ        R8, $+9
+	JLE         l17
+	VMOVUPS     64(R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z8
+	VFMADD231PS Z15, Z17, Z9
+
+l17:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z17
+	VFMADD231PS Z13, Z17, Z5
+	VFMADD231PS Z12, Z17, Z6
+	VFMADD231PS Z11, Z17, Z7
+	VFMADD231PS Z10, Z17, Z8
+	CMPQ        R8, $+10
+	JLE         l18
+	VMOVUPS     64(R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z9
+
+l18:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z17
+	VFMADD231PS Z14, Z17, Z5
+	VFMADD231PS Z13, Z17, Z6
+	VFMADD231PS Z12, Z17, Z7
+	VFMADD231PS Z11, Z17, Z8
+	VFMADD231PS Z10, Z17, Z9
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z10
+	VFMADD231PS Z15, Z10, Z5
+	VFMADD231PS Z14, Z10, Z6
+	VFMADD231PS Z13, Z10, Z7
+	VFMADD231PS Z12, Z10, Z8
+	VFMADD231PS Z11, Z10, Z9
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z10
+	VFMADD231PS Z16, Z10, Z5
+	VFMADD231PS Z15, Z10, Z6
+	VFMADD231PS Z14, Z10, Z7
+	VFMADD231PS Z13, Z10, Z8
+	VFMADD231PS Z12, Z10, Z9
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l19
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+88, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+88, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l19:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l20
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z0, Z0
+	VMOVUPS 64(DI), Z10
+	VADDPS  Z10, Z5, Z5
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z1, Z1
+	VMOVUPS 64(DI), Z10
+	VADDPS  Z10, Z6, Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z2, Z2
+	VMOVUPS 64(DI), Z10
+	VADDPS  Z10, Z7, Z7
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z3, Z3
+	VMOVUPS 64(DI), Z10
+	VADDPS  Z10, Z8, Z8
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z4, Z4
+	VMOVUPS 64(DI), Z10
+	VADDPS  Z10, Z9, Z9
+
+l20:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l21
+	VBROADCASTSS 24(SI), Z10
+	VMAXPS       Z10, Z0, Z0
+	VMAXPS       Z10, Z1, Z1
+	VMAXPS       Z10, Z2, Z2
+	VMAXPS       Z10, Z3, Z3
+	VMAXPS       Z10, Z4, Z4
+	VMAXPS       Z10, Z5, Z5
+	VMAXPS       Z10, Z6, Z6
+	VMAXPS       Z10, Z7, Z7
+	VMAXPS       Z10, Z8, Z8
+	VMAXPS       Z10, Z9, Z9
+
+l21:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l22
+	VBROADCASTSS 24(SI), Z10
+	VBROADCASTSS 28(SI), Z11
+	VMAXPS       Z0, Z10, Z12
+	VMINPS       Z12, Z11, Z0
+	VMAXPS       Z1, Z10, Z12
+	VMINPS       Z12, Z11, Z1
+	VMAXPS       Z2, Z10, Z12
+	VMINPS       Z12, Z11, Z2
+	VMAXPS       Z3, Z10, Z12
+	VMINPS       Z12, Z11, Z3
+	VMAXPS       Z4, Z10, Z12
+	VMINPS       Z12, Z11, Z4
+	VMAXPS       Z5, Z10, Z12
+	VMINPS       Z12, Z11, Z5
+	VMAXPS       Z6, Z10, Z12
+	VMINPS       Z12, Z11, Z6
+	VMAXPS       Z7, Z10, Z12
+	VMINPS       Z12, Z11, Z7
+	VMAXPS       Z8, Z10, Z12
+	VMINPS       Z12, Z11, Z8
+	VMAXPS       Z9, Z10, Z10
+	VMINPS       Z10, Z11, Z9
+
+l22:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l23
+	VBROADCASTSS 24(SI), Z10
+	VBROADCASTSS 28(SI), Z11
+	VBROADCASTSS 36(SI), Z12
+	VBROADCASTSS 16(SI), Z13
+	VBROADCASTSS 20(SI), Z14
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z0, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z0
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z1, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z1
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z2, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z2
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z3, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z3
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z4, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z4
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z5, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z5
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z6, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z6
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z7, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z7
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z8, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z8
+	VFMADD231PS  Z9, Z13, Z14
+	VMAXPS       Z14, Z10, Z10
+	VMINPS       Z10, Z11, Z11
+	VFMADD213PS  Z12, Z11, Z9
+
+l23:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l24
+	VBROADCASTSS 32(SI), Z10
+	VBROADCASTSS 36(SI), Z11
+	VFMADD213PS  Z11, Z10, Z0
+	VFMADD213PS  Z11, Z10, Z1
+	VFMADD213PS  Z11, Z10, Z2
+	VFMADD213PS  Z11, Z10, Z3
+	VFMADD213PS  Z11, Z10, Z4
+	VFMADD213PS  Z11, Z10, Z5
+	VFMADD213PS  Z11, Z10, Z6
+	VFMADD213PS  Z11, Z10, Z7
+	VFMADD213PS  Z11, Z10, Z8
+	VFMADD213PS  Z11, Z10, Z9
+
+l24:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z5, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z6, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z7, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z8, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z9, 64(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+128, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+5, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+5, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+5, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise27106AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise27106AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	LEAQ    64(CX), SI
+	VXORPS  Z6, Z6, Z6
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Z6
+
+l4:
+	VMOVAPS Z6, Z7
+	VMOVAPS Z6, Z8
+	VMOVAPS Z6, Z9
+	VMOVAPS Z6, Z10
+	VMOVAPS Z6, Z11
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z12
+	VMOVUPS     64(R12), Z13
+	VMOVUPS     128(R12), Z14
+	VMOVUPS     192(R12), Z15
+	VMOVUPS     256(R12), Z16
+	VMOVUPS     320(R12), Z17
+	VMOVUPS     384(R12), Z18
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z19
+	VFMADD231PS Z12, Z19, Z0
+
+l7:
+	VMOVUPS     (R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z1
+	VFMADD231PS Z17, Z19, Z2
+	VFMADD231PS Z16, Z19, Z3
+	VFMADD231PS Z15, Z19, Z4
+	VFMADD231PS Z14, Z19, Z5
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Z19
+	VFMADD231PS Z13, Z19, Z0
+	VFMADD231PS Z12, Z19, Z1
+
+l8:
+	VMOVUPS     (R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z2
+	VFMADD231PS Z17, Z19, Z3
+	VFMADD231PS Z16, Z19, Z4
+	VFMADD231PS Z15, Z19, Z5
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l9
+	VMOVUPS     (R11), Z19
+	VFMADD231PS Z14, Z19, Z0
+	VFMADD231PS Z13, Z19, Z1
+	VFMADD231PS Z12, Z19, Z2
+
+l9:
+	CMPQ        R8, $+9
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z3
+	VFMADD231PS Z17, Z19, Z4
+	VFMADD231PS Z16, Z19, Z5
+
+l10:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z19
+	VFMADD231PS Z15, Z19, Z0
+	VFMADD231PS Z14, Z19, Z1
+	VFMADD231PS Z13, Z19, Z2
+	VFMADD231PS Z12, Z19, Z3
+	CMPQ        R8, $+10
+	JLE         l11
+	VMOVUPS     (R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z4
+	VFMADD231PS Z17, Z19, Z5
+
+l11:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z19
+	VFMADD231PS Z16, Z19, Z0
+	VFMADD231PS Z15, Z19, Z1
+	VFMADD231PS Z14, Z19, Z2
+	VFMADD231PS Z13, Z19, Z3
+	VFMADD231PS Z12, Z19, Z4
+	CMPQ        R8, $+11
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z5
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z19
+	VFMADD231PS Z17, Z19, Z0
+	VFMADD231PS Z16, Z19, Z1
+	VFMADD231PS Z15, Z19, Z2
+	VFMADD231PS Z14, Z19, Z3
+	VFMADD231PS Z13, Z19, Z4
+	VFMADD231PS Z12, Z19, Z5
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z12
+	VFMADD231PS Z18, Z12, Z0
+	VFMADD231PS Z17, Z12, Z1
+	VFMADD231PS Z16, Z12, Z2
+	VFMADD231PS Z15, Z12, Z3
+	VFMADD231PS Z14, Z12, Z4
+	VFMADD231PS Z13, Z12, Z5
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z12
+	VMOVUPS     64(R12), Z13
+	VMOVUPS     128(R12), Z14
+	VMOVUPS     192(R12), Z15
+	VMOVUPS     256(R12), Z16
+	VMOVUPS     320(R12), Z17
+	VMOVUPS     384(R12), Z18
+	CMPQ        SI, $+0
+	JLT         l13
+	VMOVUPS     64(R11), Z19
+	VFMADD231PS Z12, Z19, Z6
+
+l13:
+	VMOVUPS     64(R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z7
+	VFMADD231PS Z17, Z19, Z8
+	VFMADD231PS Z16, Z19, Z9
+	VFMADD231PS Z15, Z19, Z10
+	VFMADD231PS Z14, Z19, Z11
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l14
+	VMOVUPS     64(R11), Z19
+	VFMADD231PS Z13, Z19, Z6
+	VFMADD231PS Z12, Z19, Z7
+
+l14:
+	VMOVUPS     64(R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z8
+	VFMADD231PS Z17, Z19, Z9
+	VFMADD231PS Z16, Z19, Z10
+	VFMADD231PS Z15, Z19, Z11
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l15
+	VMOVUPS     64(R11), Z19
+	VFMADD231PS Z14, Z19, Z6
+	VFMADD231PS Z13, Z19, Z7
+	VFMADD231PS Z12, Z19, Z8
+
+l15:
+	CMPQ        R8, $+9
+	JLE         l16
+	VMOVUPS     64(R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z9
+	VFMADD231PS Z17, Z19, Z10
+	VFMADD231PS Z16, Z19, Z11
+
+l16:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z19
+	VFMADD231PS Z15, Z19, Z6
+	VFMADD231PS Z14, Z19, Z7
+	VFMADD231PS Z13, Z19, Z8
+	VFMADD231PS Z12, Z19, Z9
+	CMPQ        R8, $+10
+	JLE         l17
+	VMOVUPS     64(R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z10
+	VFMADD231PS Z17, Z19, Z11
+
+l17:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z19
+	VFMADD231PS Z16, Z19, Z6
+	VFMADD231PS Z15, Z19, Z7
+	VFMADD231PS Z14, Z19, Z8
+	VFMADD231PS Z13, Z19, Z9
+	VFMADD231PS Z12, Z19, Z10
+	CMPQ        R8, $+11
+	JLE         l18
+	VMOVUPS     64(R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z11
+
+l18:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z19
+	VFMADD231PS Z17, Z19, Z6
+	VFMADD231PS Z16, Z19, Z7
+	VFMADD231PS Z15, Z19, Z8
+	VFMADD231PS Z14, Z19, Z9
+	VFMADD231PS Z13, Z19, Z10
+	VFMADD231PS Z12, Z19, Z11
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z12
+	VFMADD231PS Z18, Z12, Z6
+	VFMADD231PS Z17, Z12, Z7
+	VFMADD231PS Z16, Z12, Z8
+	VFMADD231PS Z15, Z12, Z9
+	VFMADD231PS Z14, Z12, Z10
+	VFMADD231PS Z13, Z12, Z11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l19
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+108, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+108, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l19:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l20
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z0, Z0
+	VMOVUPS 64(DI), Z12
+	VADDPS  Z12, Z6, Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z1, Z1
+	VMOVUPS 64(DI), Z12
+	VADDPS  Z12, Z7, Z7
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z2, Z2
+	VMOVUPS 64(DI), Z12
+	VADDPS  Z12, Z8, Z8
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z3, Z3
+	VMOVUPS 64(DI), Z12
+	VADDPS  Z12, Z9, Z9
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z4, Z4
+	VMOVUPS 64(DI), Z12
+	VADDPS  Z12, Z10, Z10
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z5, Z5
+	VMOVUPS 64(DI), Z12
+	VADDPS  Z12, Z11, Z11
+
+l20:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l21
+	VBROADCASTSS 24(SI), Z12
+	VMAXPS       Z12, Z0, Z0
+	VMAXPS       Z12, Z1, Z1
+	VMAXPS       Z12, Z2, Z2
+	VMAXPS       Z12, Z3, Z3
+	VMAXPS       Z12, Z4, Z4
+	VMAXPS       Z12, Z5, Z5
+	VMAXPS       Z12, Z6, Z6
+	VMAXPS       Z12, Z7, Z7
+	VMAXPS       Z12, Z8, Z8
+	VMAXPS       Z12, Z9, Z9
+	VMAXPS       Z12, Z10, Z10
+	VMAXPS       Z12, Z11, Z11
+
+l21:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l22
+	VBROADCASTSS 24(SI), Z12
+	VBROADCASTSS 28(SI), Z13
+	VMAXPS       Z0, Z12, Z14
+	VMINPS       Z14, Z13, Z0
+	VMAXPS       Z1, Z12, Z14
+	VMINPS       Z14, Z13, Z1
+	VMAXPS       Z2, Z12, Z14
+	VMINPS       Z14, Z13, Z2
+	VMAXPS       Z3, Z12, Z14
+	VMINPS       Z14, Z13, Z3
+	VMAXPS       Z4, Z12, Z14
+	VMINPS       Z14, Z13, Z4
+	VMAXPS       Z5, Z12, Z14
+	VMINPS       Z14, Z13, Z5
+	VMAXPS       Z6, Z12, Z14
+	VMINPS       Z14, Z13, Z6
+	VMAXPS       Z7, Z12, Z14
+	VMINPS       Z14, Z13, Z7
+	VMAXPS       Z8, Z12, Z14
+	VMINPS       Z14, Z13, Z8
+	VMAXPS       Z9, Z12, Z14
+	VMINPS       Z14, Z13, Z9
+	VMAXPS       Z10, Z12, Z14
+	VMINPS       Z14, Z13, Z10
+	VMAXPS       Z11, Z12, Z12
+	VMINPS       Z12, Z13, Z11
+
+l22:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l23
+	VBROADCASTSS 24(SI), Z12
+	VBROADCASTSS 28(SI), Z13
+	VBROADCASTSS 36(SI), Z14
+	VBROADCASTSS 16(SI), Z15
+	VBROADCASTSS 20(SI), Z16
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z0, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z0
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z1, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z1
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z2, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z2
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z3, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z3
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z4, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z4
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z5, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z5
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z6, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z6
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z7, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z7
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z8, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z8
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z9, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z9
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z10, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z10
+	VFMADD231PS  Z11, Z15, Z16
+	VMAXPS       Z16, Z12, Z12
+	VMINPS       Z12, Z13, Z13
+	VFMADD213PS  Z14, Z13, Z11
+
+l23:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l24
+	VBROADCASTSS 32(SI), Z12
+	VBROADCASTSS 36(SI), Z13
+	VFMADD213PS  Z13, Z12, Z0
+	VFMADD213PS  Z13, Z12, Z1
+	VFMADD213PS  Z13, Z12, Z2
+	VFMADD213PS  Z13, Z12, Z3
+	VFMADD213PS  Z13, Z12, Z4
+	VFMADD213PS  Z13, Z12, Z5
+	VFMADD213PS  Z13, Z12, Z6
+	VFMADD213PS  Z13, Z12, Z7
+	VFMADD213PS  Z13, Z12, Z8
+	VFMADD213PS  Z13, Z12, Z9
+	VFMADD213PS  Z13, Z12, Z10
+	VFMADD213PS  Z13, Z12, Z11
+
+l24:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z6, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z7, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z8, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z9, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z10, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z5, (DI)
+	VMOVUPS Z11, 64(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+128, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+6, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+6, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+6, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise27107AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise27107AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	LEAQ    64(CX), SI
+	VXORPS  Z7, Z7, Z7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Z7
+
+l4:
+	VMOVAPS Z7, Z8
+	VMOVAPS Z7, Z9
+	VMOVAPS Z7, Z10
+	VMOVAPS Z7, Z11
+	VMOVAPS Z7, Z12
+	VMOVAPS Z7, Z13
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z14
+	VMOVUPS     64(R12), Z15
+	VMOVUPS     128(R12), Z16
+	VMOVUPS     192(R12), Z17
+	VMOVUPS     256(R12), Z18
+	VMOVUPS     320(R12), Z19
+	VMOVUPS     384(R12), Z20
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z21
+	VFMADD231PS Z14, Z21, Z0
+
+l7:
+	VMOVUPS     (R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z1
+	VFMADD231PS Z19, Z21, Z2
+	VFMADD231PS Z18, Z21, Z3
+	VFMADD231PS Z17, Z21, Z4
+	VFMADD231PS Z16, Z21, Z5
+	VFMADD231PS Z15, Z21, Z6
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Z21
+	VFMADD231PS Z15, Z21, Z0
+	VFMADD231PS Z14, Z21, Z1
+
+l8:
+	VMOVUPS     (R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z2
+	VFMADD231PS Z19, Z21, Z3
+	VFMADD231PS Z18, Z21, Z4
+	VFMADD231PS Z17, Z21, Z5
+	VFMADD231PS Z16, Z21, Z6
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l9
+	VMOVUPS     (R11), Z21
+	VFMADD231PS Z16, Z21, Z0
+	VFMADD231PS Z15, Z21, Z1
+	VFMADD231PS Z14, Z21, Z2
+
+l9:
+	VMOVUPS     (R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z3
+	VFMADD231PS Z19, Z21, Z4
+	VFMADD231PS Z18, Z21, Z5
+	VFMADD231PS Z17, Z21, Z6
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z21
+	VFMADD231PS Z17, Z21, Z0
+	VFMADD231PS Z16, Z21, Z1
+	VFMADD231PS Z15, Z21, Z2
+	VFMADD231PS Z14, Z21, Z3
+	CMPQ        R8, $+10
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z4
+	VFMADD231PS Z19, Z21, Z5
+	VFMADD231PS Z18, Z21, Z6
+
+l10:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z21
+	VFMADD231PS Z18, Z21, Z0
+	VFMADD231PS Z17, Z21, Z1
+	VFMADD231PS Z16, Z21, Z2
+	VFMADD231PS Z15, Z21, Z3
+	VFMADD231PS Z14, Z21, Z4
+	CMPQ        R8, $+11
+	JLE         l11
+	VMOVUPS     (R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z5
+	VFMADD231PS Z19, Z21, Z6
+
+l11:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z21
+	VFMADD231PS Z19, Z21, Z0
+	VFMADD231PS Z18, Z21, Z1
+	VFMADD231PS Z17, Z21, Z2
+	VFMADD231PS Z16, Z21, Z3
+	VFMADD231PS Z15, Z21, Z4
+	VFMADD231PS Z14, Z21, Z5
+	CMPQ        R8, $+12
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z6
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z21
+	VFMADD231PS Z20, Z21, Z0
+	VFMADD231PS Z19, Z21, Z1
+	VFMADD231PS Z18, Z21, Z2
+	VFMADD231PS Z17, Z21, Z3
+	VFMADD231PS Z16, Z21, Z4
+	VFMADD231PS Z15, Z21, Z5
+	VFMADD231PS Z14, Z21, Z6
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z14
+	VMOVUPS     64(R12), Z15
+	VMOVUPS     128(R12), Z16
+	VMOVUPS     192(R12), Z17
+	VMOVUPS     256(R12), Z18
+	VMOVUPS     320(R12), Z19
+	VMOVUPS     384(R12), Z20
+	CMPQ        SI, $+0
+	JLT         l13
+	VMOVUPS     64(R11), Z21
+	VFMADD231PS Z14, Z21, Z7
+
+l13:
+	VMOVUPS     64(R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z8
+	VFMADD231PS Z19, Z21, Z9
+	VFMADD231PS Z18, Z21, Z10
+	VFMADD231PS Z17, Z21, Z11
+	VFMADD231PS Z16, Z21, Z12
+	VFMADD231PS Z15, Z21, Z13
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l14
+	VMOVUPS     64(R11), Z21
+	VFMADD231PS Z15, Z21, Z7
+	VFMADD231PS Z14, Z21, Z8
+
+l14:
+	VMOVUPS     64(R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z9
+	VFMADD231PS Z19, Z21, Z10
+	VFMADD231PS Z18, Z21, Z11
+	VFMADD231PS Z17, Z21, Z12
+	VFMADD231PS Z16, Z21, Z13
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l15
+	VMOVUPS     64(R11), Z21
+	VFMADD231PS Z16, Z21, Z7
+	VFMADD231PS Z15, Z21, Z8
+	VFMADD231PS Z14, Z21, Z9
+
+l15:
+	VMOVUPS     64(R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z10
+	VFMADD231PS Z19, Z21, Z11
+	VFMADD231PS Z18, Z21, Z12
+	VFMADD231PS Z17, Z21, Z13
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z21
+	VFMADD231PS Z17, Z21, Z7
+	VFMADD231PS Z16, Z21, Z8
+	VFMADD231PS Z15, Z21, Z9
+	VFMADD231PS Z14, Z21, Z10
+	CMPQ        R8, $+10
+	JLE         l16
+	VMOVUPS     64(R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z11
+	VFMADD231PS Z19, Z21, Z12
+	VFMADD231PS Z18, Z21, Z13
+
+l16:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z21
+	VFMADD231PS Z18, Z21, Z7
+	VFMADD231PS Z17, Z21, Z8
+	VFMADD231PS Z16, Z21, Z9
+	VFMADD231PS Z15, Z21, Z10
+	VFMADD231PS Z14, Z21, Z11
+	CMPQ        R8, $+11
+	JLE         l17
+	VMOVUPS     64(R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z12
+	VFMADD231PS Z19, Z21, Z13
+
+l17:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z21
+	VFMADD231PS Z19, Z21, Z7
+	VFMADD231PS Z18, Z21, Z8
+	VFMADD231PS Z17, Z21, Z9
+	VFMADD231PS Z16, Z21, Z10
+	VFMADD231PS Z15, Z21, Z11
+	VFMADD231PS Z14, Z21, Z12
+	CMPQ        R8, $+12
+	JLE         l18
+	VMOVUPS     64(R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z13
+
+l18:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z21
+	VFMADD231PS Z20, Z21, Z7
+	VFMADD231PS Z19, Z21, Z8
+	VFMADD231PS Z18, Z21, Z9
+	VFMADD231PS Z17, Z21, Z10
+	VFMADD231PS Z16, Z21, Z11
+	VFMADD231PS Z15, Z21, Z12
+	VFMADD231PS Z14, Z21, Z13
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l19
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+128, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+128, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l19:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l20
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z14
+	VADDPS  Z14, Z0, Z0
+	VMOVUPS 64(DI), Z14
+	VADDPS  Z14, Z7, Z7
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z14
+	VADDPS  Z14, Z1, Z1
+	VMOVUPS 64(DI), Z14
+	VADDPS  Z14, Z8, Z8
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z14
+	VADDPS  Z14, Z2, Z2
+	VMOVUPS 64(DI), Z14
+	VADDPS  Z14, Z9, Z9
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z14
+	VADDPS  Z14, Z3, Z3
+	VMOVUPS 64(DI), Z14
+	VADDPS  Z14, Z10, Z10
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z14
+	VADDPS  Z14, Z4, Z4
+	VMOVUPS 64(DI), Z14
+	VADDPS  Z14, Z11, Z11
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z14
+	VADDPS  Z14, Z5, Z5
+	VMOVUPS 64(DI), Z14
+	VADDPS  Z14, Z12, Z12
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z14
+	VADDPS  Z14, Z6, Z6
+	VMOVUPS 64(DI), Z14
+	VADDPS  Z14, Z13, Z13
+
+l20:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l21
+	VBROADCASTSS 24(SI), Z14
+	VMAXPS       Z14, Z0, Z0
+	VMAXPS       Z14, Z1, Z1
+	VMAXPS       Z14, Z2, Z2
+	VMAXPS       Z14, Z3, Z3
+	VMAXPS       Z14, Z4, Z4
+	VMAXPS       Z14, Z5, Z5
+	VMAXPS       Z14, Z6, Z6
+	VMAXPS       Z14, Z7, Z7
+	VMAXPS       Z14, Z8, Z8
+	VMAXPS       Z14, Z9, Z9
+	VMAXPS       Z14, Z10, Z10
+	VMAXPS       Z14, Z11, Z11
+	VMAXPS       Z14, Z12, Z12
+	VMAXPS       Z14, Z13, Z13
+
+l21:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l22
+	VBROADCASTSS 24(SI), Z14
+	VBROADCASTSS 28(SI), Z15
+	VMAXPS       Z0, Z14, Z16
+	VMINPS       Z16, Z15, Z0
+	VMAXPS       Z1, Z14, Z16
+	VMINPS       Z16, Z15, Z1
+	VMAXPS       Z2, Z14, Z16
+	VMINPS       Z16, Z15, Z2
+	VMAXPS       Z3, Z14, Z16
+	VMINPS       Z16, Z15, Z3
+	VMAXPS       Z4, Z14, Z16
+	VMINPS       Z16, Z15, Z4
+	VMAXPS       Z5, Z14, Z16
+	VMINPS       Z16, Z15, Z5
+	VMAXPS       Z6, Z14, Z16
+	VMINPS       Z16, Z15, Z6
+	VMAXPS       Z7, Z14, Z16
+	VMINPS       Z16, Z15, Z7
+	VMAXPS       Z8, Z14, Z16
+	VMINPS       Z16, Z15, Z8
+	VMAXPS       Z9, Z14, Z16
+	VMINPS       Z16, Z15, Z9
+	VMAXPS       Z10, Z14, Z16
+	VMINPS       Z16, Z15, Z10
+	VMAXPS       Z11, Z14, Z16
+	VMINPS       Z16, Z15, Z11
+	VMAXPS       Z12, Z14, Z16
+	VMINPS       Z16, Z15, Z12
+	VMAXPS       Z13, Z14, Z14
+	VMINPS       Z14, Z15, Z13
+
+l22:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l23
+	VBROADCASTSS 24(SI), Z14
+	VBROADCASTSS 28(SI), Z15
+	VBROADCASTSS 36(SI), Z16
+	VBROADCASTSS 16(SI), Z17
+	VBROADCASTSS 20(SI), Z18
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z0, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z0
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z1, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z1
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z2, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z2
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z3, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z3
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z4, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z4
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z5, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z5
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z6, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z6
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z7, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z7
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z8, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z8
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z9, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z9
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z10, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z10
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z11, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z11
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z12, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z12
+	VFMADD231PS  Z13, Z17, Z18
+	VMAXPS       Z18, Z14, Z14
+	VMINPS       Z14, Z15, Z15
+	VFMADD213PS  Z16, Z15, Z13
+
+l23:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l24
+	VBROADCASTSS 32(SI), Z14
+	VBROADCASTSS 36(SI), Z15
+	VFMADD213PS  Z15, Z14, Z0
+	VFMADD213PS  Z15, Z14, Z1
+	VFMADD213PS  Z15, Z14, Z2
+	VFMADD213PS  Z15, Z14, Z3
+	VFMADD213PS  Z15, Z14, Z4
+	VFMADD213PS  Z15, Z14, Z5
+	VFMADD213PS  Z15, Z14, Z6
+	VFMADD213PS  Z15, Z14, Z7
+	VFMADD213PS  Z15, Z14, Z8
+	VFMADD213PS  Z15, Z14, Z9
+	VFMADD213PS  Z15, Z14, Z10
+	VFMADD213PS  Z15, Z14, Z11
+	VFMADD213PS  Z15, Z14, Z12
+	VFMADD213PS  Z15, Z14, Z13
+
+l24:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z7, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z8, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z9, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z10, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z11, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z5, (DI)
+	VMOVUPS Z12, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z6, (DI)
+	VMOVUPS Z13, 64(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+128, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+7, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+7, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+7, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise27108AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise27108AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	LEAQ    64(CX), SI
+	VXORPS  Z8, Z8, Z8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Z8
+
+l4:
+	VMOVAPS Z8, Z9
+	VMOVAPS Z8, Z10
+	VMOVAPS Z8, Z11
+	VMOVAPS Z8, Z12
+	VMOVAPS Z8, Z13
+	VMOVAPS Z8, Z14
+	VMOVAPS Z8, Z15
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z16
+	VMOVUPS     64(R12), Z17
+	VMOVUPS     128(R12), Z18
+	VMOVUPS     192(R12), Z19
+	VMOVUPS     256(R12), Z20
+	VMOVUPS     320(R12), Z21
+	VMOVUPS     384(R12), Z22
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z23
+	VFMADD231PS Z16, Z23, Z0
+
+l7:
+	VMOVUPS     (R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z1
+	VFMADD231PS Z21, Z23, Z2
+	VFMADD231PS Z20, Z23, Z3
+	VFMADD231PS Z19, Z23, Z4
+	VFMADD231PS Z18, Z23, Z5
+	VFMADD231PS Z17, Z23, Z6
+	VFMADD231PS Z16, Z23, Z7
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Z23
+	VFMADD231PS Z17, Z23, Z0
+	VFMADD231PS Z16, Z23, Z1
+
+l8:
+	VMOVUPS     (R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z2
+	VFMADD231PS Z21, Z23, Z3
+	VFMADD231PS Z20, Z23, Z4
+	VFMADD231PS Z19, Z23, Z5
+	VFMADD231PS Z18, Z23, Z6
+	VFMADD231PS Z17, Z23, Z7
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l9
+	VMOVUPS     (R11), Z23
+	VFMADD231PS Z18, Z23, Z0
+	VFMADD231PS Z17, Z23, Z1
+	VFMADD231PS Z16, Z23, Z2
+
+l9:
+	VMOVUPS     (R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z3
+	VFMADD231PS Z21, Z23, Z4
+	VFMADD231PS Z20, Z23, Z5
+	VFMADD231PS Z19, Z23, Z6
+	VFMADD231PS Z18, Z23, Z7
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z23
+	VFMADD231PS Z19, Z23, Z0
+	VFMADD231PS Z18, Z23, Z1
+	VFMADD231PS Z17, Z23, Z2
+	VFMADD231PS Z16, Z23, Z3
+	VMOVUPS     (R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z4
+	VFMADD231PS Z21, Z23, Z5
+	VFMADD231PS Z20, Z23, Z6
+	VFMADD231PS Z19, Z23, Z7
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z23
+	VFMADD231PS Z20, Z23, Z0
+	VFMADD231PS Z19, Z23, Z1
+	VFMADD231PS Z18, Z23, Z2
+	VFMADD231PS Z17, Z23, Z3
+	VFMADD231PS Z16, Z23, Z4
+	CMPQ        R8, $+11
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z5
+	VFMADD231PS Z21, Z23, Z6
+	VFMADD231PS Z20, Z23, Z7
+
+l10:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z23
+	VFMADD231PS Z21, Z23, Z0
+	VFMADD231PS Z20, Z23, Z1
+	VFMADD231PS Z19, Z23, Z2
+	VFMADD231PS Z18, Z23, Z3
+	VFMADD231PS Z17, Z23, Z4
+	VFMADD231PS Z16, Z23, Z5
+	CMPQ        R8, $+12
+	JLE         l11
+	VMOVUPS     (R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z6
+	VFMADD231PS Z21, Z23, Z7
+
+l11:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z23
+	VFMADD231PS Z22, Z23, Z0
+	VFMADD231PS Z21, Z23, Z1
+	VFMADD231PS Z20, Z23, Z2
+	VFMADD231PS Z19, Z23, Z3
+	VFMADD231PS Z18, Z23, Z4
+	VFMADD231PS Z17, Z23, Z5
+	VFMADD231PS Z16, Z23, Z6
+	CMPQ        R8, $+13
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Z16
+	VFMADD231PS Z22, Z16, Z7
+
+l12:
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z16
+	VMOVUPS     64(R12), Z17
+	VMOVUPS     128(R12), Z18
+	VMOVUPS     192(R12), Z19
+	VMOVUPS     256(R12), Z20
+	VMOVUPS     320(R12), Z21
+	VMOVUPS     384(R12), Z22
+	CMPQ        SI, $+0
+	JLT         l13
+	VMOVUPS     64(R11), Z23
+	VFMADD231PS Z16, Z23, Z8
+
+l13:
+	VMOVUPS     64(R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z9
+	VFMADD231PS Z21, Z23, Z10
+	VFMADD231PS Z20, Z23, Z11
+	VFMADD231PS Z19, Z23, Z12
+	VFMADD231PS Z18, Z23, Z13
+	VFMADD231PS Z17, Z23, Z14
+	VFMADD231PS Z16, Z23, Z15
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l14
+	VMOVUPS     64(R11), Z23
+	VFMADD231PS Z17, Z23, Z8
+	VFMADD231PS Z16, Z23, Z9
+
+l14:
+	VMOVUPS     64(R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z10
+	VFMADD231PS Z21, Z23, Z11
+	VFMADD231PS Z20, Z23, Z12
+	VFMADD231PS Z19, Z23, Z13
+	VFMADD231PS Z18, Z23, Z14
+	VFMADD231PS Z17, Z23, Z15
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l15
+	VMOVUPS     64(R11), Z23
+	VFMADD231PS Z18, Z23, Z8
+	VFMADD231PS Z17, Z23, Z9
+	VFMADD231PS Z16, Z23, Z10
+
+l15:
+	VMOVUPS     64(R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z11
+	VFMADD231PS Z21, Z23, Z12
+	VFMADD231PS Z20, Z23, Z13
+	VFMADD231PS Z19, Z23, Z14
+	VFMADD231PS Z18, Z23, Z15
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z23
+	VFMADD231PS Z19, Z23, Z8
+	VFMADD231PS Z18, Z23, Z9
+	VFMADD231PS Z17, Z23, Z10
+	VFMADD231PS Z16, Z23, Z11
+	VMOVUPS     64(R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z12
+	VFMADD231PS Z21, Z23, Z13
+	VFMADD231PS Z20, Z23, Z14
+	VFMADD231PS Z19, Z23, Z15
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z23
+	VFMADD231PS Z20, Z23, Z8
+	VFMADD231PS Z19, Z23, Z9
+	VFMADD231PS Z18, Z23, Z10
+	VFMADD231PS Z17, Z23, Z11
+	VFMADD231PS Z16, Z23, Z12
+	CMPQ        R8, $+11
+	JLE         l16
+	VMOVUPS     64(R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z13
+	VFMADD231PS Z21, Z23, Z14
+	VFMADD231PS Z20, Z23, Z15
+
+l16:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z23
+	VFMADD231PS Z21, Z23, Z8
+	VFMADD231PS Z20, Z23, Z9
+	VFMADD231PS Z19, Z23, Z10
+	VFMADD231PS Z18, Z23, Z11
+	VFMADD231PS Z17, Z23, Z12
+	VFMADD231PS Z16, Z23, Z13
+	CMPQ        R8, $+12
+	JLE         l17
+	VMOVUPS     64(R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z14
+	VFMADD231PS Z21, Z23, Z15
+
+l17:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z23
+	VFMADD231PS Z22, Z23, Z8
+	VFMADD231PS Z21, Z23, Z9
+	VFMADD231PS Z20, Z23, Z10
+	VFMADD231PS Z19, Z23, Z11
+	VFMADD231PS Z18, Z23, Z12
+	VFMADD231PS Z17, Z23, Z13
+	VFMADD231PS Z16, Z23, Z14
+	CMPQ        R8, $+13
+	JLE         l18
+	VMOVUPS     64(R11)(BX*1), Z16
+	VFMADD231PS Z22, Z16, Z15
+
+l18:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R11
+	CMPQ       R11, $+0
+	JLE        l19
+	MOVQ       depthwiseArgs_nextX+0(R15), R11
+	MOVQ       depthwiseArgs_x+0(R15), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	ADDQ       $+144, R11
+	MOVQ       R11, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R11
+	MOVQ       depthwiseArgs_out+0(R15), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	ADDQ       $+144, R11
+	MOVQ       R11, depthwiseArgs_nextOut+0(R15)
+
+l19:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l20
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z16
+	VADDPS  Z16, Z0, Z0
+	VMOVUPS 64(DI), Z16
+	VADDPS  Z16, Z8, Z8
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z16
+	VADDPS  Z16, Z1, Z1
+	VMOVUPS 64(DI), Z16
+	VADDPS  Z16, Z9, Z9
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z16
+	VADDPS  Z16, Z2, Z2
+	VMOVUPS 64(DI), Z16
+	VADDPS  Z16, Z10, Z10
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z16
+	VADDPS  Z16, Z3, Z3
+	VMOVUPS 64(DI), Z16
+	VADDPS  Z16, Z11, Z11
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z16
+	VADDPS  Z16, Z4, Z4
+	VMOVUPS 64(DI), Z16
+	VADDPS  Z16, Z12, Z12
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z16
+	VADDPS  Z16, Z5, Z5
+	VMOVUPS 64(DI), Z16
+	VADDPS  Z16, Z13, Z13
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z16
+	VADDPS  Z16, Z6, Z6
+	VMOVUPS 64(DI), Z16
+	VADDPS  Z16, Z14, Z14
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z16
+	VADDPS  Z16, Z7, Z7
+	VMOVUPS 64(DI), Z16
+	VADDPS  Z16, Z15, Z15
+
+l20:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l21
+	VBROADCASTSS 24(SI), Z16
+	VMAXPS       Z16, Z0, Z0
+	VMAXPS       Z16, Z1, Z1
+	VMAXPS       Z16, Z2, Z2
+	VMAXPS       Z16, Z3, Z3
+	VMAXPS       Z16, Z4, Z4
+	VMAXPS       Z16, Z5, Z5
+	VMAXPS       Z16, Z6, Z6
+	VMAXPS       Z16, Z7, Z7
+	VMAXPS       Z16, Z8, Z8
+	VMAXPS       Z16, Z9, Z9
+	VMAXPS       Z16, Z10, Z10
+	VMAXPS       Z16, Z11, Z11
+	VMAXPS       Z16, Z12, Z12
+	VMAXPS       Z16, Z13, Z13
+	VMAXPS       Z16, Z14, Z14
+	VMAXPS       Z16, Z15, Z15
+
+l21:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l22
+	VBROADCASTSS 24(SI), Z16
+	VBROADCASTSS 28(SI), Z17
+	VMAXPS       Z0, Z16, Z18
+	VMINPS       Z18, Z17, Z0
+	VMAXPS       Z1, Z16, Z18
+	VMINPS       Z18, Z17, Z1
+	VMAXPS       Z2, Z16, Z18
+	VMINPS       Z18, Z17, Z2
+	VMAXPS       Z3, Z16, Z18
+	VMINPS       Z18, Z17, Z3
+	VMAXPS       Z4, Z16, Z18
+	VMINPS       Z18, Z17, Z4
+	VMAXPS       Z5, Z16, Z18
+	VMINPS       Z18, Z17, Z5
+	VMAXPS       Z6, Z16, Z18
+	VMINPS       Z18, Z17, Z6
+	VMAXPS       Z7, Z16, Z18
+	VMINPS       Z18, Z17, Z7
+	VMAXPS       Z8, Z16, Z18
+	VMINPS       Z18, Z17, Z8
+	VMAXPS       Z9, Z16, Z18
+	VMINPS       Z18, Z17, Z9
+	VMAXPS       Z10, Z16, Z18
+	VMINPS       Z18, Z17, Z10
+	VMAXPS       Z11, Z16, Z18
+	VMINPS       Z18, Z17, Z11
+	VMAXPS       Z12, Z16, Z18
+	VMINPS       Z18, Z17, Z12
+	VMAXPS       Z13, Z16, Z18
+	VMINPS       Z18, Z17, Z13
+	VMAXPS       Z14, Z16, Z18
+	VMINPS       Z18, Z17, Z14
+	VMAXPS       Z15, Z16, Z16
+	VMINPS       Z16, Z17, Z15
+
+l22:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l23
+	VBROADCASTSS 24(SI), Z16
+	VBROADCASTSS 28(SI), Z17
+	VBROADCASTSS 36(SI), Z18
+	VBROADCASTSS 16(SI), Z19
+	VBROADCASTSS 20(SI), Z20
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z0, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z0
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z1, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z1
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z2, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z2
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z3, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z3
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z4, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z4
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z5, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z5
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z6, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z6
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z7, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z7
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z8, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z8
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z9, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z9
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z10, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z10
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z11, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z11
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z12, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z12
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z13, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z13
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z14, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z14
+	VFMADD231PS  Z15, Z19, Z20
+	VMAXPS       Z20, Z16, Z16
+	VMINPS       Z16, Z17, Z17
+	VFMADD213PS  Z18, Z17, Z15
+
+l23:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l24
+	VBROADCASTSS 32(SI), Z16
+	VBROADCASTSS 36(SI), Z17
+	VFMADD213PS  Z17, Z16, Z0
+	VFMADD213PS  Z17, Z16, Z1
+	VFMADD213PS  Z17, Z16, Z2
+	VFMADD213PS  Z17, Z16, Z3
+	VFMADD213PS  Z17, Z16, Z4
+	VFMADD213PS  Z17, Z16, Z5
+	VFMADD213PS  Z17, Z16, Z6
+	VFMADD213PS  Z17, Z16, Z7
+	VFMADD213PS  Z17, Z16, Z8
+	VFMADD213PS  Z17, Z16, Z9
+	VFMADD213PS  Z17, Z16, Z10
+	VFMADD213PS  Z17, Z16, Z11
+	VFMADD213PS  Z17, Z16, Z12
+	VFMADD213PS  Z17, Z16, Z13
+	VFMADD213PS  Z17, Z16, Z14
+	VFMADD213PS  Z17, Z16, Z15
+
+l24:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z8, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z9, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z10, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z11, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z12, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z5, (DI)
+	VMOVUPS Z13, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z6, (DI)
+	VMOVUPS Z14, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z7, (DI)
+	VMOVUPS Z15, 64(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+128, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
 	ADDQ    $+8, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+8, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+8, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise27109AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise27109AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	LEAQ    64(DX), DI
+	VXORPS  Z9, Z9, Z9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(DI*1), Z9
+
+l4:
+	VMOVAPS Z9, Z10
+	VMOVAPS Z9, Z11
+	VMOVAPS Z9, Z12
+	VMOVAPS Z9, Z13
+	VMOVAPS Z9, Z14
+	VMOVAPS Z9, Z15
+	VMOVAPS Z9, Z16
+	VMOVAPS Z9, Z17
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z18
+	VMOVUPS     64(R13), Z19
+	VMOVUPS     128(R13), Z20
+	VMOVUPS     192(R13), Z21
+	VMOVUPS     256(R13), Z22
+	VMOVUPS     320(R13), Z23
+	VMOVUPS     384(R13), Z24
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Z25
+	VFMADD231PS Z18, Z25, Z0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z1
+	VFMADD231PS Z23, Z25, Z2
+	VFMADD231PS Z22, Z25, Z3
+	VFMADD231PS Z21, Z25, Z4
+	VFMADD231PS Z20, Z25, Z5
+	VFMADD231PS Z19, Z25, Z6
+	VFMADD231PS Z18, Z25, Z7
+	CMPQ        R9, $+14
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Z25
+	VFMADD231PS Z24, Z25, Z8
+
+l8:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l9
+	VMOVUPS     (R12), Z25
+	VFMADD231PS Z19, Z25, Z0
+	VFMADD231PS Z18, Z25, Z1
+
+l9:
+	VMOVUPS     (R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z2
+	VFMADD231PS Z23, Z25, Z3
+	VFMADD231PS Z22, Z25, Z4
+	VFMADD231PS Z21, Z25, Z5
+	VFMADD231PS Z20, Z25, Z6
+	VFMADD231PS Z19, Z25, Z7
+	VFMADD231PS Z18, Z25, Z8
+	ADDQ        AX, R12
+	CMPQ        DI, $-2
+	JLT         l10
+	VMOVUPS     (R12), Z25
+	VFMADD231PS Z20, Z25, Z0
+	VFMADD231PS Z19, Z25, Z1
+	VFMADD231PS Z18, Z25, Z2
+
+l10:
+	VMOVUPS     (R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z3
+	VFMADD231PS Z23, Z25, Z4
+	VFMADD231PS Z22, Z25, Z5
+	VFMADD231PS Z21, Z25, Z6
+	VFMADD231PS Z20, Z25, Z7
+	VFMADD231PS Z19, Z25, Z8
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z25
+	VFMADD231PS Z21, Z25, Z0
+	VFMADD231PS Z20, Z25, Z1
+	VFMADD231PS Z19, Z25, Z2
+	VFMADD231PS Z18, Z25, Z3
+	VMOVUPS     (R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z4
+	VFMADD231PS Z23, Z25, Z5
+	VFMADD231PS Z22, Z25, Z6
+	VFMADD231PS Z21, Z25, Z7
+	VFMADD231PS Z20, Z25, Z8
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z25
+	VFMADD231PS Z22, Z25, Z0
+	VFMADD231PS Z21, Z25, Z1
+	VFMADD231PS Z20, Z25, Z2
+	VFMADD231PS Z19, Z25, Z3
+	VFMADD231PS Z18, Z25, Z4
+	VMOVUPS     (R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z5
+	VFMADD231PS Z23, Z25, Z6
+	VFMADD231PS Z22, Z25, Z7
+	VFMADD231PS Z21, Z25, Z8
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z25
+	VFMADD231PS Z23, Z25, Z0
+	VFMADD231PS Z22, Z25, Z1
+	VFMADD231PS Z21, Z25, Z2
+	VFMADD231PS Z20, Z25, Z3
+	VFMADD231PS Z19, Z25, Z4
+	VFMADD231PS Z18, Z25, Z5
+	CMPQ        R9, $+12
+	JLE         l11
+	VMOVUPS     (R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z6
+	VFMADD231PS Z23, Z25, Z7
+	VFMADD231PS Z22, Z25, Z8
+
+l11:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z25
+	VFMADD231PS Z24, Z25, Z0
+	VFMADD231PS Z23, Z25, Z1
+	VFMADD231PS Z22, Z25, Z2
+	VFMADD231PS Z21, Z25, Z3
+	VFMADD231PS Z20, Z25, Z4
+	VFMADD231PS Z19, Z25, Z5
+	VFMADD231PS Z18, Z25, Z6
+	CMPQ        R9, $+13
+	JLE         l12
+	VMOVUPS     (R12)(BX*1), Z18
+	VFMADD231PS Z24, Z18, Z7
+	VFMADD231PS Z23, Z18, Z8
+
+l12:
+	ADDQ        AX, R12
+	SUBQ        BX, R12
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z18
+	VMOVUPS     64(R13), Z19
+	VMOVUPS     128(R13), Z20
+	VMOVUPS     192(R13), Z21
+	VMOVUPS     256(R13), Z22
+	VMOVUPS     320(R13), Z23
+	VMOVUPS     384(R13), Z24
+	CMPQ        DI, $+0
+	JLT         l13
+	VMOVUPS     64(R12), Z25
+	VFMADD231PS Z18, Z25, Z9
+
+l13:
+	VMOVUPS     64(R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z10
+	VFMADD231PS Z23, Z25, Z11
+	VFMADD231PS Z22, Z25, Z12
+	VFMADD231PS Z21, Z25, Z13
+	VFMADD231PS Z20, Z25, Z14
+	VFMADD231PS Z19, Z25, Z15
+	VFMADD231PS Z18, Z25, Z16
+	CMPQ        R9, $+14
+	JLE         l14
+	VMOVUPS     64(R12)(CX*1), Z25
+	VFMADD231PS Z24, Z25, Z17
+
+l14:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l15
+	VMOVUPS     64(R12), Z25
+	VFMADD231PS Z19, Z25, Z9
+	VFMADD231PS Z18, Z25, Z10
+
+l15:
+	VMOVUPS     64(R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z11
+	VFMADD231PS Z23, Z25, Z12
+	VFMADD231PS Z22, Z25, Z13
+	VFMADD231PS Z21, Z25, Z14
+	VFMADD231PS Z20, Z25, Z15
+	VFMADD231PS Z19, Z25, Z16
+	VFMADD231PS Z18, Z25, Z17
+	ADDQ        AX, R12
+	CMPQ        DI, $-2
+	JLT         l16
+	VMOVUPS     64(R12), Z25
+	VFMADD231PS Z20, Z25, Z9
+	VFMADD231PS Z19, Z25, Z10
+	VFMADD231PS Z18, Z25, Z11
+
+l16:
+	VMOVUPS     64(R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z12
+	VFMADD231PS Z23, Z25, Z13
+	VFMADD231PS Z22, Z25, Z14
+	VFMADD231PS Z21, Z25, Z15
+	VFMADD231PS Z20, Z25, Z16
+	VFMADD231PS Z19, Z25, Z17
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z25
+	VFMADD231PS Z21, Z25, Z9
+	VFMADD231PS Z20, Z25, Z10
+	VFMADD231PS Z19, Z25, Z11
+	VFMADD231PS Z18, Z25, Z12
+	VMOVUPS     64(R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z13
+	VFMADD231PS Z23, Z25, Z14
+	VFMADD231PS Z22, Z25, Z15
+	VFMADD231PS Z21, Z25, Z16
+	VFMADD231PS Z20, Z25, Z17
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z25
+	VFMADD231PS Z22, Z25, Z9
+	VFMADD231PS Z21, Z25, Z10
+	VFMADD231PS Z20, Z25, Z11
+	VFMADD231PS Z19, Z25, Z12
+	VFMADD231PS Z18, Z25, Z13
+	VMOVUPS     64(R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z14
+	VFMADD231PS Z23, Z25, Z15
+	VFMADD231PS Z22, Z25, Z16
+	VFMADD231PS Z21, Z25, Z17
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z25
+	VFMADD231PS Z23, Z25, Z9
+	VFMADD231PS Z22, Z25, Z10
+	VFMADD231PS Z21, Z25, Z11
+	VFMADD231PS Z20, Z25, Z12
+	VFMADD231PS Z19, Z25, Z13
+	VFMADD231PS Z18, Z25, Z14
+	CMPQ        R9, $+12
+	JLE         l17
+	VMOVUPS     64(R12)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z15
+	VFMADD231PS Z23, Z25, Z16
+	VFMADD231PS Z22, Z25, Z17
+
+l17:
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z25
+	VFMADD231PS Z24, Z25, Z9
+	VFMADD231PS Z23, Z25, Z10
+	VFMADD231PS Z22, Z25, Z11
+	VFMADD231PS Z21, Z25, Z12
+	VFMADD231PS Z20, Z25, Z13
+	VFMADD231PS Z19, Z25, Z14
+	VFMADD231PS Z18, Z25, Z15
+	CMPQ        R9, $+13
+	JLE         l18
+	VMOVUPS     64(R12)(BX*1), Z18
+	VFMADD231PS Z24, Z18, Z16
+	VFMADD231PS Z23, Z18, Z17
+
+l18:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	CMPQ       R12, $+0
+	JLE        l19
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	MOVQ       depthwiseArgs_x+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	ADDQ       $+164, R12
+	MOVQ       R12, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R12
+	MOVQ       depthwiseArgs_out+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	ADDQ       $+164, R12
+	MOVQ       R12, depthwiseArgs_nextOut+0(R15)
+
+l19:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l20
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Z18
+	VADDPS  Z18, Z0, Z0
+	VMOVUPS 64(R8), Z18
+	VADDPS  Z18, Z9, Z9
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z18
+	VADDPS  Z18, Z1, Z1
+	VMOVUPS 64(R8), Z18
+	VADDPS  Z18, Z10, Z10
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z18
+	VADDPS  Z18, Z2, Z2
+	VMOVUPS 64(R8), Z18
+	VADDPS  Z18, Z11, Z11
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z18
+	VADDPS  Z18, Z3, Z3
+	VMOVUPS 64(R8), Z18
+	VADDPS  Z18, Z12, Z12
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z18
+	VADDPS  Z18, Z4, Z4
+	VMOVUPS 64(R8), Z18
+	VADDPS  Z18, Z13, Z13
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z18
+	VADDPS  Z18, Z5, Z5
+	VMOVUPS 64(R8), Z18
+	VADDPS  Z18, Z14, Z14
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z18
+	VADDPS  Z18, Z6, Z6
+	VMOVUPS 64(R8), Z18
+	VADDPS  Z18, Z15, Z15
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z18
+	VADDPS  Z18, Z7, Z7
+	VMOVUPS 64(R8), Z18
+	VADDPS  Z18, Z16, Z16
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z18
+	VADDPS  Z18, Z8, Z8
+	VMOVUPS 64(R8), Z18
+	VADDPS  Z18, Z17, Z17
+
+l20:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l21
+	VBROADCASTSS 24(DI), Z18
+	VMAXPS       Z18, Z0, Z0
+	VMAXPS       Z18, Z1, Z1
+	VMAXPS       Z18, Z2, Z2
+	VMAXPS       Z18, Z3, Z3
+	VMAXPS       Z18, Z4, Z4
+	VMAXPS       Z18, Z5, Z5
+	VMAXPS       Z18, Z6, Z6
+	VMAXPS       Z18, Z7, Z7
+	VMAXPS       Z18, Z8, Z8
+	VMAXPS       Z18, Z9, Z9
+	VMAXPS       Z18, Z10, Z10
+	VMAXPS       Z18, Z11, Z11
+	VMAXPS       Z18, Z12, Z12
+	VMAXPS       Z18, Z13, Z13
+	VMAXPS       Z18, Z14, Z14
+	VMAXPS       Z18, Z15, Z15
+	VMAXPS       Z18, Z16, Z16
+	VMAXPS       Z18, Z17, Z17
+
+l21:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l22
+	VBROADCASTSS 24(DI), Z18
+	VBROADCASTSS 28(DI), Z19
+	VMAXPS       Z0, Z18, Z20
+	VMINPS       Z20, Z19, Z0
+	VMAXPS       Z1, Z18, Z20
+	VMINPS       Z20, Z19, Z1
+	VMAXPS       Z2, Z18, Z20
+	VMINPS       Z20, Z19, Z2
+	VMAXPS       Z3, Z18, Z20
+	VMINPS       Z20, Z19, Z3
+	VMAXPS       Z4, Z18, Z20
+	VMINPS       Z20, Z19, Z4
+	VMAXPS       Z5, Z18, Z20
+	VMINPS       Z20, Z19, Z5
+	VMAXPS       Z6, Z18, Z20
+	VMINPS       Z20, Z19, Z6
+	VMAXPS       Z7, Z18, Z20
+	VMINPS       Z20, Z19, Z7
+	VMAXPS       Z8, Z18, Z20
+	VMINPS       Z20, Z19, Z8
+	VMAXPS       Z9, Z18, Z20
+	VMINPS       Z20, Z19, Z9
+	VMAXPS       Z10, Z18, Z20
+	VMINPS       Z20, Z19, Z10
+	VMAXPS       Z11, Z18, Z20
+	VMINPS       Z20, Z19, Z11
+	VMAXPS       Z12, Z18, Z20
+	VMINPS       Z20, Z19, Z12
+	VMAXPS       Z13, Z18, Z20
+	VMINPS       Z20, Z19, Z13
+	VMAXPS       Z14, Z18, Z20
+	VMINPS       Z20, Z19, Z14
+	VMAXPS       Z15, Z18, Z20
+	VMINPS       Z20, Z19, Z15
+	VMAXPS       Z16, Z18, Z20
+	VMINPS       Z20, Z19, Z16
+	VMAXPS       Z17, Z18, Z18
+	VMINPS       Z18, Z19, Z17
+
+l22:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l23
+	VBROADCASTSS 24(DI), Z18
+	VBROADCASTSS 28(DI), Z19
+	VBROADCASTSS 36(DI), Z20
+	VBROADCASTSS 16(DI), Z21
+	VBROADCASTSS 20(DI), Z22
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z0, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z0
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z1, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z1
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z2, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z2
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z3, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z3
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z4, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z4
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z5, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z5
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z6, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z6
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z7, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z7
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z8, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z8
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z9, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z9
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z10, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z10
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z11, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z11
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z12, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z12
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z13, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z13
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z14, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z14
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z15, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z15
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z16, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z16
+	VFMADD231PS  Z17, Z21, Z22
+	VMAXPS       Z22, Z18, Z18
+	VMINPS       Z18, Z19, Z19
+	VFMADD213PS  Z20, Z19, Z17
+
+l23:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l24
+	VBROADCASTSS 32(DI), Z18
+	VBROADCASTSS 36(DI), Z19
+	VFMADD213PS  Z19, Z18, Z0
+	VFMADD213PS  Z19, Z18, Z1
+	VFMADD213PS  Z19, Z18, Z2
+	VFMADD213PS  Z19, Z18, Z3
+	VFMADD213PS  Z19, Z18, Z4
+	VFMADD213PS  Z19, Z18, Z5
+	VFMADD213PS  Z19, Z18, Z6
+	VFMADD213PS  Z19, Z18, Z7
+	VFMADD213PS  Z19, Z18, Z8
+	VFMADD213PS  Z19, Z18, Z9
+	VFMADD213PS  Z19, Z18, Z10
+	VFMADD213PS  Z19, Z18, Z11
+	VFMADD213PS  Z19, Z18, Z12
+	VFMADD213PS  Z19, Z18, Z13
+	VFMADD213PS  Z19, Z18, Z14
+	VFMADD213PS  Z19, Z18, Z15
+	VFMADD213PS  Z19, Z18, Z16
+	VFMADD213PS  Z19, Z18, Z17
+
+l24:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z9, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z10, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z11, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z12, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z13, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z5, (R8)
+	VMOVUPS Z14, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z15, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z7, (R8)
+	VMOVUPS Z16, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z17, 64(R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+128, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+9, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+9, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+9, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise27110AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise27110AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	LEAQ    64(DX), DI
+	VXORPS  Z10, Z10, Z10
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(DI*1), Z10
+
+l4:
+	VMOVAPS Z10, Z11
+	VMOVAPS Z10, Z12
+	VMOVAPS Z10, Z13
+	VMOVAPS Z10, Z14
+	VMOVAPS Z10, Z15
+	VMOVAPS Z10, Z16
+	VMOVAPS Z10, Z17
+	VMOVAPS Z10, Z18
+	VMOVAPS Z10, Z19
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    depthwiseArgs_from+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R10), R12
+	ADDQ        R8, R12
+	MOVQ        8(R10), R13
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Z20
+	VMOVUPS     64(R13), Z21
+	VMOVUPS     128(R13), Z22
+	VMOVUPS     192(R13), Z23
+	VMOVUPS     256(R13), Z24
+	VMOVUPS     320(R13), Z25
+	VMOVUPS     384(R13), Z26
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Z27
+	VFMADD231PS Z20, Z27, Z0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z1
+	VFMADD231PS Z25, Z27, Z2
+	VFMADD231PS Z24, Z27, Z3
+	VFMADD231PS Z23, Z27, Z4
+	VFMADD231PS Z22, Z27, Z5
+	VFMADD231PS Z21, Z27, Z6
+	VFMADD231PS Z20, Z27, Z7
+	CMPQ        R9, $+14
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Z27
+	VFMADD231PS Z26, Z27, Z8
+	VFMADD231PS Z25, Z27, Z9
+
+l8:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l9
+	VMOVUPS     (R12), Z27
+	VFMADD231PS Z21, Z27, Z0
+	VFMADD231PS Z20, Z27, Z1
+
+l9:
+	VMOVUPS     (R12)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z2
+	VFMADD231PS Z25, Z27, Z3
+	VFMADD231PS Z24, Z27, Z4
+	VFMADD231PS Z23, Z27, Z5
+	VFMADD231PS Z22, Z27, Z6
+	VFMADD231PS Z21, Z27, Z7
+	VFMADD231PS Z20, Z27, Z8
+	CMPQ        R9, $+15
+	JLE         l10
+	VMOVUPS     (R12)(CX*1), Z27
+	VFMADD231PS Z26, Z27, Z9
+
+l10:
+	ADDQ        AX, R12
+	CMPQ        DI, $-2
+	JLT         l11
+	VMOVUPS     (R12), Z27
+	VFMADD231PS Z22, Z27, Z0
+	VFMADD231PS Z21, Z27, Z1
+	VFMADD231PS Z20, Z27, Z2
+
+l11:
+	VMOVUPS     (R12)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z3
+	VFMADD231PS Z25, Z27, Z4
+	VFMADD231PS Z24, Z27, Z5
+	VFMADD231PS Z23, Z27, Z6
+	VFMADD231PS Z22, Z27, Z7
+	VFMADD231PS Z21, Z27, Z8
+	VFMADD231PS Z20, Z27, Z9
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z27
+	VFMADD231PS Z23, Z27, Z0
+	VFMADD231PS Z22, Z27, Z1
+	VFMADD231PS Z21, Z27, Z2
+	VFMADD231PS Z20, Z27, Z3
+	VMOVUPS     (R12)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z4
+	VFMADD231PS Z25, Z27, Z5
+	VFMADD231PS Z24, Z27, Z6
+	VFMADD231PS Z23, Z27, Z7
+	VFMADD231PS Z22, Z27, Z8
+	VFMADD231PS Z21, Z27, Z9
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z27
+	VFMADD231PS Z24, Z27, Z0
+	VFMADD231PS Z23, Z27, Z1
+	VFMADD231PS Z22, Z27, Z2
+	VFMADD231PS Z21, Z27, Z3
+	VFMADD231PS Z20, Z27, Z4
+	VMOVUPS     (R12)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z5
+	VFMADD231PS Z25, Z27, Z6
+	VFMADD231PS Z24, Z27, Z7
+	VFMADD231PS Z23, Z27, Z8
+	VFMADD231PS Z22, Z27, Z9
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z27
+	VFMADD231PS Z25, Z27, Z0
+	VFMADD231PS Z24, Z27, Z1
+	VFMADD231PS Z23, Z27, Z2
+	VFMADD231PS Z22, Z27, Z3
+	VFMADD231PS Z21, Z27, Z4
+	VFMADD231PS Z20, Z27, Z5
+	VMOVUPS     (R12)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z6
+	VFMADD231PS Z25, Z27, Z7
+	VFMADD231PS Z24, Z27, Z8
+	VFMADD231PS Z23, Z27, Z9
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z27
+	VFMADD231PS Z26, Z27, Z0
+	VFMADD231PS Z25, Z27, Z1
+	VFMADD231PS Z24, Z27, Z2
+	VFMADD231PS Z23, Z27, Z3
+	VFMADD231PS Z22, Z27, Z4
+	VFMADD231PS Z21, Z27, Z5
+	VFMADD231PS Z20, Z27, Z6
+	CMPQ        R9, $+13
+	JLE         l12
+	VMOVUPS     (R12)(BX*1), Z20
+	VFMADD231PS Z26, Z20, Z7
+	VFMADD231PS Z25, Z20, Z8
+	VFMADD231PS Z24, Z20, Z9
+
+l12:
+	ADDQ        AX, R12
+	SUBQ        BX, R12
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z20
+	VMOVUPS     64(R13), Z21
+	VMOVUPS     128(R13), Z22
+	VMOVUPS     192(R13), Z23
+	VMOVUPS     256(R13), Z24
+	VMOVUPS     320(R13), Z25
+	VMOVUPS     384(R13), Z26
+	CMPQ        DI, $+0
+	JLT         l13
+	VMOVUPS     64(R12), Z27
+	VFMADD231PS Z20, Z27, Z10
+
+l13:
+	VMOVUPS     64(R12)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z11
+	VFMADD231PS Z25, Z27, Z12
+	VFMADD231PS Z24, Z27, Z13
+	VFMADD231PS Z23, Z27, Z14
+	VFMADD231PS Z22, Z27, Z15
+	VFMADD231PS Z21, Z27, Z16
+	VFMADD231PS Z20, Z27, Z17
+	CMPQ        R9, $+14
+	JLE         l14
+	VMOVUPS     64(R12)(CX*1), Z27
+	VFMADD231PS Z26, Z27, Z18
+	VFMADD231PS Z25, Z27, Z19
+
+l14:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l15
+	VMOVUPS     64(R12), Z27
+	VFMADD231PS Z21, Z27, Z10
+	VFMADD231PS Z20, Z27, Z11
+
+l15:
+	VMOVUPS     64(R12)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z12
+	VFMADD231PS Z25, Z27, Z13
+	VFMADD231PS Z24, Z27, Z14
+	VFMADD231PS Z23, Z27, Z15
+	VFMADD231PS Z22, Z27, Z16
+	VFMADD231PS Z21, Z27, Z17
+	VFMADD231PS Z20, Z27, Z18
+	CMPQ        R9, $+15
+	JLE         l16
+	VMOVUPS     64(R12)(CX*1), Z27
+	VFMADD231PS Z26, Z27, Z19
+
+l16:
+	ADDQ        AX, R12
+	CMPQ        DI, $-2
+	JLT         l17
+	VMOVUPS     64(R12), Z27
+	VFMADD231PS Z22, Z27, Z10
+	VFMADD231PS Z21, Z27, Z11
+	VFMADD231PS Z20, Z27, Z12
+
+l17:
+	VMOVUPS     64(R12)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z13
+	VFMADD231PS Z25, Z27, Z14
+	VFMADD231PS Z24, Z27, Z15
+	VFMADD231PS Z23, Z27, Z16
+	VFMADD231PS Z22, Z27, Z17
+	VFMADD231PS Z21, Z27, Z18
+	VFMADD231PS Z20, Z27, Z19
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z27
+	VFMADD231PS Z23, Z27, Z10
+	VFMADD231PS Z22, Z27, Z11
+	VFMADD231PS Z21, Z27, Z12
+	VFMADD231PS Z20, Z27, Z13
+	VMOVUPS     64(R12)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z14
+	VFMADD231PS Z25, Z27, Z15
+	VFMADD231PS Z24, Z27, Z16
+	VFMADD231PS Z23, Z27, Z17
+	VFMADD231PS Z22, Z27, Z18
+	VFMADD231PS Z21, Z27, Z19
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z27
+	VFMADD231PS Z24, Z27, Z10
+	VFMADD231PS Z23, Z27, Z11
+	VFMADD231PS Z22, Z27, Z12
+	VFMADD231PS Z21, Z27, Z13
+	VFMADD231PS Z20, Z27, Z14
+	VMOVUPS     64(R12)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z15
+	VFMADD231PS Z25, Z27, Z16
+	VFMADD231PS Z24, Z27, Z17
+	VFMADD231PS Z23, Z27, Z18
+	VFMADD231PS Z22, Z27, Z19
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z27
+	VFMADD231PS Z25, Z27, Z10
+	VFMADD231PS Z24, Z27, Z11
+	VFMADD231PS Z23, Z27, Z12
+	VFMADD231PS Z22, Z27, Z13
+	VFMADD231PS Z21, Z27, Z14
+	VFMADD231PS Z20, Z27, Z15
+	VMOVUPS     64(R12)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z16
+	VFMADD231PS Z25, Z27, Z17
+	VFMADD231PS Z24, Z27, Z18
+	VFMADD231PS Z23, Z27, Z19
+	ADDQ        AX, R12
+	VMOVUPS     64(R12), Z27
+	VFMADD231PS Z26, Z27, Z10
+	VFMADD231PS Z25, Z27, Z11
+	VFMADD231PS Z24, Z27, Z12
+	VFMADD231PS Z23, Z27, Z13
+	VFMADD231PS Z22, Z27, Z14
+	VFMADD231PS Z21, Z27, Z15
+	VFMADD231PS Z20, Z27, Z16
+	CMPQ        R9, $+13
+	JLE         l18
+	VMOVUPS     64(R12)(BX*1), Z20
+	VFMADD231PS Z26, Z20, Z17
+	VFMADD231PS Z25, Z20, Z18
+	VFMADD231PS Z24, Z20, Z19
+
+l18:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	CMPQ       R12, $+0
+	JLE        l19
+	MOVQ       depthwiseArgs_nextX+0(R15), R12
+	MOVQ       depthwiseArgs_x+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	ADDQ       $+180, R12
+	MOVQ       R12, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R12
+	MOVQ       depthwiseArgs_out+0(R15), R13
+	ADDQ       R12, R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	ADDQ       $+180, R12
+	MOVQ       R12, depthwiseArgs_nextOut+0(R15)
+
+l19:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l20
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8), Z20
+	VADDPS  Z20, Z0, Z0
+	VMOVUPS 64(R8), Z20
+	VADDPS  Z20, Z10, Z10
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z20
+	VADDPS  Z20, Z1, Z1
+	VMOVUPS 64(R8), Z20
+	VADDPS  Z20, Z11, Z11
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z20
+	VADDPS  Z20, Z2, Z2
+	VMOVUPS 64(R8), Z20
+	VADDPS  Z20, Z12, Z12
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z20
+	VADDPS  Z20, Z3, Z3
+	VMOVUPS 64(R8), Z20
+	VADDPS  Z20, Z13, Z13
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z20
+	VADDPS  Z20, Z4, Z4
+	VMOVUPS 64(R8), Z20
+	VADDPS  Z20, Z14, Z14
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z20
+	VADDPS  Z20, Z5, Z5
+	VMOVUPS 64(R8), Z20
+	VADDPS  Z20, Z15, Z15
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z20
+	VADDPS  Z20, Z6, Z6
+	VMOVUPS 64(R8), Z20
+	VADDPS  Z20, Z16, Z16
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z20
+	VADDPS  Z20, Z7, Z7
+	VMOVUPS 64(R8), Z20
+	VADDPS  Z20, Z17, Z17
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z20
+	VADDPS  Z20, Z8, Z8
+	VMOVUPS 64(R8), Z20
+	VADDPS  Z20, Z18, Z18
+	ADDQ    DI, R8
+	VMOVUPS (R8), Z20
+	VADDPS  Z20, Z9, Z9
+	VMOVUPS 64(R8), Z20
+	VADDPS  Z20, Z19, Z19
+
+l20:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l21
+	VBROADCASTSS 24(DI), Z20
+	VMAXPS       Z20, Z0, Z0
+	VMAXPS       Z20, Z1, Z1
+	VMAXPS       Z20, Z2, Z2
+	VMAXPS       Z20, Z3, Z3
+	VMAXPS       Z20, Z4, Z4
+	VMAXPS       Z20, Z5, Z5
+	VMAXPS       Z20, Z6, Z6
+	VMAXPS       Z20, Z7, Z7
+	VMAXPS       Z20, Z8, Z8
+	VMAXPS       Z20, Z9, Z9
+	VMAXPS       Z20, Z10, Z10
+	VMAXPS       Z20, Z11, Z11
+	VMAXPS       Z20, Z12, Z12
+	VMAXPS       Z20, Z13, Z13
+	VMAXPS       Z20, Z14, Z14
+	VMAXPS       Z20, Z15, Z15
+	VMAXPS       Z20, Z16, Z16
+	VMAXPS       Z20, Z17, Z17
+	VMAXPS       Z20, Z18, Z18
+	VMAXPS       Z20, Z19, Z19
+
+l21:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l22
+	VBROADCASTSS 24(DI), Z20
+	VBROADCASTSS 28(DI), Z21
+	VMAXPS       Z0, Z20, Z22
+	VMINPS       Z22, Z21, Z0
+	VMAXPS       Z1, Z20, Z22
+	VMINPS       Z22, Z21, Z1
+	VMAXPS       Z2, Z20, Z22
+	VMINPS       Z22, Z21, Z2
+	VMAXPS       Z3, Z20, Z22
+	VMINPS       Z22, Z21, Z3
+	VMAXPS       Z4, Z20, Z22
+	VMINPS       Z22, Z21, Z4
+	VMAXPS       Z5, Z20, Z22
+	VMINPS       Z22, Z21, Z5
+	VMAXPS       Z6, Z20, Z22
+	VMINPS       Z22, Z21, Z6
+	VMAXPS       Z7, Z20, Z22
+	VMINPS       Z22, Z21, Z7
+	VMAXPS       Z8, Z20, Z22
+	VMINPS       Z22, Z21, Z8
+	VMAXPS       Z9, Z20, Z22
+	VMINPS       Z22, Z21, Z9
+	VMAXPS       Z10, Z20, Z22
+	VMINPS       Z22, Z21, Z10
+	VMAXPS       Z11, Z20, Z22
+	VMINPS       Z22, Z21, Z11
+	VMAXPS       Z12, Z20, Z22
+	VMINPS       Z22, Z21, Z12
+	VMAXPS       Z13, Z20, Z22
+	VMINPS       Z22, Z21, Z13
+	VMAXPS       Z14, Z20, Z22
+	VMINPS       Z22, Z21, Z14
+	VMAXPS       Z15, Z20, Z22
+	VMINPS       Z22, Z21, Z15
+	VMAXPS       Z16, Z20, Z22
+	VMINPS       Z22, Z21, Z16
+	VMAXPS       Z17, Z20, Z22
+	VMINPS       Z22, Z21, Z17
+	VMAXPS       Z18, Z20, Z22
+	VMINPS       Z22, Z21, Z18
+	VMAXPS       Z19, Z20, Z20
+	VMINPS       Z20, Z21, Z19
+
+l22:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l23
+	VBROADCASTSS 24(DI), Z20
+	VBROADCASTSS 28(DI), Z21
+	VBROADCASTSS 36(DI), Z22
+	VBROADCASTSS 16(DI), Z23
+	VBROADCASTSS 20(DI), Z24
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z0, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z0
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z1, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z1
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z2, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z2
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z3, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z3
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z4, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z4
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z5, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z5
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z6, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z6
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z7, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z7
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z8, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z8
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z9, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z9
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z10, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z10
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z11, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z11
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z12, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z12
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z13, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z13
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z14, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z14
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z15, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z15
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z16, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z16
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z17, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z17
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z18, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z18
+	VFMADD231PS  Z19, Z23, Z24
+	VMAXPS       Z24, Z20, Z20
+	VMINPS       Z20, Z21, Z21
+	VFMADD213PS  Z22, Z21, Z19
+
+l23:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l24
+	VBROADCASTSS 32(DI), Z20
+	VBROADCASTSS 36(DI), Z21
+	VFMADD213PS  Z21, Z20, Z0
+	VFMADD213PS  Z21, Z20, Z1
+	VFMADD213PS  Z21, Z20, Z2
+	VFMADD213PS  Z21, Z20, Z3
+	VFMADD213PS  Z21, Z20, Z4
+	VFMADD213PS  Z21, Z20, Z5
+	VFMADD213PS  Z21, Z20, Z6
+	VFMADD213PS  Z21, Z20, Z7
+	VFMADD213PS  Z21, Z20, Z8
+	VFMADD213PS  Z21, Z20, Z9
+	VFMADD213PS  Z21, Z20, Z10
+	VFMADD213PS  Z21, Z20, Z11
+	VFMADD213PS  Z21, Z20, Z12
+	VFMADD213PS  Z21, Z20, Z13
+	VFMADD213PS  Z21, Z20, Z14
+	VFMADD213PS  Z21, Z20, Z15
+	VFMADD213PS  Z21, Z20, Z16
+	VFMADD213PS  Z21, Z20, Z17
+	VFMADD213PS  Z21, Z20, Z18
+	VFMADD213PS  Z21, Z20, Z19
+
+l24:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
+	MOVQ    depthwiseArgs_to+0(R15), R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z10, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z11, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z12, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z13, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z14, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z5, (R8)
+	VMOVUPS Z15, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z16, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z7, (R8)
+	VMOVUPS Z17, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z18, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z9, (R8)
+	VMOVUPS Z19, 64(R8)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	ADDQ    DI, SI
+	ADDQ    $+128, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+10, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+10, AX, DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	IMUL3Q  $+10, DX, DX
+	MOVQ    depthwiseArgs_to+0(R15), SI
+	ADDQ    DX, SI
+	MOVQ    SI, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise19101AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise19101AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+9, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, BX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), CX
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), DX
+	ADDQ $-64, DX
+	CMPQ BX, DX
+	JLE  l3
+	MOVQ DX, BX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DX
+	VMOVUPS (DX)(BX*1), Z0
+
+l4:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	MOVQ    depthwiseArgs_from+0(R15), SI
+	ADDQ    BX, SI
+	MOVQ    depthwiseArgs_x+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_columns+0(R15), DI
+	SUBQ    DX, DI
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R9
+	CMPQ    R9, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R8), R10
+	ADDQ        SI, R10
+	MOVQ        8(R8), R11
+	ADDQ        CX, R11
+	VMOVUPS     (R11), Z1
+	VMOVUPS     64(R11), Z2
+	VMOVUPS     128(R11), Z3
+	VMOVUPS     192(R11), Z4
+	VMOVUPS     256(R11), Z5
+	VMOVUPS     320(R11), Z6
+	VMOVUPS     384(R11), Z7
+	VMOVUPS     448(R11), Z8
+	VMOVUPS     512(R11), Z9
+	CMPQ        DX, $+0
+	JLT         l7
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z1, Z10, Z0
+	PREFETCHT0  64(R10)
+
+l7:
+	ADDQ        AX, R10
+	CMPQ        DX, $-1
+	JLT         l8
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z2, Z1, Z0
+	PREFETCHT0  64(R10)
+
+l8:
+	ADDQ        AX, R10
+	CMPQ        DX, $-2
+	JLT         l9
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z3, Z1, Z0
+	PREFETCHT0  64(R10)
+
+l9:
+	ADDQ        AX, R10
+	CMPQ        DX, $-3
+	JLT         l10
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z4, Z1, Z0
+	PREFETCHT0  64(R10)
+
+l10:
+	ADDQ        AX, R10
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z5, Z1, Z0
+	PREFETCHT0  64(R10)
+	ADDQ        AX, R10
+	CMPQ        DI, $+5
+	JLE         l11
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z6, Z1, Z0
+	PREFETCHT0  64(R10)
+
+l11:
+	ADDQ        AX, R10
+	CMPQ        DI, $+6
+	JLE         l12
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z7, Z1, Z0
+	PREFETCHT0  64(R10)
+
+l12:
+	ADDQ        AX, R10
+	CMPQ        DI, $+7
+	JLE         l13
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z8, Z1, Z0
+	PREFETCHT0  64(R10)
+
+l13:
+	ADDQ        AX, R10
+	CMPQ        DI, $+8
+	JLE         l14
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z9, Z1, Z0
+	PREFETCHT0  64(R10)
+
+l14:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R10
+	CMPQ       R10, $+0
+	JLE        l15
+	MOVQ       depthwiseArgs_nextX+0(R15), R10
+	MOVQ       depthwiseArgs_x+0(R15), R11
+	ADDQ       R10, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+4, R10
+	MOVQ       R10, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R10
+	MOVQ       depthwiseArgs_out+0(R15), R11
+	ADDQ       R10, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+4, R10
+	MOVQ       R10, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_addend+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z1
+	VADDPS  Z1, Z0, Z0
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DX
+	MOVQ         (DX), SI
+	CMPQ         SI, $+1
+	JNE          l17
+	VBROADCASTSS 24(DX), Z1
+	VMAXPS       Z1, Z0, Z0
+
+l17:
+	MOVQ         (DX), SI
+	CMPQ         SI, $+2
+	JNE          l18
+	VBROADCASTSS 24(DX), Z1
+	VBROADCASTSS 28(DX), Z2
+	VMAXPS       Z0, Z1, Z1
+	VMINPS       Z1, Z2, Z0
+
+l18:
+	MOVQ         (DX), SI
+	CMPQ         SI, $+5
+	JNE          l19
+	VBROADCASTSS 24(DX), Z1
+	VBROADCASTSS 28(DX), Z2
+	VBROADCASTSS 36(DX), Z3
+	VBROADCASTSS 16(DX), Z4
+	VBROADCASTSS 20(DX), Z5
+	VFMADD231PS  Z0, Z4, Z5
+	VMAXPS       Z5, Z1, Z1
+	VMINPS       Z1, Z2, Z2
+	VFMADD213PS  Z3, Z2, Z0
+
+l19:
+	MOVQ         8(DX), SI
+	CMPQ         SI, $+1
+	JNE          l20
+	VBROADCASTSS 32(DX), Z1
+	VBROADCASTSS 36(DX), Z2
+	VFMADD213PS  Z2, Z1, Z0
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    BX, DX
+	MOVQ    depthwiseArgs_out+0(R15), SI
+	ADDQ    SI, DX
+	VMOVUPS Z0, (DX)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DX
+	ADDQ    DX, CX
+	ADDQ    $+64, BX
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	CMPQ    BX, DX
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), BX
+	ADDQ    $+1, BX
+	MOVQ    BX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+1, AX, BX
+	MOVQ    depthwiseArgs_from+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), BX
+	IMUL3Q  $+1, BX, BX
+	MOVQ    depthwiseArgs_to+0(R15), CX
+	ADDQ    BX, CX
+	MOVQ    CX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), BX
+	ADDQ    $-1, BX
+	MOVQ    BX, depthwiseArgs_tiles+0(R15)
+	CMPQ    BX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise19104AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise19104AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+9, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-64, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z4
+	VMOVUPS     64(R12), Z5
+	VMOVUPS     128(R12), Z6
+	VMOVUPS     192(R12), Z7
+	VMOVUPS     256(R12), Z8
+	VMOVUPS     320(R12), Z9
+	VMOVUPS     384(R12), Z10
+	VMOVUPS     448(R12), Z11
+	VMOVUPS     512(R12), Z12
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z13
+	VFMADD231PS Z4, Z13, Z0
+	PREFETCHT0  64(R11)
+
+l7:
+	CMPQ        R8, $+9
+	JLE         l8
+	VMOVUPS     (R11)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z1
+	VFMADD231PS Z11, Z13, Z2
+	VFMADD231PS Z10, Z13, Z3
+	PREFETCHT0  64(R11)(BX*1)
+
+l8:
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l9
+	VMOVUPS     (R11), Z13
+	VFMADD231PS Z5, Z13, Z0
+	VFMADD231PS Z4, Z13, Z1
+	PREFETCHT0  64(R11)
+
+l9:
+	CMPQ        R8, $+10
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z2
+	VFMADD231PS Z11, Z13, Z3
+	PREFETCHT0  64(R11)(BX*1)
+
+l10:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l11
+	VMOVUPS     (R11), Z13
+	VFMADD231PS Z6, Z13, Z0
+	VFMADD231PS Z5, Z13, Z1
+	VFMADD231PS Z4, Z13, Z2
+	PREFETCHT0  64(R11)
+
+l11:
+	CMPQ        R8, $+11
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z3
+	PREFETCHT0  64(R11)(BX*1)
+
+l12:
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l13
+	VMOVUPS     (R11), Z13
+	VFMADD231PS Z7, Z13, Z0
+	VFMADD231PS Z6, Z13, Z1
+	VFMADD231PS Z5, Z13, Z2
+	VFMADD231PS Z4, Z13, Z3
+	PREFETCHT0  64(R11)
+
+l13:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z4
+	VFMADD231PS Z8, Z4, Z0
+	VFMADD231PS Z7, Z4, Z1
+	VFMADD231PS Z6, Z4, Z2
+	VFMADD231PS Z5, Z4, Z3
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z4
+	VFMADD231PS Z9, Z4, Z0
+	VFMADD231PS Z8, Z4, Z1
+	VFMADD231PS Z7, Z4, Z2
+	VFMADD231PS Z6, Z4, Z3
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z4
+	VFMADD231PS Z10, Z4, Z0
+	VFMADD231PS Z9, Z4, Z1
+	VFMADD231PS Z8, Z4, Z2
+	VFMADD231PS Z7, Z4, Z3
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z4
+	VFMADD231PS Z11, Z4, Z0
+	VFMADD231PS Z10, Z4, Z1
+	VFMADD231PS Z9, Z4, Z2
+	VFMADD231PS Z8, Z4, Z3
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	CMPQ        R8, $+8
+	JLE         l14
+	VMOVUPS     (R11), Z4
+	VFMADD231PS Z12, Z4, Z0
+	VFMADD231PS Z11, Z4, Z1
+	VFMADD231PS Z10, Z4, Z2
+	VFMADD231PS Z9, Z4, Z3
+	PREFETCHT0  64(R11)
+
+l14:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R11
+	CMPQ       R11, $+0
+	JLE        l15
+	MOVQ       depthwiseArgs_nextX+0(R15), R11
+	MOVQ       depthwiseArgs_x+0(R15), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	ADDQ       $+28, R11
+	MOVQ       R11, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R11
+	MOVQ       depthwiseArgs_out+0(R15), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	ADDQ       $+28, R11
+	MOVQ       R11, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z4
+	VADDPS  Z4, Z0, Z0
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z4
+	VADDPS  Z4, Z1, Z1
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z4
+	VADDPS  Z4, Z2, Z2
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z4
+	VADDPS  Z4, Z3, Z3
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l17
+	VBROADCASTSS 24(SI), Z4
+	VMAXPS       Z4, Z0, Z0
+	VMAXPS       Z4, Z1, Z1
+	VMAXPS       Z4, Z2, Z2
+	VMAXPS       Z4, Z3, Z3
+
+l17:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l18
+	VBROADCASTSS 24(SI), Z4
+	VBROADCASTSS 28(SI), Z5
+	VMAXPS       Z0, Z4, Z6
+	VMINPS       Z6, Z5, Z0
+	VMAXPS       Z1, Z4, Z6
+	VMINPS       Z6, Z5, Z1
+	VMAXPS       Z2, Z4, Z6
+	VMINPS       Z6, Z5, Z2
+	VMAXPS       Z3, Z4, Z4
+	VMINPS       Z4, Z5, Z3
+
+l18:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l19
+	VBROADCASTSS 24(SI), Z4
+	VBROADCASTSS 28(SI), Z5
+	VBROADCASTSS 36(SI), Z6
+	VBROADCASTSS 16(SI), Z7
+	VBROADCASTSS 20(SI), Z8
+	VMOVAPS      Z8, Z9
+	VFMADD231PS  Z0, Z7, Z9
+	VMAXPS       Z9, Z4, Z9
+	VMINPS       Z9, Z5, Z9
+	VFMADD213PS  Z6, Z9, Z0
+	VMOVAPS      Z8, Z9
+	VFMADD231PS  Z1, Z7, Z9
+	VMAXPS       Z9, Z4, Z9
+	VMINPS       Z9, Z5, Z9
+	VFMADD213PS  Z6, Z9, Z1
+	VMOVAPS      Z8, Z9
+	VFMADD231PS  Z2, Z7, Z9
+	VMAXPS       Z9, Z4, Z9
+	VMINPS       Z9, Z5, Z9
+	VFMADD213PS  Z6, Z9, Z2
+	VFMADD231PS  Z3, Z7, Z8
+	VMAXPS       Z8, Z4, Z4
+	VMINPS       Z4, Z5, Z5
+	VFMADD213PS  Z6, Z5, Z3
+
+l19:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l20
+	VBROADCASTSS 32(SI), Z4
+	VBROADCASTSS 36(SI), Z5
+	VFMADD213PS  Z5, Z4, Z0
+	VFMADD213PS  Z5, Z4, Z1
+	VFMADD213PS  Z5, Z4, Z2
+	VFMADD213PS  Z5, Z4, Z3
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+4, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise19105AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise19105AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+9, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-64, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMOVUPS     128(R12), Z7
+	VMOVUPS     192(R12), Z8
+	VMOVUPS     256(R12), Z9
+	VMOVUPS     320(R12), Z10
+	VMOVUPS     384(R12), Z11
+	VMOVUPS     448(R12), Z12
+	VMOVUPS     512(R12), Z13
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z14
+	VFMADD231PS Z5, Z14, Z0
+	PREFETCHT0  64(R11)
+
+l7:
+	CMPQ        R8, $+9
+	JLE         l8
+	VMOVUPS     (R11)(BX*1), Z14
+	VFMADD231PS Z13, Z14, Z1
+	VFMADD231PS Z12, Z14, Z2
+	VFMADD231PS Z11, Z14, Z3
+	VFMADD231PS Z10, Z14, Z4
+	PREFETCHT0  64(R11)(BX*1)
+
+l8:
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l9
+	VMOVUPS     (R11), Z14
+	VFMADD231PS Z6, Z14, Z0
+	VFMADD231PS Z5, Z14, Z1
+	PREFETCHT0  64(R11)
+
+l9:
+	CMPQ        R8, $+10
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Z14
+	VFMADD231PS Z13, Z14, Z2
+	VFMADD231PS Z12, Z14, Z3
+	VFMADD231PS Z11, Z14, Z4
+	PREFETCHT0  64(R11)(BX*1)
+
+l10:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l11
+	VMOVUPS     (R11), Z14
+	VFMADD231PS Z7, Z14, Z0
+	VFMADD231PS Z6, Z14, Z1
+	VFMADD231PS Z5, Z14, Z2
+	PREFETCHT0  64(R11)
+
+l11:
+	CMPQ        R8, $+11
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Z14
+	VFMADD231PS Z13, Z14, Z3
+	VFMADD231PS Z12, Z14, Z4
+	PREFETCHT0  64(R11)(BX*1)
+
+l12:
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l13
+	VMOVUPS     (R11), Z14
+	VFMADD231PS Z8, Z14, Z0
+	VFMADD231PS Z7, Z14, Z1
+	VFMADD231PS Z6, Z14, Z2
+	VFMADD231PS Z5, Z14, Z3
+	PREFETCHT0  64(R11)
+
+l13:
+	CMPQ        R8, $+12
+	JLE         l14
+	VMOVUPS     (R11)(BX*1), Z14
+	VFMADD231PS Z13, Z14, Z4
+	PREFETCHT0  64(R11)(BX*1)
+
+l14:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z14
+	VFMADD231PS Z9, Z14, Z0
+	VFMADD231PS Z8, Z14, Z1
+	VFMADD231PS Z7, Z14, Z2
+	VFMADD231PS Z6, Z14, Z3
+	VFMADD231PS Z5, Z14, Z4
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z5
+	VFMADD231PS Z10, Z5, Z0
+	VFMADD231PS Z9, Z5, Z1
+	VFMADD231PS Z8, Z5, Z2
+	VFMADD231PS Z7, Z5, Z3
+	VFMADD231PS Z6, Z5, Z4
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z5
+	VFMADD231PS Z11, Z5, Z0
+	VFMADD231PS Z10, Z5, Z1
+	VFMADD231PS Z9, Z5, Z2
+	VFMADD231PS Z8, Z5, Z3
+	VFMADD231PS Z7, Z5, Z4
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z5
+	VFMADD231PS Z12, Z5, Z0
+	VFMADD231PS Z11, Z5, Z1
+	VFMADD231PS Z10, Z5, Z2
+	VFMADD231PS Z9, Z5, Z3
+	VFMADD231PS Z8, Z5, Z4
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z5
+	VFMADD231PS Z13, Z5, Z0
+	VFMADD231PS Z12, Z5, Z1
+	VFMADD231PS Z11, Z5, Z2
+	VFMADD231PS Z10, Z5, Z3
+	VFMADD231PS Z9, Z5, Z4
+	PREFETCHT0  64(R11)
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+32, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+32, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z5
+	VADDPS  Z5, Z0, Z0
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z5
+	VADDPS  Z5, Z1, Z1
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z5
+	VADDPS  Z5, Z2, Z2
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z5
+	VADDPS  Z5, Z3, Z3
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z5
+	VADDPS  Z5, Z4, Z4
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l17
+	VBROADCASTSS 24(SI), Z5
+	VMAXPS       Z5, Z0, Z0
+	VMAXPS       Z5, Z1, Z1
+	VMAXPS       Z5, Z2, Z2
+	VMAXPS       Z5, Z3, Z3
+	VMAXPS       Z5, Z4, Z4
+
+l17:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l18
+	VBROADCASTSS 24(SI), Z5
+	VBROADCASTSS 28(SI), Z6
+	VMAXPS       Z0, Z5, Z7
+	VMINPS       Z7, Z6, Z0
+	VMAXPS       Z1, Z5, Z7
+	VMINPS       Z7, Z6, Z1
+	VMAXPS       Z2, Z5, Z7
+	VMINPS       Z7, Z6, Z2
+	VMAXPS       Z3, Z5, Z7
+	VMINPS       Z7, Z6, Z3
+	VMAXPS       Z4, Z5, Z5
+	VMINPS       Z5, Z6, Z4
+
+l18:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l19
+	VBROADCASTSS 24(SI), Z5
+	VBROADCASTSS 28(SI), Z6
+	VBROADCASTSS 36(SI), Z7
+	VBROADCASTSS 16(SI), Z8
+	VBROADCASTSS 20(SI), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z0, Z8, Z10
+	VMAXPS       Z10, Z5, Z10
+	VMINPS       Z10, Z6, Z10
+	VFMADD213PS  Z7, Z10, Z0
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z1, Z8, Z10
+	VMAXPS       Z10, Z5, Z10
+	VMINPS       Z10, Z6, Z10
+	VFMADD213PS  Z7, Z10, Z1
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z2, Z8, Z10
+	VMAXPS       Z10, Z5, Z10
+	VMINPS       Z10, Z6, Z10
+	VFMADD213PS  Z7, Z10, Z2
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z3, Z8, Z10
+	VMAXPS       Z10, Z5, Z10
+	VMINPS       Z10, Z6, Z10
+	VFMADD213PS  Z7, Z10, Z3
+	VFMADD231PS  Z4, Z8, Z9
+	VMAXPS       Z9, Z5, Z5
+	VMINPS       Z5, Z6, Z6
+	VFMADD213PS  Z7, Z6, Z4
+
+l19:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l20
+	VBROADCASTSS 32(SI), Z5
+	VBROADCASTSS 36(SI), Z6
+	VFMADD213PS  Z6, Z5, Z0
+	VFMADD213PS  Z6, Z5, Z1
+	VFMADD213PS  Z6, Z5, Z2
+	VFMADD213PS  Z6, Z5, Z3
+	VFMADD213PS  Z6, Z5, Z4
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+5, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+5, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+5, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise19106AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise19106AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+9, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-64, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z6
+	VMOVUPS     64(R12), Z7
+	VMOVUPS     128(R12), Z8
+	VMOVUPS     192(R12), Z9
+	VMOVUPS     256(R12), Z10
+	VMOVUPS     320(R12), Z11
+	VMOVUPS     384(R12), Z12
+	VMOVUPS     448(R12), Z13
+	VMOVUPS     512(R12), Z14
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z15
+	VFMADD231PS Z6, Z15, Z0
+	PREFETCHT0  64(R11)
+
+l7:
+	VMOVUPS     (R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z1
+	VFMADD231PS Z13, Z15, Z2
+	VFMADD231PS Z12, Z15, Z3
+	VFMADD231PS Z11, Z15, Z4
+	VFMADD231PS Z10, Z15, Z5
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Z15
+	VFMADD231PS Z7, Z15, Z0
+	VFMADD231PS Z6, Z15, Z1
+	PREFETCHT0  64(R11)
+
+l8:
+	CMPQ        R8, $+10
+	JLE         l9
+	VMOVUPS     (R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z2
+	VFMADD231PS Z13, Z15, Z3
+	VFMADD231PS Z12, Z15, Z4
+	VFMADD231PS Z11, Z15, Z5
+	PREFETCHT0  64(R11)(BX*1)
+
+l9:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l10
+	VMOVUPS     (R11), Z15
+	VFMADD231PS Z8, Z15, Z0
+	VFMADD231PS Z7, Z15, Z1
+	VFMADD231PS Z6, Z15, Z2
+	PREFETCHT0  64(R11)
+
+l10:
+	CMPQ        R8, $+11
+	JLE         l11
+	VMOVUPS     (R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z3
+	VFMADD231PS Z13, Z15, Z4
+	VFMADD231PS Z12, Z15, Z5
+	PREFETCHT0  64(R11)(BX*1)
+
+l11:
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l12
+	VMOVUPS     (R11), Z15
+	VFMADD231PS Z9, Z15, Z0
+	VFMADD231PS Z8, Z15, Z1
+	VFMADD231PS Z7, Z15, Z2
+	VFMADD231PS Z6, Z15, Z3
+	PREFETCHT0  64(R11)
+
+l12:
+	CMPQ        R8, $+12
+	JLE         l13
+	VMOVUPS     (R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z4
+	VFMADD231PS Z13, Z15, Z5
+	PREFETCHT0  64(R11)(BX*1)
+
+l13:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z15
+	VFMADD231PS Z10, Z15, Z0
+	VFMADD231PS Z9, Z15, Z1
+	VFMADD231PS Z8, Z15, Z2
+	VFMADD231PS Z7, Z15, Z3
+	VFMADD231PS Z6, Z15, Z4
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+13
+	JLE         l14
+	VMOVUPS     (R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z5
+	PREFETCHT0  64(R11)(BX*1)
+
+l14:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z15
+	VFMADD231PS Z11, Z15, Z0
+	VFMADD231PS Z10, Z15, Z1
+	VFMADD231PS Z9, Z15, Z2
+	VFMADD231PS Z8, Z15, Z3
+	VFMADD231PS Z7, Z15, Z4
+	VFMADD231PS Z6, Z15, Z5
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z6
+	VFMADD231PS Z12, Z6, Z0
+	VFMADD231PS Z11, Z6, Z1
+	VFMADD231PS Z10, Z6, Z2
+	VFMADD231PS Z9, Z6, Z3
+	VFMADD231PS Z8, Z6, Z4
+	VFMADD231PS Z7, Z6, Z5
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z6
+	VFMADD231PS Z13, Z6, Z0
+	VFMADD231PS Z12, Z6, Z1
+	VFMADD231PS Z11, Z6, Z2
+	VFMADD231PS Z10, Z6, Z3
+	VFMADD231PS Z9, Z6, Z4
+	VFMADD231PS Z8, Z6, Z5
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z6
+	VFMADD231PS Z14, Z6, Z0
+	VFMADD231PS Z13, Z6, Z1
+	VFMADD231PS Z12, Z6, Z2
+	VFMADD231PS Z11, Z6, Z3
+	VFMADD231PS Z10, Z6, Z4
+	VFMADD231PS Z9, Z6, Z5
+	PREFETCHT0  64(R11)
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+40, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+40, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z6
+	VADDPS  Z6, Z0, Z0
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z6
+	VADDPS  Z6, Z1, Z1
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z6
+	VADDPS  Z6, Z2, Z2
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z6
+	VADDPS  Z6, Z3, Z3
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z6
+	VADDPS  Z6, Z4, Z4
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z6
+	VADDPS  Z6, Z5, Z5
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l17
+	VBROADCASTSS 24(SI), Z6
+	VMAXPS       Z6, Z0, Z0
+	VMAXPS       Z6, Z1, Z1
+	VMAXPS       Z6, Z2, Z2
+	VMAXPS       Z6, Z3, Z3
+	VMAXPS       Z6, Z4, Z4
+	VMAXPS       Z6, Z5, Z5
+
+l17:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l18
+	VBROADCASTSS 24(SI), Z6
+	VBROADCASTSS 28(SI), Z7
+	VMAXPS       Z0, Z6, Z8
+	VMINPS       Z8, Z7, Z0
+	VMAXPS       Z1, Z6, Z8
+	VMINPS       Z8, Z7, Z1
+	VMAXPS       Z2, Z6, Z8
+	VMINPS       Z8, Z7, Z2
+	VMAXPS       Z3, Z6, Z8
+	VMINPS       Z8, Z7, Z3
+	VMAXPS       Z4, Z6, Z8
+	VMINPS       Z8, Z7, Z4
+	VMAXPS       Z5, Z6, Z6
+	VMINPS       Z6, Z7, Z5
+
+l18:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l19
+	VBROADCASTSS 24(SI), Z6
+	VBROADCASTSS 28(SI), Z7
+	VBROADCASTSS 36(SI), Z8
+	VBROADCASTSS 16(SI), Z9
+	VBROADCASTSS 20(SI), Z10
+	VMOVAPS      Z10, Z11
+	VFMADD231PS  Z0, Z9, Z11
+	VMAXPS       Z11, Z6, Z11
+	VMINPS       Z11, Z7, Z11
+	VFMADD213PS  Z8, Z11, Z0
+	VMOVAPS      Z10, Z11
+	VFMADD231PS  Z1, Z9, Z11
+	VMAXPS       Z11, Z6, Z11
+	VMINPS       Z11, Z7, Z11
+	VFMADD213PS  Z8, Z11, Z1
+	VMOVAPS      Z10, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VMAXPS       Z11, Z6, Z11
+	VMINPS       Z11, Z7, Z11
+	VFMADD213PS  Z8, Z11, Z2
+	VMOVAPS      Z10, Z11
+	VFMADD231PS  Z3, Z9, Z11
+	VMAXPS       Z11, Z6, Z11
+	VMINPS       Z11, Z7, Z11
+	VFMADD213PS  Z8, Z11, Z3
+	VMOVAPS      Z10, Z11
+	VFMADD231PS  Z4, Z9, Z11
+	VMAXPS       Z11, Z6, Z11
+	VMINPS       Z11, Z7, Z11
+	VFMADD213PS  Z8, Z11, Z4
+	VFMADD231PS  Z5, Z9, Z10
+	VMAXPS       Z10, Z6, Z6
+	VMINPS       Z6, Z7, Z7
+	VFMADD213PS  Z8, Z7, Z5
+
+l19:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l20
+	VBROADCASTSS 32(SI), Z6
+	VBROADCASTSS 36(SI), Z7
+	VFMADD213PS  Z7, Z6, Z0
+	VFMADD213PS  Z7, Z6, Z1
+	VFMADD213PS  Z7, Z6, Z2
+	VFMADD213PS  Z7, Z6, Z3
+	VFMADD213PS  Z7, Z6, Z4
+	VFMADD213PS  Z7, Z6, Z5
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z5, (DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+6, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+6, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+6, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise19107AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise19107AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+9, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-64, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
+	VMOVUPS     128(R12), Z9
+	VMOVUPS     192(R12), Z10
+	VMOVUPS     256(R12), Z11
+	VMOVUPS     320(R12), Z12
+	VMOVUPS     384(R12), Z13
+	VMOVUPS     448(R12), Z14
+	VMOVUPS     512(R12), Z15
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z16
+	VFMADD231PS Z7, Z16, Z0
+	PREFETCHT0  64(R11)
+
+l7:
+	VMOVUPS     (R11)(BX*1), Z16
+	VFMADD231PS Z15, Z16, Z1
+	VFMADD231PS Z14, Z16, Z2
+	VFMADD231PS Z13, Z16, Z3
+	VFMADD231PS Z12, Z16, Z4
+	VFMADD231PS Z11, Z16, Z5
+	VFMADD231PS Z10, Z16, Z6
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Z16
+	VFMADD231PS Z8, Z16, Z0
+	VFMADD231PS Z7, Z16, Z1
+	PREFETCHT0  64(R11)
+
+l8:
+	VMOVUPS     (R11)(BX*1), Z16
+	VFMADD231PS Z15, Z16, Z2
+	VFMADD231PS Z14, Z16, Z3
+	VFMADD231PS Z13, Z16, Z4
+	VFMADD231PS Z12, Z16, Z5
+	VFMADD231PS Z11, Z16, Z6
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l9
+	VMOVUPS     (R11), Z16
+	VFMADD231PS Z9, Z16, Z0
+	VFMADD231PS Z8, Z16, Z1
+	VFMADD231PS Z7, Z16, Z2
+	PREFETCHT0  64(R11)
+
+l9:
+	CMPQ        R8, $+11
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Z16
+	VFMADD231PS Z15, Z16, Z3
+	VFMADD231PS Z14, Z16, Z4
+	VFMADD231PS Z13, Z16, Z5
+	VFMADD231PS Z12, Z16, Z6
+	PREFETCHT0  64(R11)(BX*1)
+
+l10:
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l11
+	VMOVUPS     (R11), Z16
+	VFMADD231PS Z10, Z16, Z0
+	VFMADD231PS Z9, Z16, Z1
+	VFMADD231PS Z8, Z16, Z2
+	VFMADD231PS Z7, Z16, Z3
+	PREFETCHT0  64(R11)
+
+l11:
+	CMPQ        R8, $+12
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Z16
+	VFMADD231PS Z15, Z16, Z4
+	VFMADD231PS Z14, Z16, Z5
+	VFMADD231PS Z13, Z16, Z6
+	PREFETCHT0  64(R11)(BX*1)
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z16
+	VFMADD231PS Z11, Z16, Z0
+	VFMADD231PS Z10, Z16, Z1
+	VFMADD231PS Z9, Z16, Z2
+	VFMADD231PS Z8, Z16, Z3
+	VFMADD231PS Z7, Z16, Z4
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+13
+	JLE         l13
+	VMOVUPS     (R11)(BX*1), Z16
+	VFMADD231PS Z15, Z16, Z5
+	VFMADD231PS Z14, Z16, Z6
+	PREFETCHT0  64(R11)(BX*1)
+
+l13:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z16
+	VFMADD231PS Z12, Z16, Z0
+	VFMADD231PS Z11, Z16, Z1
+	VFMADD231PS Z10, Z16, Z2
+	VFMADD231PS Z9, Z16, Z3
+	VFMADD231PS Z8, Z16, Z4
+	VFMADD231PS Z7, Z16, Z5
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+14
+	JLE         l14
+	VMOVUPS     (R11)(BX*1), Z16
+	VFMADD231PS Z15, Z16, Z6
+	PREFETCHT0  64(R11)(BX*1)
+
+l14:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z16
+	VFMADD231PS Z13, Z16, Z0
+	VFMADD231PS Z12, Z16, Z1
+	VFMADD231PS Z11, Z16, Z2
+	VFMADD231PS Z10, Z16, Z3
+	VFMADD231PS Z9, Z16, Z4
+	VFMADD231PS Z8, Z16, Z5
+	VFMADD231PS Z7, Z16, Z6
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z7
+	VFMADD231PS Z14, Z7, Z0
+	VFMADD231PS Z13, Z7, Z1
+	VFMADD231PS Z12, Z7, Z2
+	VFMADD231PS Z11, Z7, Z3
+	VFMADD231PS Z10, Z7, Z4
+	VFMADD231PS Z9, Z7, Z5
+	VFMADD231PS Z8, Z7, Z6
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z7
+	VFMADD231PS Z15, Z7, Z0
+	VFMADD231PS Z14, Z7, Z1
+	VFMADD231PS Z13, Z7, Z2
+	VFMADD231PS Z12, Z7, Z3
+	VFMADD231PS Z11, Z7, Z4
+	VFMADD231PS Z10, Z7, Z5
+	VFMADD231PS Z9, Z7, Z6
+	PREFETCHT0  64(R11)
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+48, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+48, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z7
+	VADDPS  Z7, Z0, Z0
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z7
+	VADDPS  Z7, Z1, Z1
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z7
+	VADDPS  Z7, Z2, Z2
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z7
+	VADDPS  Z7, Z3, Z3
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z7
+	VADDPS  Z7, Z4, Z4
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z7
+	VADDPS  Z7, Z5, Z5
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z7
+	VADDPS  Z7, Z6, Z6
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l17
+	VBROADCASTSS 24(SI), Z7
+	VMAXPS       Z7, Z0, Z0
+	VMAXPS       Z7, Z1, Z1
+	VMAXPS       Z7, Z2, Z2
+	VMAXPS       Z7, Z3, Z3
+	VMAXPS       Z7, Z4, Z4
+	VMAXPS       Z7, Z5, Z5
+	VMAXPS       Z7, Z6, Z6
+
+l17:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l18
+	VBROADCASTSS 24(SI), Z7
+	VBROADCASTSS 28(SI), Z8
+	VMAXPS       Z0, Z7, Z9
+	VMINPS       Z9, Z8, Z0
+	VMAXPS       Z1, Z7, Z9
+	VMINPS       Z9, Z8, Z1
+	VMAXPS       Z2, Z7, Z9
+	VMINPS       Z9, Z8, Z2
+	VMAXPS       Z3, Z7, Z9
+	VMINPS       Z9, Z8, Z3
+	VMAXPS       Z4, Z7, Z9
+	VMINPS       Z9, Z8, Z4
+	VMAXPS       Z5, Z7, Z9
+	VMINPS       Z9, Z8, Z5
+	VMAXPS       Z6, Z7, Z7
+	VMINPS       Z7, Z8, Z6
+
+l18:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l19
+	VBROADCASTSS 24(SI), Z7
+	VBROADCASTSS 28(SI), Z8
+	VBROADCASTSS 36(SI), Z9
+	VBROADCASTSS 16(SI), Z10
+	VBROADCASTSS 20(SI), Z11
+	VMOVAPS      Z11, Z12
+	VFMADD231PS  Z0, Z10, Z12
+	VMAXPS       Z12, Z7, Z12
+	VMINPS       Z12, Z8, Z12
+	VFMADD213PS  Z9, Z12, Z0
+	VMOVAPS      Z11, Z12
+	VFMADD231PS  Z1, Z10, Z12
+	VMAXPS       Z12, Z7, Z12
+	VMINPS       Z12, Z8, Z12
+	VFMADD213PS  Z9, Z12, Z1
+	VMOVAPS      Z11, Z12
+	VFMADD231PS  Z2, Z10, Z12
+	VMAXPS       Z12, Z7, Z12
+	VMINPS       Z12, Z8, Z12
+	VFMADD213PS  Z9, Z12, Z2
+	VMOVAPS      Z11, Z12
+	VFMADD231PS  Z3, Z10, Z12
+	VMAXPS       Z12, Z7, Z12
+	VMINPS       Z12, Z8, Z12
+	VFMADD213PS  Z9, Z12, Z3
+	VMOVAPS      Z11, Z12
+	VFMADD231PS  Z4, Z10, Z12
+	VMAXPS       Z12, Z7, Z12
+	VMINPS       Z12, Z8, Z12
+	VFMADD213PS  Z9, Z12, Z4
+	VMOVAPS      Z11, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VMAXPS       Z12, Z7, Z12
+	VMINPS       Z12, Z8, Z12
+	VFMADD213PS  Z9, Z12, Z5
+	VFMADD231PS  Z6, Z10, Z11
+	VMAXPS       Z11, Z7, Z7
+	VMINPS       Z7, Z8, Z8
+	VFMADD213PS  Z9, Z8, Z6
+
+l19:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l20
+	VBROADCASTSS 32(SI), Z7
+	VBROADCASTSS 36(SI), Z8
+	VFMADD213PS  Z8, Z7, Z0
+	VFMADD213PS  Z8, Z7, Z1
+	VFMADD213PS  Z8, Z7, Z2
+	VFMADD213PS  Z8, Z7, Z3
+	VFMADD213PS  Z8, Z7, Z4
+	VFMADD213PS  Z8, Z7, Z5
+	VFMADD213PS  Z8, Z7, Z6
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z5, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z6, (DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+7, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+7, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+7, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise19108AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise19108AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+9, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-64, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z8
+	VMOVUPS     64(R12), Z9
+	VMOVUPS     128(R12), Z10
+	VMOVUPS     192(R12), Z11
+	VMOVUPS     256(R12), Z12
+	VMOVUPS     320(R12), Z13
+	VMOVUPS     384(R12), Z14
+	VMOVUPS     448(R12), Z15
+	VMOVUPS     512(R12), Z16
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z8, Z17, Z0
+	PREFETCHT0  64(R11)
+
+l7:
+	VMOVUPS     (R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z1
+	VFMADD231PS Z15, Z17, Z2
+	VFMADD231PS Z14, Z17, Z3
+	VFMADD231PS Z13, Z17, Z4
+	VFMADD231PS Z12, Z17, Z5
+	VFMADD231PS Z11, Z17, Z6
+	VFMADD231PS Z10, Z17, Z7
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z9, Z17, Z0
+	VFMADD231PS Z8, Z17, Z1
+	PREFETCHT0  64(R11)
+
+l8:
+	VMOVUPS     (R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z2
+	VFMADD231PS Z15, Z17, Z3
+	VFMADD231PS Z14, Z17, Z4
+	VFMADD231PS Z13, Z17, Z5
+	VFMADD231PS Z12, Z17, Z6
+	VFMADD231PS Z11, Z17, Z7
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l9
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z10, Z17, Z0
+	VFMADD231PS Z9, Z17, Z1
+	VFMADD231PS Z8, Z17, Z2
+	PREFETCHT0  64(R11)
+
+l9:
+	VMOVUPS     (R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z3
+	VFMADD231PS Z15, Z17, Z4
+	VFMADD231PS Z14, Z17, Z5
+	VFMADD231PS Z13, Z17, Z6
+	VFMADD231PS Z12, Z17, Z7
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l10
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z11, Z17, Z0
+	VFMADD231PS Z10, Z17, Z1
+	VFMADD231PS Z9, Z17, Z2
+	VFMADD231PS Z8, Z17, Z3
+	PREFETCHT0  64(R11)
+
+l10:
+	CMPQ        R8, $+12
+	JLE         l11
+	VMOVUPS     (R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z4
+	VFMADD231PS Z15, Z17, Z5
+	VFMADD231PS Z14, Z17, Z6
+	VFMADD231PS Z13, Z17, Z7
+	PREFETCHT0  64(R11)(BX*1)
+
+l11:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z12, Z17, Z0
+	VFMADD231PS Z11, Z17, Z1
+	VFMADD231PS Z10, Z17, Z2
+	VFMADD231PS Z9, Z17, Z3
+	VFMADD231PS Z8, Z17, Z4
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+13
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z5
+	VFMADD231PS Z15, Z17, Z6
+	VFMADD231PS Z14, Z17, Z7
+	PREFETCHT0  64(R11)(BX*1)
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z13, Z17, Z0
+	VFMADD231PS Z12, Z17, Z1
+	VFMADD231PS Z11, Z17, Z2
+	VFMADD231PS Z10, Z17, Z3
+	VFMADD231PS Z9, Z17, Z4
+	VFMADD231PS Z8, Z17, Z5
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+14
+	JLE         l13
+	VMOVUPS     (R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z6
+	VFMADD231PS Z15, Z17, Z7
+	PREFETCHT0  64(R11)(BX*1)
+
+l13:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z14, Z17, Z0
+	VFMADD231PS Z13, Z17, Z1
+	VFMADD231PS Z12, Z17, Z2
+	VFMADD231PS Z11, Z17, Z3
+	VFMADD231PS Z10, Z17, Z4
+	VFMADD231PS Z9, Z17, Z5
+	VFMADD231PS Z8, Z17, Z6
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+15
+	JLE         l14
+	VMOVUPS     (R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z7
+	PREFETCHT0  64(R11)(BX*1)
+
+l14:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z15, Z17, Z0
+	VFMADD231PS Z14, Z17, Z1
+	VFMADD231PS Z13, Z17, Z2
+	VFMADD231PS Z12, Z17, Z3
+	VFMADD231PS Z11, Z17, Z4
+	VFMADD231PS Z10, Z17, Z5
+	VFMADD231PS Z9, Z17, Z6
+	VFMADD231PS Z8, Z17, Z7
+	PREFETCHT0  64(R11)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z8
+	VFMADD231PS Z16, Z8, Z0
+	VFMADD231PS Z15, Z8, Z1
+	VFMADD231PS Z14, Z8, Z2
+	VFMADD231PS Z13, Z8, Z3
+	VFMADD231PS Z12, Z8, Z4
+	VFMADD231PS Z11, Z8, Z5
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+	PREFETCHT0  64(R11)
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+56, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+56, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z0, Z0
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z1, Z1
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z2, Z2
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z3, Z3
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z4, Z4
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z5, Z5
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z6, Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z7, Z7
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l17
+	VBROADCASTSS 24(SI), Z8
+	VMAXPS       Z8, Z0, Z0
+	VMAXPS       Z8, Z1, Z1
+	VMAXPS       Z8, Z2, Z2
+	VMAXPS       Z8, Z3, Z3
+	VMAXPS       Z8, Z4, Z4
+	VMAXPS       Z8, Z5, Z5
+	VMAXPS       Z8, Z6, Z6
+	VMAXPS       Z8, Z7, Z7
+
+l17:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l18
+	VBROADCASTSS 24(SI), Z8
+	VBROADCASTSS 28(SI), Z9
+	VMAXPS       Z0, Z8, Z10
+	VMINPS       Z10, Z9, Z0
+	VMAXPS       Z1, Z8, Z10
+	VMINPS       Z10, Z9, Z1
+	VMAXPS       Z2, Z8, Z10
+	VMINPS       Z10, Z9, Z2
+	VMAXPS       Z3, Z8, Z10
+	VMINPS       Z10, Z9, Z3
+	VMAXPS       Z4, Z8, Z10
+	VMINPS       Z10, Z9, Z4
+	VMAXPS       Z5, Z8, Z10
+	VMINPS       Z10, Z9, Z5
+	VMAXPS       Z6, Z8, Z10
+	VMINPS       Z10, Z9, Z6
+	VMAXPS       Z7, Z8, Z8
+	VMINPS       Z8, Z9, Z7
+
+l18:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l19
+	VBROADCASTSS 24(SI), Z8
+	VBROADCASTSS 28(SI), Z9
+	VBROADCASTSS 36(SI), Z10
+	VBROADCASTSS 16(SI), Z11
+	VBROADCASTSS 20(SI), Z12
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z0, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z0
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z1, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z1
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z2, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z2
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z3, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z3
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z4, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z4
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z5, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z5
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z6, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z6
+	VFMADD231PS  Z7, Z11, Z12
+	VMAXPS       Z12, Z8, Z8
+	VMINPS       Z8, Z9, Z9
+	VFMADD213PS  Z10, Z9, Z7
+
+l19:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l20
+	VBROADCASTSS 32(SI), Z8
+	VBROADCASTSS 36(SI), Z9
+	VFMADD213PS  Z9, Z8, Z0
+	VFMADD213PS  Z9, Z8, Z1
+	VFMADD213PS  Z9, Z8, Z2
+	VFMADD213PS  Z9, Z8, Z3
+	VFMADD213PS  Z9, Z8, Z4
+	VFMADD213PS  Z9, Z8, Z5
+	VFMADD213PS  Z9, Z8, Z6
+	VFMADD213PS  Z9, Z8, Z7
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z5, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z6, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z7, (DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+8, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+8, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+8, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise19109AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise19109AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+9, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-64, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
+	VMOVUPS     256(R12), Z13
+	VMOVUPS     320(R12), Z14
+	VMOVUPS     384(R12), Z15
+	VMOVUPS     448(R12), Z16
+	VMOVUPS     512(R12), Z17
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z18
+	VFMADD231PS Z9, Z18, Z0
+	PREFETCHT0  64(R11)
+
+l7:
+	VMOVUPS     (R11)(BX*1), Z18
+	VFMADD231PS Z17, Z18, Z1
+	VFMADD231PS Z16, Z18, Z2
+	VFMADD231PS Z15, Z18, Z3
+	VFMADD231PS Z14, Z18, Z4
+	VFMADD231PS Z13, Z18, Z5
+	VFMADD231PS Z12, Z18, Z6
+	VFMADD231PS Z11, Z18, Z7
+	VFMADD231PS Z10, Z18, Z8
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Z18
+	VFMADD231PS Z10, Z18, Z0
+	VFMADD231PS Z9, Z18, Z1
+	PREFETCHT0  64(R11)
+
+l8:
+	VMOVUPS     (R11)(BX*1), Z18
+	VFMADD231PS Z17, Z18, Z2
+	VFMADD231PS Z16, Z18, Z3
+	VFMADD231PS Z15, Z18, Z4
+	VFMADD231PS Z14, Z18, Z5
+	VFMADD231PS Z13, Z18, Z6
+	VFMADD231PS Z12, Z18, Z7
+	VFMADD231PS Z11, Z18, Z8
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l9
+	VMOVUPS     (R11), Z18
+	VFMADD231PS Z11, Z18, Z0
+	VFMADD231PS Z10, Z18, Z1
+	VFMADD231PS Z9, Z18, Z2
+	PREFETCHT0  64(R11)
+
+l9:
+	VMOVUPS     (R11)(BX*1), Z18
+	VFMADD231PS Z17, Z18, Z3
+	VFMADD231PS Z16, Z18, Z4
+	VFMADD231PS Z15, Z18, Z5
+	VFMADD231PS Z14, Z18, Z6
+	VFMADD231PS Z13, Z18, Z7
+	VFMADD231PS Z12, Z18, Z8
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l10
+	VMOVUPS     (R11), Z18
+	VFMADD231PS Z12, Z18, Z0
+	VFMADD231PS Z11, Z18, Z1
+	VFMADD231PS Z10, Z18, Z2
+	VFMADD231PS Z9, Z18, Z3
+	PREFETCHT0  64(R11)
+
+l10:
+	VMOVUPS     (R11)(BX*1), Z18
+	VFMADD231PS Z17, Z18, Z4
+	VFMADD231PS Z16, Z18, Z5
+	VFMADD231PS Z15, Z18, Z6
+	VFMADD231PS Z14, Z18, Z7
+	VFMADD231PS Z13, Z18, Z8
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z18
+	VFMADD231PS Z13, Z18, Z0
+	VFMADD231PS Z12, Z18, Z1
+	VFMADD231PS Z11, Z18, Z2
+	VFMADD231PS Z10, Z18, Z3
+	VFMADD231PS Z9, Z18, Z4
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+13
+	JLE         l11
+	VMOVUPS     (R11)(BX*1), Z18
+	VFMADD231PS Z17, Z18, Z5
+	VFMADD231PS Z16, Z18, Z6
+	VFMADD231PS Z15, Z18, Z7
+	VFMADD231PS Z14, Z18, Z8
+	PREFETCHT0  64(R11)(BX*1)
+
+l11:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z18
+	VFMADD231PS Z14, Z18, Z0
+	VFMADD231PS Z13, Z18, Z1
+	VFMADD231PS Z12, Z18, Z2
+	VFMADD231PS Z11, Z18, Z3
+	VFMADD231PS Z10, Z18, Z4
+	VFMADD231PS Z9, Z18, Z5
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+14
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Z18
+	VFMADD231PS Z17, Z18, Z6
+	VFMADD231PS Z16, Z18, Z7
+	VFMADD231PS Z15, Z18, Z8
+	PREFETCHT0  64(R11)(BX*1)
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z18
+	VFMADD231PS Z15, Z18, Z0
+	VFMADD231PS Z14, Z18, Z1
+	VFMADD231PS Z13, Z18, Z2
+	VFMADD231PS Z12, Z18, Z3
+	VFMADD231PS Z11, Z18, Z4
+	VFMADD231PS Z10, Z18, Z5
+	VFMADD231PS Z9, Z18, Z6
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+15
+	JLE         l13
+	VMOVUPS     (R11)(BX*1), Z18
+	VFMADD231PS Z17, Z18, Z7
+	VFMADD231PS Z16, Z18, Z8
+	PREFETCHT0  64(R11)(BX*1)
+
+l13:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z18
+	VFMADD231PS Z16, Z18, Z0
+	VFMADD231PS Z15, Z18, Z1
+	VFMADD231PS Z14, Z18, Z2
+	VFMADD231PS Z13, Z18, Z3
+	VFMADD231PS Z12, Z18, Z4
+	VFMADD231PS Z11, Z18, Z5
+	VFMADD231PS Z10, Z18, Z6
+	VFMADD231PS Z9, Z18, Z7
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+16
+	JLE         l14
+	VMOVUPS     (R11)(BX*1), Z18
+	VFMADD231PS Z17, Z18, Z8
+	PREFETCHT0  64(R11)(BX*1)
+
+l14:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z18
+	VFMADD231PS Z17, Z18, Z0
+	VFMADD231PS Z16, Z18, Z1
+	VFMADD231PS Z15, Z18, Z2
+	VFMADD231PS Z14, Z18, Z3
+	VFMADD231PS Z13, Z18, Z4
+	VFMADD231PS Z12, Z18, Z5
+	VFMADD231PS Z11, Z18, Z6
+	VFMADD231PS Z10, Z18, Z7
+	VFMADD231PS Z9, Z18, Z8
+	PREFETCHT0  64(R11)
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+64, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	ADDQ        $+64, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z9
+	VADDPS  Z9, Z0, Z0
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z9
+	VADDPS  Z9, Z1, Z1
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z9
+	VADDPS  Z9, Z2, Z2
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z9
+	VADDPS  Z9, Z3, Z3
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z9
+	VADDPS  Z9, Z4, Z4
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z9
+	VADDPS  Z9, Z5, Z5
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z9
+	VADDPS  Z9, Z6, Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z9
+	VADDPS  Z9, Z7, Z7
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z9
+	VADDPS  Z9, Z8, Z8
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l17
+	VBROADCASTSS 24(SI), Z9
+	VMAXPS       Z9, Z0, Z0
+	VMAXPS       Z9, Z1, Z1
+	VMAXPS       Z9, Z2, Z2
+	VMAXPS       Z9, Z3, Z3
+	VMAXPS       Z9, Z4, Z4
+	VMAXPS       Z9, Z5, Z5
+	VMAXPS       Z9, Z6, Z6
+	VMAXPS       Z9, Z7, Z7
+	VMAXPS       Z9, Z8, Z8
+
+l17:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l18
+	VBROADCASTSS 24(SI), Z9
+	VBROADCASTSS 28(SI), Z10
+	VMAXPS       Z0, Z9, Z11
+	VMINPS       Z11, Z10, Z0
+	VMAXPS       Z1, Z9, Z11
+	VMINPS       Z11, Z10, Z1
+	VMAXPS       Z2, Z9, Z11
+	VMINPS       Z11, Z10, Z2
+	VMAXPS       Z3, Z9, Z11
+	VMINPS       Z11, Z10, Z3
+	VMAXPS       Z4, Z9, Z11
+	VMINPS       Z11, Z10, Z4
+	VMAXPS       Z5, Z9, Z11
+	VMINPS       Z11, Z10, Z5
+	VMAXPS       Z6, Z9, Z11
+	VMINPS       Z11, Z10, Z6
+	VMAXPS       Z7, Z9, Z11
+	VMINPS       Z11, Z10, Z7
+	VMAXPS       Z8, Z9, Z9
+	VMINPS       Z9, Z10, Z8
+
+l18:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l19
+	VBROADCASTSS 24(SI), Z9
+	VBROADCASTSS 28(SI), Z10
+	VBROADCASTSS 36(SI), Z11
+	VBROADCASTSS 16(SI), Z12
+	VBROADCASTSS 20(SI), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z0, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z0
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z1, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z1
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z2, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z2
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z3, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z3
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z4, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z4
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z5, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z5
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z6, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z6
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z7, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z7
+	VFMADD231PS  Z8, Z12, Z13
+	VMAXPS       Z13, Z9, Z9
+	VMINPS       Z9, Z10, Z10
+	VFMADD213PS  Z11, Z10, Z8
+
+l19:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l20
+	VBROADCASTSS 32(SI), Z9
+	VBROADCASTSS 36(SI), Z10
+	VFMADD213PS  Z10, Z9, Z0
+	VFMADD213PS  Z10, Z9, Z1
+	VFMADD213PS  Z10, Z9, Z2
+	VFMADD213PS  Z10, Z9, Z3
+	VFMADD213PS  Z10, Z9, Z4
+	VFMADD213PS  Z10, Z9, Z5
+	VFMADD213PS  Z10, Z9, Z6
+	VFMADD213PS  Z10, Z9, Z7
+	VFMADD213PS  Z10, Z9, Z8
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z5, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z6, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z7, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z8, (DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+9, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+9, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+9, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise19110AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise19110AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+9, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	MOVQ args+0(FP), R15
+	MOVQ depthwiseArgs_channels+0(R15), SI
+	ADDQ $-64, SI
+	CMPQ CX, SI
+	JLE  l3
+	MOVQ SI, CX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z10
+	VMOVUPS     64(R12), Z11
+	VMOVUPS     128(R12), Z12
+	VMOVUPS     192(R12), Z13
+	VMOVUPS     256(R12), Z14
+	VMOVUPS     320(R12), Z15
+	VMOVUPS     384(R12), Z16
+	VMOVUPS     448(R12), Z17
+	VMOVUPS     512(R12), Z18
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z19
+	VFMADD231PS Z10, Z19, Z0
+	PREFETCHT0  64(R11)
+
+l7:
+	VMOVUPS     (R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z1
+	VFMADD231PS Z17, Z19, Z2
+	VFMADD231PS Z16, Z19, Z3
+	VFMADD231PS Z15, Z19, Z4
+	VFMADD231PS Z14, Z19, Z5
+	VFMADD231PS Z13, Z19, Z6
+	VFMADD231PS Z12, Z19, Z7
+	VFMADD231PS Z11, Z19, Z8
+	VFMADD231PS Z10, Z19, Z9
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Z19
+	VFMADD231PS Z11, Z19, Z0
+	VFMADD231PS Z10, Z19, Z1
+	PREFETCHT0  64(R11)
+
+l8:
+	VMOVUPS     (R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z2
+	VFMADD231PS Z17, Z19, Z3
+	VFMADD231PS Z16, Z19, Z4
+	VFMADD231PS Z15, Z19, Z5
+	VFMADD231PS Z14, Z19, Z6
+	VFMADD231PS Z13, Z19, Z7
+	VFMADD231PS Z12, Z19, Z8
+	VFMADD231PS Z11, Z19, Z9
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l9
+	VMOVUPS     (R11), Z19
+	VFMADD231PS Z12, Z19, Z0
+	VFMADD231PS Z11, Z19, Z1
+	VFMADD231PS Z10, Z19, Z2
+	PREFETCHT0  64(R11)
+
+l9:
+	VMOVUPS     (R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z3
+	VFMADD231PS Z17, Z19, Z4
+	VFMADD231PS Z16, Z19, Z5
+	VFMADD231PS Z15, Z19, Z6
+	VFMADD231PS Z14, Z19, Z7
+	VFMADD231PS Z13, Z19, Z8
+	VFMADD231PS Z12, Z19, Z9
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l10
+	VMOVUPS     (R11), Z19
+	VFMADD231PS Z13, Z19, Z0
+	VFMADD231PS Z12, Z19, Z1
+	VFMADD231PS Z11, Z19, Z2
+	VFMADD231PS Z10, Z19, Z3
+	PREFETCHT0  64(R11)
+
+l10:
+	VMOVUPS     (R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z4
+	VFMADD231PS Z17, Z19, Z5
+	VFMADD231PS Z16, Z19, Z6
+	VFMADD231PS Z15, Z19, Z7
+	VFMADD231PS Z14, Z19, Z8
+	VFMADD231PS Z13, Z19, Z9
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z19
+	VFMADD231PS Z14, Z19, Z0
+	VFMADD231PS Z13, Z19, Z1
+	VFMADD231PS Z12, Z19, Z2
+	VFMADD231PS Z11, Z19, Z3
+	VFMADD231PS Z10, Z19, Z4
+	PREFETCHT0  64(R11)
+	VMOVUPS     (R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z5
+	VFMADD231PS Z17, Z19, Z6
+	VFMADD231PS Z16, Z19, Z7
+	VFMADD231PS Z15, Z19, Z8
+	VFMADD231PS Z14, Z19, Z9
+	PREFETCHT0  64(R11)(BX*1)
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z19
+	VFMADD231PS Z15, Z19, Z0
+	VFMADD231PS Z14, Z19, Z1
+	VFMADD231PS Z13, Z19, Z2
+	VFMADD231PS Z12, Z19, Z3
+	VFMADD231PS Z11, Z19, Z4
+	VFMADD231PS Z10, Z19, Z5
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+14
+	JLE         l11
+	VMOVUPS     (R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z6
+	VFMADD231PS Z17, Z19, Z7
+	VFMADD231PS Z16, Z19, Z8
+	VFMADD231PS Z15, Z19, Z9
+	PREFETCHT0  64(R11)(BX*1)
+
+l11:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z19
+	VFMADD231PS Z16, Z19, Z0
+	VFMADD231PS Z15, Z19, Z1
+	VFMADD231PS Z14, Z19, Z2
+	VFMADD231PS Z13, Z19, Z3
+	VFMADD231PS Z12, Z19, Z4
+	VFMADD231PS Z11, Z19, Z5
+	VFMADD231PS Z10, Z19, Z6
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+15
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z7
+	VFMADD231PS Z17, Z19, Z8
+	VFMADD231PS Z16, Z19, Z9
+	PREFETCHT0  64(R11)(BX*1)
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z19
+	VFMADD231PS Z17, Z19, Z0
+	VFMADD231PS Z16, Z19, Z1
+	VFMADD231PS Z15, Z19, Z2
+	VFMADD231PS Z14, Z19, Z3
+	VFMADD231PS Z13, Z19, Z4
+	VFMADD231PS Z12, Z19, Z5
+	VFMADD231PS Z11, Z19, Z6
+	VFMADD231PS Z10, Z19, Z7
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+16
+	JLE         l13
+	VMOVUPS     (R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z8
+	VFMADD231PS Z17, Z19, Z9
+	PREFETCHT0  64(R11)(BX*1)
+
+l13:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z19
+	VFMADD231PS Z18, Z19, Z0
+	VFMADD231PS Z17, Z19, Z1
+	VFMADD231PS Z16, Z19, Z2
+	VFMADD231PS Z15, Z19, Z3
+	VFMADD231PS Z14, Z19, Z4
+	VFMADD231PS Z13, Z19, Z5
+	VFMADD231PS Z12, Z19, Z6
+	VFMADD231PS Z11, Z19, Z7
+	VFMADD231PS Z10, Z19, Z8
+	PREFETCHT0  64(R11)
+	CMPQ        R8, $+17
+	JLE         l14
+	VMOVUPS     (R11)(BX*1), Z10
+	VFMADD231PS Z18, Z10, Z9
+	PREFETCHT0  64(R11)(BX*1)
+
+l14:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R11
+	CMPQ       R11, $+0
+	JLE        l15
+	MOVQ       depthwiseArgs_nextX+0(R15), R11
+	MOVQ       depthwiseArgs_x+0(R15), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	ADDQ       $+68, R11
+	MOVQ       R11, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R11
+	MOVQ       depthwiseArgs_out+0(R15), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	ADDQ       $+68, R11
+	MOVQ       R11, depthwiseArgs_nextOut+0(R15)
+
+l15:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l16
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z0, Z0
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z1, Z1
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z2, Z2
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z3, Z3
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z4, Z4
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z5, Z5
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z6, Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z7, Z7
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z8, Z8
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z9, Z9
+
+l16:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l17
+	VBROADCASTSS 24(SI), Z10
+	VMAXPS       Z10, Z0, Z0
+	VMAXPS       Z10, Z1, Z1
+	VMAXPS       Z10, Z2, Z2
+	VMAXPS       Z10, Z3, Z3
+	VMAXPS       Z10, Z4, Z4
+	VMAXPS       Z10, Z5, Z5
+	VMAXPS       Z10, Z6, Z6
+	VMAXPS       Z10, Z7, Z7
+	VMAXPS       Z10, Z8, Z8
+	VMAXPS       Z10, Z9, Z9
+
+l17:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l18
+	VBROADCASTSS 24(SI), Z10
+	VBROADCASTSS 28(SI), Z11
+	VMAXPS       Z0, Z10, Z12
+	VMINPS       Z12, Z11, Z0
+	VMAXPS       Z1, Z10, Z12
+	VMINPS       Z12, Z11, Z1
+	VMAXPS       Z2, Z10, Z12
+	VMINPS       Z12, Z11, Z2
+	VMAXPS       Z3, Z10, Z12
+	VMINPS       Z12, Z11, Z3
+	VMAXPS       Z4, Z10, Z12
+	VMINPS       Z12, Z11, Z4
+	VMAXPS       Z5, Z10, Z12
+	VMINPS       Z12, Z11, Z5
+	VMAXPS       Z6, Z10, Z12
+	VMINPS       Z12, Z11, Z6
+	VMAXPS       Z7, Z10, Z12
+	VMINPS       Z12, Z11, Z7
+	VMAXPS       Z8, Z10, Z12
+	VMINPS       Z12, Z11, Z8
+	VMAXPS       Z9, Z10, Z10
+	VMINPS       Z10, Z11, Z9
+
+l18:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l19
+	VBROADCASTSS 24(SI), Z10
+	VBROADCASTSS 28(SI), Z11
+	VBROADCASTSS 36(SI), Z12
+	VBROADCASTSS 16(SI), Z13
+	VBROADCASTSS 20(SI), Z14
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z0, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z0
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z1, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z1
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z2, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z2
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z3, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z3
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z4, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z4
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z5, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z5
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z6, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z6
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z7, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z7
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z8, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z8
+	VFMADD231PS  Z9, Z13, Z14
+	VMAXPS       Z14, Z10, Z10
+	VMINPS       Z10, Z11, Z11
+	VFMADD213PS  Z12, Z11, Z9
+
+l19:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l20
+	VBROADCASTSS 32(SI), Z10
+	VBROADCASTSS 36(SI), Z11
+	VFMADD213PS  Z11, Z10, Z0
+	VFMADD213PS  Z11, Z10, Z1
+	VFMADD213PS  Z11, Z10, Z2
+	VFMADD213PS  Z11, Z10, Z3
+	VFMADD213PS  Z11, Z10, Z4
+	VFMADD213PS  Z11, Z10, Z5
+	VFMADD213PS  Z11, Z10, Z6
+	VFMADD213PS  Z11, Z10, Z7
+	VFMADD213PS  Z11, Z10, Z8
+	VFMADD213PS  Z11, Z10, Z9
+
+l20:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z5, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z6, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z7, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z8, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z9, (DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+10, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+10, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+10, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise29104AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise29104AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+9, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	LEAQ    64(CX), SI
+	VXORPS  Z4, Z4, Z4
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Z4
+
+l4:
+	VMOVAPS Z4, Z5
+	VMOVAPS Z4, Z6
+	VMOVAPS Z4, Z7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z8
+	VMOVUPS     64(R12), Z9
+	VMOVUPS     128(R12), Z10
+	VMOVUPS     192(R12), Z11
+	VMOVUPS     256(R12), Z12
+	VMOVUPS     320(R12), Z13
+	VMOVUPS     384(R12), Z14
+	VMOVUPS     448(R12), Z15
+	VMOVUPS     512(R12), Z16
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z8, Z17, Z0
+
+l7:
+	CMPQ        R8, $+9
+	JLE         l8
+	VMOVUPS     (R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z1
+	VFMADD231PS Z15, Z17, Z2
+	VFMADD231PS Z14, Z17, Z3
+
+l8:
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l9
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z9, Z17, Z0
+	VFMADD231PS Z8, Z17, Z1
+
+l9:
+	CMPQ        R8, $+10
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z2
+	VFMADD231PS Z15, Z17, Z3
+
+l10:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l11
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z10, Z17, Z0
+	VFMADD231PS Z9, Z17, Z1
+	VFMADD231PS Z8, Z17, Z2
+
+l11:
+	CMPQ        R8, $+11
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z3
+
+l12:
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l13
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z11, Z17, Z0
+	VFMADD231PS Z10, Z17, Z1
+	VFMADD231PS Z9, Z17, Z2
+	VFMADD231PS Z8, Z17, Z3
+
+l13:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z8
+	VFMADD231PS Z12, Z8, Z0
+	VFMADD231PS Z11, Z8, Z1
+	VFMADD231PS Z10, Z8, Z2
+	VFMADD231PS Z9, Z8, Z3
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z8
+	VFMADD231PS Z13, Z8, Z0
+	VFMADD231PS Z12, Z8, Z1
+	VFMADD231PS Z11, Z8, Z2
+	VFMADD231PS Z10, Z8, Z3
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z8
+	VFMADD231PS Z14, Z8, Z0
+	VFMADD231PS Z13, Z8, Z1
+	VFMADD231PS Z12, Z8, Z2
+	VFMADD231PS Z11, Z8, Z3
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z8
+	VFMADD231PS Z15, Z8, Z0
+	VFMADD231PS Z14, Z8, Z1
+	VFMADD231PS Z13, Z8, Z2
+	VFMADD231PS Z12, Z8, Z3
+	ADDQ        AX, R11
+	CMPQ        R8, $+8
+	JLE         l14
+	VMOVUPS     (R11), Z8
+	VFMADD231PS Z16, Z8, Z0
+	VFMADD231PS Z15, Z8, Z1
+	VFMADD231PS Z14, Z8, Z2
+	VFMADD231PS Z13, Z8, Z3
+
+l14:
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z8
+	VMOVUPS     64(R12), Z9
+	VMOVUPS     128(R12), Z10
+	VMOVUPS     192(R12), Z11
+	VMOVUPS     256(R12), Z12
+	VMOVUPS     320(R12), Z13
+	VMOVUPS     384(R12), Z14
+	VMOVUPS     448(R12), Z15
+	VMOVUPS     512(R12), Z16
+	CMPQ        SI, $+0
+	JLT         l15
+	VMOVUPS     64(R11), Z17
+	VFMADD231PS Z8, Z17, Z4
+
+l15:
+	CMPQ        R8, $+9
+	JLE         l16
+	VMOVUPS     64(R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z5
+	VFMADD231PS Z15, Z17, Z6
+	VFMADD231PS Z14, Z17, Z7
+
+l16:
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l17
+	VMOVUPS     64(R11), Z17
+	VFMADD231PS Z9, Z17, Z4
+	VFMADD231PS Z8, Z17, Z5
+
+l17:
+	CMPQ        R8, $+10
+	JLE         l18
+	VMOVUPS     64(R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z6
+	VFMADD231PS Z15, Z17, Z7
+
+l18:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l19
+	VMOVUPS     64(R11), Z17
+	VFMADD231PS Z10, Z17, Z4
+	VFMADD231PS Z9, Z17, Z5
+	VFMADD231PS Z8, Z17, Z6
+
+l19:
+	CMPQ        R8, $+11
+	JLE         l20
+	VMOVUPS     64(R11)(BX*1), Z17
+	VFMADD231PS Z16, Z17, Z7
+
+l20:
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l21
+	VMOVUPS     64(R11), Z17
+	VFMADD231PS Z11, Z17, Z4
+	VFMADD231PS Z10, Z17, Z5
+	VFMADD231PS Z9, Z17, Z6
+	VFMADD231PS Z8, Z17, Z7
+
+l21:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z8
+	VFMADD231PS Z12, Z8, Z4
+	VFMADD231PS Z11, Z8, Z5
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z8
+	VFMADD231PS Z13, Z8, Z4
+	VFMADD231PS Z12, Z8, Z5
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z8
+	VFMADD231PS Z14, Z8, Z4
+	VFMADD231PS Z13, Z8, Z5
+	VFMADD231PS Z12, Z8, Z6
+	VFMADD231PS Z11, Z8, Z7
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z8
+	VFMADD231PS Z15, Z8, Z4
+	VFMADD231PS Z14, Z8, Z5
+	VFMADD231PS Z13, Z8, Z6
+	VFMADD231PS Z12, Z8, Z7
+	ADDQ        AX, R11
+	CMPQ        R8, $+8
+	JLE         l22
+	VMOVUPS     64(R11), Z8
+	VFMADD231PS Z16, Z8, Z4
+	VFMADD231PS Z15, Z8, Z5
+	VFMADD231PS Z14, Z8, Z6
+	VFMADD231PS Z13, Z8, Z7
+
+l22:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R11
+	CMPQ       R11, $+0
+	JLE        l23
+	MOVQ       depthwiseArgs_nextX+0(R15), R11
+	MOVQ       depthwiseArgs_x+0(R15), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	ADDQ       $+56, R11
+	MOVQ       R11, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R11
+	MOVQ       depthwiseArgs_out+0(R15), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	ADDQ       $+56, R11
+	MOVQ       R11, depthwiseArgs_nextOut+0(R15)
+
+l23:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l24
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z0, Z0
+	VMOVUPS 64(DI), Z8
+	VADDPS  Z8, Z4, Z4
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z1, Z1
+	VMOVUPS 64(DI), Z8
+	VADDPS  Z8, Z5, Z5
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z2, Z2
+	VMOVUPS 64(DI), Z8
+	VADDPS  Z8, Z6, Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z3, Z3
+	VMOVUPS 64(DI), Z8
+	VADDPS  Z8, Z7, Z7
+
+l24:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l25
+	VBROADCASTSS 24(SI), Z8
+	VMAXPS       Z8, Z0, Z0
+	VMAXPS       Z8, Z1, Z1
+	VMAXPS       Z8, Z2, Z2
+	VMAXPS       Z8, Z3, Z3
+	VMAXPS       Z8, Z4, Z4
+	VMAXPS       Z8, Z5, Z5
+	VMAXPS       Z8, Z6, Z6
+	VMAXPS       Z8, Z7, Z7
+
+l25:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l26
+	VBROADCASTSS 24(SI), Z8
+	VBROADCASTSS 28(SI), Z9
+	VMAXPS       Z0, Z8, Z10
+	VMINPS       Z10, Z9, Z0
+	VMAXPS       Z1, Z8, Z10
+	VMINPS       Z10, Z9, Z1
+	VMAXPS       Z2, Z8, Z10
+	VMINPS       Z10, Z9, Z2
+	VMAXPS       Z3, Z8, Z10
+	VMINPS       Z10, Z9, Z3
+	VMAXPS       Z4, Z8, Z10
+	VMINPS       Z10, Z9, Z4
+	VMAXPS       Z5, Z8, Z10
+	VMINPS       Z10, Z9, Z5
+	VMAXPS       Z6, Z8, Z10
+	VMINPS       Z10, Z9, Z6
+	VMAXPS       Z7, Z8, Z8
+	VMINPS       Z8, Z9, Z7
+
+l26:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l27
+	VBROADCASTSS 24(SI), Z8
+	VBROADCASTSS 28(SI), Z9
+	VBROADCASTSS 36(SI), Z10
+	VBROADCASTSS 16(SI), Z11
+	VBROADCASTSS 20(SI), Z12
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z0, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z0
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z1, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z1
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z2, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z2
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z3, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z3
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z4, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z4
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z5, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z5
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z6, Z11, Z13
+	VMAXPS       Z13, Z8, Z13
+	VMINPS       Z13, Z9, Z13
+	VFMADD213PS  Z10, Z13, Z6
+	VFMADD231PS  Z7, Z11, Z12
+	VMAXPS       Z12, Z8, Z8
+	VMINPS       Z8, Z9, Z9
+	VFMADD213PS  Z10, Z9, Z7
+
+l27:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l28
+	VBROADCASTSS 32(SI), Z8
+	VBROADCASTSS 36(SI), Z9
+	VFMADD213PS  Z9, Z8, Z0
+	VFMADD213PS  Z9, Z8, Z1
+	VFMADD213PS  Z9, Z8, Z2
+	VFMADD213PS  Z9, Z8, Z3
+	VFMADD213PS  Z9, Z8, Z4
+	VFMADD213PS  Z9, Z8, Z5
+	VFMADD213PS  Z9, Z8, Z6
+	VFMADD213PS  Z9, Z8, Z7
+
+l28:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z4, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z5, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z6, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z7, 64(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+128, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+4, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise29105AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise29105AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+9, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	LEAQ    64(CX), SI
+	VXORPS  Z5, Z5, Z5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Z5
+
+l4:
+	VMOVAPS Z5, Z6
+	VMOVAPS Z5, Z7
+	VMOVAPS Z5, Z8
+	VMOVAPS Z5, Z9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z10
+	VMOVUPS     64(R12), Z11
+	VMOVUPS     128(R12), Z12
+	VMOVUPS     192(R12), Z13
+	VMOVUPS     256(R12), Z14
+	VMOVUPS     320(R12), Z15
+	VMOVUPS     384(R12), Z16
+	VMOVUPS     448(R12), Z17
+	VMOVUPS     512(R12), Z18
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z19
+	VFMADD231PS Z10, Z19, Z0
+
+l7:
+	CMPQ        R8, $+9
+	JLE         l8
+	VMOVUPS     (R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z1
+	VFMADD231PS Z17, Z19, Z2
+	VFMADD231PS Z16, Z19, Z3
+	VFMADD231PS Z15, Z19, Z4
+
+l8:
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l9
+	VMOVUPS     (R11), Z19
+	VFMADD231PS Z11, Z19, Z0
+	VFMADD231PS Z10, Z19, Z1
+
+l9:
+	CMPQ        R8, $+10
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z2
+	VFMADD231PS Z17, Z19, Z3
+	VFMADD231PS Z16, Z19, Z4
+
+l10:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l11
+	VMOVUPS     (R11), Z19
+	VFMADD231PS Z12, Z19, Z0
+	VFMADD231PS Z11, Z19, Z1
+	VFMADD231PS Z10, Z19, Z2
+
+l11:
+	CMPQ        R8, $+11
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z3
+	VFMADD231PS Z17, Z19, Z4
+
+l12:
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l13
+	VMOVUPS     (R11), Z19
+	VFMADD231PS Z13, Z19, Z0
+	VFMADD231PS Z12, Z19, Z1
+	VFMADD231PS Z11, Z19, Z2
+	VFMADD231PS Z10, Z19, Z3
+
+l13:
+	CMPQ        R8, $+12
+	JLE         l14
+	VMOVUPS     (R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z4
+
+l14:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z19
+	VFMADD231PS Z14, Z19, Z0
+	VFMADD231PS Z13, Z19, Z1
+	VFMADD231PS Z12, Z19, Z2
+	VFMADD231PS Z11, Z19, Z3
+	VFMADD231PS Z10, Z19, Z4
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z10
+	VFMADD231PS Z15, Z10, Z0
+	VFMADD231PS Z14, Z10, Z1
+	VFMADD231PS Z13, Z10, Z2
+	VFMADD231PS Z12, Z10, Z3
+	VFMADD231PS Z11, Z10, Z4
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z10
+	VFMADD231PS Z16, Z10, Z0
+	VFMADD231PS Z15, Z10, Z1
+	VFMADD231PS Z14, Z10, Z2
+	VFMADD231PS Z13, Z10, Z3
+	VFMADD231PS Z12, Z10, Z4
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z10
+	VFMADD231PS Z17, Z10, Z0
+	VFMADD231PS Z16, Z10, Z1
+	VFMADD231PS Z15, Z10, Z2
+	VFMADD231PS Z14, Z10, Z3
+	VFMADD231PS Z13, Z10, Z4
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z10
+	VFMADD231PS Z18, Z10, Z0
+	VFMADD231PS Z17, Z10, Z1
+	VFMADD231PS Z16, Z10, Z2
+	VFMADD231PS Z15, Z10, Z3
+	VFMADD231PS Z14, Z10, Z4
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z10
+	VMOVUPS     64(R12), Z11
+	VMOVUPS     128(R12), Z12
+	VMOVUPS     192(R12), Z13
+	VMOVUPS     256(R12), Z14
+	VMOVUPS     320(R12), Z15
+	VMOVUPS     384(R12), Z16
+	VMOVUPS     448(R12), Z17
+	VMOVUPS     512(R12), Z18
+	CMPQ        SI, $+0
+	JLT         l15
+	VMOVUPS     64(R11), Z19
+	VFMADD231PS Z10, Z19, Z5
+
+l15:
+	CMPQ        R8, $+9
+	JLE         l16
+	VMOVUPS     64(R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z6
+	VFMADD231PS Z17, Z19, Z7
+	VFMADD231PS Z16, Z19, Z8
+	VFMADD231PS Z15, Z19, Z9
+
+l16:
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l17
+	VMOVUPS     64(R11), Z19
+	VFMADD231PS Z11, Z19, Z5
+	VFMADD231PS Z10, Z19, Z6
+
+l17:
+	CMPQ        R8, $+10
+	JLE         l18
+	VMOVUPS     64(R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z7
+	VFMADD231PS Z17, Z19, Z8
+	VFMADD231PS Z16, Z19, Z9
+
+l18:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l19
+	VMOVUPS     64(R11), Z19
+	VFMADD231PS Z12, Z19, Z5
+	VFMADD231PS Z11, Z19, Z6
+	VFMADD231PS Z10, Z19, Z7
+
+l19:
+	CMPQ        R8, $+11
+	JLE         l20
+	VMOVUPS     64(R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z8
+	VFMADD231PS Z17, Z19, Z9
+
+l20:
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l21
+	VMOVUPS     64(R11), Z19
+	VFMADD231PS Z13, Z19, Z5
+	VFMADD231PS Z12, Z19, Z6
+	VFMADD231PS Z11, Z19, Z7
+	VFMADD231PS Z10, Z19, Z8
+
+l21:
+	CMPQ        R8, $+12
+	JLE         l22
+	VMOVUPS     64(R11)(BX*1), Z19
+	VFMADD231PS Z18, Z19, Z9
+
+l22:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z19
+	VFMADD231PS Z14, Z19, Z5
+	VFMADD231PS Z13, Z19, Z6
+	VFMADD231PS Z12, Z19, Z7
+	VFMADD231PS Z11, Z19, Z8
+	VFMADD231PS Z10, Z19, Z9
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z10
+	VFMADD231PS Z15, Z10, Z5
+	VFMADD231PS Z14, Z10, Z6
+	VFMADD231PS Z13, Z10, Z7
+	VFMADD231PS Z12, Z10, Z8
+	VFMADD231PS Z11, Z10, Z9
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z10
+	VFMADD231PS Z16, Z10, Z5
+	VFMADD231PS Z15, Z10, Z6
+	VFMADD231PS Z14, Z10, Z7
+	VFMADD231PS Z13, Z10, Z8
+	VFMADD231PS Z12, Z10, Z9
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z10
+	VFMADD231PS Z17, Z10, Z5
+	VFMADD231PS Z16, Z10, Z6
+	VFMADD231PS Z15, Z10, Z7
+	VFMADD231PS Z14, Z10, Z8
+	VFMADD231PS Z13, Z10, Z9
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z10
+	VFMADD231PS Z18, Z10, Z5
+	VFMADD231PS Z17, Z10, Z6
+	VFMADD231PS Z16, Z10, Z7
+	VFMADD231PS Z15, Z10, Z8
+	VFMADD231PS Z14, Z10, Z9
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l23
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+68, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+68, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l23:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l24
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z0, Z0
+	VMOVUPS 64(DI), Z10
+	VADDPS  Z10, Z5, Z5
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z1, Z1
+	VMOVUPS 64(DI), Z10
+	VADDPS  Z10, Z6, Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z2, Z2
+	VMOVUPS 64(DI), Z10
+	VADDPS  Z10, Z7, Z7
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z3, Z3
+	VMOVUPS 64(DI), Z10
+	VADDPS  Z10, Z8, Z8
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z10
+	VADDPS  Z10, Z4, Z4
+	VMOVUPS 64(DI), Z10
+	VADDPS  Z10, Z9, Z9
+
+l24:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l25
+	VBROADCASTSS 24(SI), Z10
+	VMAXPS       Z10, Z0, Z0
+	VMAXPS       Z10, Z1, Z1
+	VMAXPS       Z10, Z2, Z2
+	VMAXPS       Z10, Z3, Z3
+	VMAXPS       Z10, Z4, Z4
+	VMAXPS       Z10, Z5, Z5
+	VMAXPS       Z10, Z6, Z6
+	VMAXPS       Z10, Z7, Z7
+	VMAXPS       Z10, Z8, Z8
+	VMAXPS       Z10, Z9, Z9
+
+l25:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l26
+	VBROADCASTSS 24(SI), Z10
+	VBROADCASTSS 28(SI), Z11
+	VMAXPS       Z0, Z10, Z12
+	VMINPS       Z12, Z11, Z0
+	VMAXPS       Z1, Z10, Z12
+	VMINPS       Z12, Z11, Z1
+	VMAXPS       Z2, Z10, Z12
+	VMINPS       Z12, Z11, Z2
+	VMAXPS       Z3, Z10, Z12
+	VMINPS       Z12, Z11, Z3
+	VMAXPS       Z4, Z10, Z12
+	VMINPS       Z12, Z11, Z4
+	VMAXPS       Z5, Z10, Z12
+	VMINPS       Z12, Z11, Z5
+	VMAXPS       Z6, Z10, Z12
+	VMINPS       Z12, Z11, Z6
+	VMAXPS       Z7, Z10, Z12
+	VMINPS       Z12, Z11, Z7
+	VMAXPS       Z8, Z10, Z12
+	VMINPS       Z12, Z11, Z8
+	VMAXPS       Z9, Z10, Z10
+	VMINPS       Z10, Z11, Z9
+
+l26:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l27
+	VBROADCASTSS 24(SI), Z10
+	VBROADCASTSS 28(SI), Z11
+	VBROADCASTSS 36(SI), Z12
+	VBROADCASTSS 16(SI), Z13
+	VBROADCASTSS 20(SI), Z14
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z0, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z0
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z1, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z1
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z2, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z2
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z3, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z3
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z4, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z4
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z5, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z5
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z6, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z6
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z7, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z7
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z8, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z8
+	VFMADD231PS  Z9, Z13, Z14
+	VMAXPS       Z14, Z10, Z10
+	VMINPS       Z10, Z11, Z11
+	VFMADD213PS  Z12, Z11, Z9
+
+l27:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l28
+	VBROADCASTSS 32(SI), Z10
+	VBROADCASTSS 36(SI), Z11
+	VFMADD213PS  Z11, Z10, Z0
+	VFMADD213PS  Z11, Z10, Z1
+	VFMADD213PS  Z11, Z10, Z2
+	VFMADD213PS  Z11, Z10, Z3
+	VFMADD213PS  Z11, Z10, Z4
+	VFMADD213PS  Z11, Z10, Z5
+	VFMADD213PS  Z11, Z10, Z6
+	VFMADD213PS  Z11, Z10, Z7
+	VFMADD213PS  Z11, Z10, Z8
+	VFMADD213PS  Z11, Z10, Z9
+
+l28:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z5, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z6, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z7, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z8, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z9, 64(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+128, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+5, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+5, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+5, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise29106AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise29106AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+9, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	LEAQ    64(CX), SI
+	VXORPS  Z6, Z6, Z6
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Z6
+
+l4:
+	VMOVAPS Z6, Z7
+	VMOVAPS Z6, Z8
+	VMOVAPS Z6, Z9
+	VMOVAPS Z6, Z10
+	VMOVAPS Z6, Z11
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z12
+	VMOVUPS     64(R12), Z13
+	VMOVUPS     128(R12), Z14
+	VMOVUPS     192(R12), Z15
+	VMOVUPS     256(R12), Z16
+	VMOVUPS     320(R12), Z17
+	VMOVUPS     384(R12), Z18
+	VMOVUPS     448(R12), Z19
+	VMOVUPS     512(R12), Z20
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z21
+	VFMADD231PS Z12, Z21, Z0
+
+l7:
+	VMOVUPS     (R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z1
+	VFMADD231PS Z19, Z21, Z2
+	VFMADD231PS Z18, Z21, Z3
+	VFMADD231PS Z17, Z21, Z4
+	VFMADD231PS Z16, Z21, Z5
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Z21
+	VFMADD231PS Z13, Z21, Z0
+	VFMADD231PS Z12, Z21, Z1
+
+l8:
+	CMPQ        R8, $+10
+	JLE         l9
+	VMOVUPS     (R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z2
+	VFMADD231PS Z19, Z21, Z3
+	VFMADD231PS Z18, Z21, Z4
+	VFMADD231PS Z17, Z21, Z5
+
+l9:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l10
+	VMOVUPS     (R11), Z21
+	VFMADD231PS Z14, Z21, Z0
+	VFMADD231PS Z13, Z21, Z1
+	VFMADD231PS Z12, Z21, Z2
+
+l10:
+	CMPQ        R8, $+11
+	JLE         l11
+	VMOVUPS     (R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z3
+	VFMADD231PS Z19, Z21, Z4
+	VFMADD231PS Z18, Z21, Z5
+
+l11:
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l12
+	VMOVUPS     (R11), Z21
+	VFMADD231PS Z15, Z21, Z0
+	VFMADD231PS Z14, Z21, Z1
+	VFMADD231PS Z13, Z21, Z2
+	VFMADD231PS Z12, Z21, Z3
+
+l12:
+	CMPQ        R8, $+12
+	JLE         l13
+	VMOVUPS     (R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z4
+	VFMADD231PS Z19, Z21, Z5
+
+l13:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z21
+	VFMADD231PS Z16, Z21, Z0
+	VFMADD231PS Z15, Z21, Z1
+	VFMADD231PS Z14, Z21, Z2
+	VFMADD231PS Z13, Z21, Z3
+	VFMADD231PS Z12, Z21, Z4
+	CMPQ        R8, $+13
+	JLE         l14
+	VMOVUPS     (R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z5
+
+l14:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z21
+	VFMADD231PS Z17, Z21, Z0
+	VFMADD231PS Z16, Z21, Z1
+	VFMADD231PS Z15, Z21, Z2
+	VFMADD231PS Z14, Z21, Z3
+	VFMADD231PS Z13, Z21, Z4
+	VFMADD231PS Z12, Z21, Z5
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z12
+	VFMADD231PS Z18, Z12, Z0
+	VFMADD231PS Z17, Z12, Z1
+	VFMADD231PS Z16, Z12, Z2
+	VFMADD231PS Z15, Z12, Z3
+	VFMADD231PS Z14, Z12, Z4
+	VFMADD231PS Z13, Z12, Z5
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z12
+	VFMADD231PS Z19, Z12, Z0
+	VFMADD231PS Z18, Z12, Z1
+	VFMADD231PS Z17, Z12, Z2
+	VFMADD231PS Z16, Z12, Z3
+	VFMADD231PS Z15, Z12, Z4
+	VFMADD231PS Z14, Z12, Z5
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z12
+	VFMADD231PS Z20, Z12, Z0
+	VFMADD231PS Z19, Z12, Z1
+	VFMADD231PS Z18, Z12, Z2
+	VFMADD231PS Z17, Z12, Z3
+	VFMADD231PS Z16, Z12, Z4
+	VFMADD231PS Z15, Z12, Z5
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z12
+	VMOVUPS     64(R12), Z13
+	VMOVUPS     128(R12), Z14
+	VMOVUPS     192(R12), Z15
+	VMOVUPS     256(R12), Z16
+	VMOVUPS     320(R12), Z17
+	VMOVUPS     384(R12), Z18
+	VMOVUPS     448(R12), Z19
+	VMOVUPS     512(R12), Z20
+	CMPQ        SI, $+0
+	JLT         l15
+	VMOVUPS     64(R11), Z21
+	VFMADD231PS Z12, Z21, Z6
+
+l15:
+	VMOVUPS     64(R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z7
+	VFMADD231PS Z19, Z21, Z8
+	VFMADD231PS Z18, Z21, Z9
+	VFMADD231PS Z17, Z21, Z10
+	VFMADD231PS Z16, Z21, Z11
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l16
+	VMOVUPS     64(R11), Z21
+	VFMADD231PS Z13, Z21, Z6
+	VFMADD231PS Z12, Z21, Z7
+
+l16:
+	CMPQ        R8, $+10
+	JLE         l17
+	VMOVUPS     64(R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z8
+	VFMADD231PS Z19, Z21, Z9
+	VFMADD231PS Z18, Z21, Z10
+	VFMADD231PS Z17, Z21, Z11
+
+l17:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l18
+	VMOVUPS     64(R11), Z21
+	VFMADD231PS Z14, Z21, Z6
+	VFMADD231PS Z13, Z21, Z7
+	VFMADD231PS Z12, Z21, Z8
+
+l18:
+	CMPQ        R8, $+11
+	JLE         l19
+	VMOVUPS     64(R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z9
+	VFMADD231PS Z19, Z21, Z10
+	VFMADD231PS Z18, Z21, Z11
+
+l19:
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l20
+	VMOVUPS     64(R11), Z21
+	VFMADD231PS Z15, Z21, Z6
+	VFMADD231PS Z14, Z21, Z7
+	VFMADD231PS Z13, Z21, Z8
+	VFMADD231PS Z12, Z21, Z9
+
+l20:
+	CMPQ        R8, $+12
+	JLE         l21
+	VMOVUPS     64(R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z10
+	VFMADD231PS Z19, Z21, Z11
+
+l21:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z21
+	VFMADD231PS Z16, Z21, Z6
+	VFMADD231PS Z15, Z21, Z7
+	VFMADD231PS Z14, Z21, Z8
+	VFMADD231PS Z13, Z21, Z9
+	VFMADD231PS Z12, Z21, Z10
+	CMPQ        R8, $+13
+	JLE         l22
+	VMOVUPS     64(R11)(BX*1), Z21
+	VFMADD231PS Z20, Z21, Z11
+
+l22:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z21
+	VFMADD231PS Z17, Z21, Z6
+	VFMADD231PS Z16, Z21, Z7
+	VFMADD231PS Z15, Z21, Z8
+	VFMADD231PS Z14, Z21, Z9
+	VFMADD231PS Z13, Z21, Z10
+	VFMADD231PS Z12, Z21, Z11
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z12
+	VFMADD231PS Z18, Z12, Z6
+	VFMADD231PS Z17, Z12, Z7
+	VFMADD231PS Z16, Z12, Z8
+	VFMADD231PS Z15, Z12, Z9
+	VFMADD231PS Z14, Z12, Z10
+	VFMADD231PS Z13, Z12, Z11
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z12
+	VFMADD231PS Z19, Z12, Z6
+	VFMADD231PS Z18, Z12, Z7
+	VFMADD231PS Z17, Z12, Z8
+	VFMADD231PS Z16, Z12, Z9
+	VFMADD231PS Z15, Z12, Z10
+	VFMADD231PS Z14, Z12, Z11
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z12
+	VFMADD231PS Z20, Z12, Z6
+	VFMADD231PS Z19, Z12, Z7
+	VFMADD231PS Z18, Z12, Z8
+	VFMADD231PS Z17, Z12, Z9
+	VFMADD231PS Z16, Z12, Z10
+	VFMADD231PS Z15, Z12, Z11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l23
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+84, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+84, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l23:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l24
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z0, Z0
+	VMOVUPS 64(DI), Z12
+	VADDPS  Z12, Z6, Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z1, Z1
+	VMOVUPS 64(DI), Z12
+	VADDPS  Z12, Z7, Z7
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z2, Z2
+	VMOVUPS 64(DI), Z12
+	VADDPS  Z12, Z8, Z8
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z3, Z3
+	VMOVUPS 64(DI), Z12
+	VADDPS  Z12, Z9, Z9
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z4, Z4
+	VMOVUPS 64(DI), Z12
+	VADDPS  Z12, Z10, Z10
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z5, Z5
+	VMOVUPS 64(DI), Z12
+	VADDPS  Z12, Z11, Z11
+
+l24:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l25
+	VBROADCASTSS 24(SI), Z12
+	VMAXPS       Z12, Z0, Z0
+	VMAXPS       Z12, Z1, Z1
+	VMAXPS       Z12, Z2, Z2
+	VMAXPS       Z12, Z3, Z3
+	VMAXPS       Z12, Z4, Z4
+	VMAXPS       Z12, Z5, Z5
+	VMAXPS       Z12, Z6, Z6
+	VMAXPS       Z12, Z7, Z7
+	VMAXPS       Z12, Z8, Z8
+	VMAXPS       Z12, Z9, Z9
+	VMAXPS       Z12, Z10, Z10
+	VMAXPS       Z12, Z11, Z11
+
+l25:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l26
+	VBROADCASTSS 24(SI), Z12
+	VBROADCASTSS 28(SI), Z13
+	VMAXPS       Z0, Z12, Z14
+	VMINPS       Z14, Z13, Z0
+	VMAXPS       Z1, Z12, Z14
+	VMINPS       Z14, Z13, Z1
+	VMAXPS       Z2, Z12, Z14
+	VMINPS       Z14, Z13, Z2
+	VMAXPS       Z3, Z12, Z14
+	VMINPS       Z14, Z13, Z3
+	VMAXPS       Z4, Z12, Z14
+	VMINPS       Z14, Z13, Z4
+	VMAXPS       Z5, Z12, Z14
+	VMINPS       Z14, Z13, Z5
+	VMAXPS       Z6, Z12, Z14
+	VMINPS       Z14, Z13, Z6
+	VMAXPS       Z7, Z12, Z14
+	VMINPS       Z14, Z13, Z7
+	VMAXPS       Z8, Z12, Z14
+	VMINPS       Z14, Z13, Z8
+	VMAXPS       Z9, Z12, Z14
+	VMINPS       Z14, Z13, Z9
+	VMAXPS       Z10, Z12, Z14
+	VMINPS       Z14, Z13, Z10
+	VMAXPS       Z11, Z12, Z12
+	VMINPS       Z12, Z13, Z11
+
+l26:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l27
+	VBROADCASTSS 24(SI), Z12
+	VBROADCASTSS 28(SI), Z13
+	VBROADCASTSS 36(SI), Z14
+	VBROADCASTSS 16(SI), Z15
+	VBROADCASTSS 20(SI), Z16
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z0, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z0
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z1, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z1
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z2, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z2
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z3, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z3
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z4, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z4
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z5, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z5
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z6, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z6
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z7, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z7
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z8, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z8
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z9, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z9
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z10, Z15, Z17
+	VMAXPS       Z17, Z12, Z17
+	VMINPS       Z17, Z13, Z17
+	VFMADD213PS  Z14, Z17, Z10
+	VFMADD231PS  Z11, Z15, Z16
+	VMAXPS       Z16, Z12, Z12
+	VMINPS       Z12, Z13, Z13
+	VFMADD213PS  Z14, Z13, Z11
+
+l27:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l28
+	VBROADCASTSS 32(SI), Z12
+	VBROADCASTSS 36(SI), Z13
+	VFMADD213PS  Z13, Z12, Z0
+	VFMADD213PS  Z13, Z12, Z1
+	VFMADD213PS  Z13, Z12, Z2
+	VFMADD213PS  Z13, Z12, Z3
+	VFMADD213PS  Z13, Z12, Z4
+	VFMADD213PS  Z13, Z12, Z5
+	VFMADD213PS  Z13, Z12, Z6
+	VFMADD213PS  Z13, Z12, Z7
+	VFMADD213PS  Z13, Z12, Z8
+	VFMADD213PS  Z13, Z12, Z9
+	VFMADD213PS  Z13, Z12, Z10
+	VFMADD213PS  Z13, Z12, Z11
+
+l28:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z6, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z7, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z8, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z9, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z10, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z5, (DI)
+	VMOVUPS Z11, 64(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+128, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+6, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+6, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+6, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise29107AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise29107AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+9, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	LEAQ    64(CX), SI
+	VXORPS  Z7, Z7, Z7
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Z7
+
+l4:
+	VMOVAPS Z7, Z8
+	VMOVAPS Z7, Z9
+	VMOVAPS Z7, Z10
+	VMOVAPS Z7, Z11
+	VMOVAPS Z7, Z12
+	VMOVAPS Z7, Z13
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z14
+	VMOVUPS     64(R12), Z15
+	VMOVUPS     128(R12), Z16
+	VMOVUPS     192(R12), Z17
+	VMOVUPS     256(R12), Z18
+	VMOVUPS     320(R12), Z19
+	VMOVUPS     384(R12), Z20
+	VMOVUPS     448(R12), Z21
+	VMOVUPS     512(R12), Z22
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z23
+	VFMADD231PS Z14, Z23, Z0
+
+l7:
+	VMOVUPS     (R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z1
+	VFMADD231PS Z21, Z23, Z2
+	VFMADD231PS Z20, Z23, Z3
+	VFMADD231PS Z19, Z23, Z4
+	VFMADD231PS Z18, Z23, Z5
+	VFMADD231PS Z17, Z23, Z6
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Z23
+	VFMADD231PS Z15, Z23, Z0
+	VFMADD231PS Z14, Z23, Z1
+
+l8:
+	VMOVUPS     (R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z2
+	VFMADD231PS Z21, Z23, Z3
+	VFMADD231PS Z20, Z23, Z4
+	VFMADD231PS Z19, Z23, Z5
+	VFMADD231PS Z18, Z23, Z6
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l9
+	VMOVUPS     (R11), Z23
+	VFMADD231PS Z16, Z23, Z0
+	VFMADD231PS Z15, Z23, Z1
+	VFMADD231PS Z14, Z23, Z2
+
+l9:
+	CMPQ        R8, $+11
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z3
+	VFMADD231PS Z21, Z23, Z4
+	VFMADD231PS Z20, Z23, Z5
+	VFMADD231PS Z19, Z23, Z6
+
+l10:
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l11
+	VMOVUPS     (R11), Z23
+	VFMADD231PS Z17, Z23, Z0
+	VFMADD231PS Z16, Z23, Z1
+	VFMADD231PS Z15, Z23, Z2
+	VFMADD231PS Z14, Z23, Z3
+
+l11:
+	CMPQ        R8, $+12
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z4
+	VFMADD231PS Z21, Z23, Z5
+	VFMADD231PS Z20, Z23, Z6
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z23
+	VFMADD231PS Z18, Z23, Z0
+	VFMADD231PS Z17, Z23, Z1
+	VFMADD231PS Z16, Z23, Z2
+	VFMADD231PS Z15, Z23, Z3
+	VFMADD231PS Z14, Z23, Z4
+	CMPQ        R8, $+13
+	JLE         l13
+	VMOVUPS     (R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z5
+	VFMADD231PS Z21, Z23, Z6
+
+l13:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z23
+	VFMADD231PS Z19, Z23, Z0
+	VFMADD231PS Z18, Z23, Z1
+	VFMADD231PS Z17, Z23, Z2
+	VFMADD231PS Z16, Z23, Z3
+	VFMADD231PS Z15, Z23, Z4
+	VFMADD231PS Z14, Z23, Z5
+	CMPQ        R8, $+14
+	JLE         l14
+	VMOVUPS     (R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z6
+
+l14:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z23
+	VFMADD231PS Z20, Z23, Z0
+	VFMADD231PS Z19, Z23, Z1
+	VFMADD231PS Z18, Z23, Z2
+	VFMADD231PS Z17, Z23, Z3
+	VFMADD231PS Z16, Z23, Z4
+	VFMADD231PS Z15, Z23, Z5
+	VFMADD231PS Z14, Z23, Z6
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z14
+	VFMADD231PS Z21, Z14, Z0
+	VFMADD231PS Z20, Z14, Z1
+	VFMADD231PS Z19, Z14, Z2
+	VFMADD231PS Z18, Z14, Z3
+	VFMADD231PS Z17, Z14, Z4
+	VFMADD231PS Z16, Z14, Z5
+	VFMADD231PS Z15, Z14, Z6
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z14
+	VFMADD231PS Z22, Z14, Z0
+	VFMADD231PS Z21, Z14, Z1
+	VFMADD231PS Z20, Z14, Z2
+	VFMADD231PS Z19, Z14, Z3
+	VFMADD231PS Z18, Z14, Z4
+	VFMADD231PS Z17, Z14, Z5
+	VFMADD231PS Z16, Z14, Z6
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z14
+	VMOVUPS     64(R12), Z15
+	VMOVUPS     128(R12), Z16
+	VMOVUPS     192(R12), Z17
+	VMOVUPS     256(R12), Z18
+	VMOVUPS     320(R12), Z19
+	VMOVUPS     384(R12), Z20
+	VMOVUPS     448(R12), Z21
+	VMOVUPS     512(R12), Z22
+	CMPQ        SI, $+0
+	JLT         l15
+	VMOVUPS     64(R11), Z23
+	VFMADD231PS Z14, Z23, Z7
+
+l15:
+	VMOVUPS     64(R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z8
+	VFMADD231PS Z21, Z23, Z9
+	VFMADD231PS Z20, Z23, Z10
+	VFMADD231PS Z19, Z23, Z11
+	VFMADD231PS Z18, Z23, Z12
+	VFMADD231PS Z17, Z23, Z13
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l16
+	VMOVUPS     64(R11), Z23
+	VFMADD231PS Z15, Z23, Z7
+	VFMADD231PS Z14, Z23, Z8
+
+l16:
+	VMOVUPS     64(R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z9
+	VFMADD231PS Z21, Z23, Z10
+	VFMADD231PS Z20, Z23, Z11
+	VFMADD231PS Z19, Z23, Z12
+	VFMADD231PS Z18, Z23, Z13
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l17
+	VMOVUPS     64(R11), Z23
+	VFMADD231PS Z16, Z23, Z7
+	VFMADD231PS Z15, Z23, Z8
+	VFMADD231PS Z14, Z23, Z9
+
+l17:
+	CMPQ        R8, $+11
+	JLE         l18
+	VMOVUPS     64(R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z10
+	VFMADD231PS Z21, Z23, Z11
+	VFMADD231PS Z20, Z23, Z12
+	VFMADD231PS Z19, Z23, Z13
+
+l18:
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l19
+	VMOVUPS     64(R11), Z23
+	VFMADD231PS Z17, Z23, Z7
+	VFMADD231PS Z16, Z23, Z8
+	VFMADD231PS Z15, Z23, Z9
+	VFMADD231PS Z14, Z23, Z10
+
+l19:
+	CMPQ        R8, $+12
+	JLE         l20
+	VMOVUPS     64(R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z11
+	VFMADD231PS Z21, Z23, Z12
+	VFMADD231PS Z20, Z23, Z13
+
+l20:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z23
+	VFMADD231PS Z18, Z23, Z7
+	VFMADD231PS Z17, Z23, Z8
+	VFMADD231PS Z16, Z23, Z9
+	VFMADD231PS Z15, Z23, Z10
+	VFMADD231PS Z14, Z23, Z11
+	CMPQ        R8, $+13
+	JLE         l21
+	VMOVUPS     64(R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z12
+	VFMADD231PS Z21, Z23, Z13
+
+l21:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z23
+	VFMADD231PS Z19, Z23, Z7
+	VFMADD231PS Z18, Z23, Z8
+	VFMADD231PS Z17, Z23, Z9
+	VFMADD231PS Z16, Z23, Z10
+	VFMADD231PS Z15, Z23, Z11
+	VFMADD231PS Z14, Z23, Z12
+	CMPQ        R8, $+14
+	JLE         l22
+	VMOVUPS     64(R11)(BX*1), Z23
+	VFMADD231PS Z22, Z23, Z13
+
+l22:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z23
+	VFMADD231PS Z20, Z23, Z7
+	VFMADD231PS Z19, Z23, Z8
+	VFMADD231PS Z18, Z23, Z9
+	VFMADD231PS Z17, Z23, Z10
+	VFMADD231PS Z16, Z23, Z11
+	VFMADD231PS Z15, Z23, Z12
+	VFMADD231PS Z14, Z23, Z13
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z14
+	VFMADD231PS Z21, Z14, Z7
+	VFMADD231PS Z20, Z14, Z8
+	VFMADD231PS Z19, Z14, Z9
+	VFMADD231PS Z18, Z14, Z10
+	VFMADD231PS Z17, Z14, Z11
+	VFMADD231PS Z16, Z14, Z12
+	VFMADD231PS Z15, Z14, Z13
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z14
+	VFMADD231PS Z22, Z14, Z7
+	VFMADD231PS Z21, Z14, Z8
+	VFMADD231PS Z20, Z14, Z9
+	VFMADD231PS Z19, Z14, Z10
+	VFMADD231PS Z18, Z14, Z11
+	VFMADD231PS Z17, Z14, Z12
+	VFMADD231PS Z16, Z14, Z13
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l23
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+96, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+96, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l23:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l24
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z14
+	VADDPS  Z14, Z0, Z0
+	VMOVUPS 64(DI), Z14
+	VADDPS  Z14, Z7, Z7
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z14
+	VADDPS  Z14, Z1, Z1
+	VMOVUPS 64(DI), Z14
+	VADDPS  Z14, Z8, Z8
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z14
+	VADDPS  Z14, Z2, Z2
+	VMOVUPS 64(DI), Z14
+	VADDPS  Z14, Z9, Z9
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z14
+	VADDPS  Z14, Z3, Z3
+	VMOVUPS 64(DI), Z14
+	VADDPS  Z14, Z10, Z10
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z14
+	VADDPS  Z14, Z4, Z4
+	VMOVUPS 64(DI), Z14
+	VADDPS  Z14, Z11, Z11
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z14
+	VADDPS  Z14, Z5, Z5
+	VMOVUPS 64(DI), Z14
+	VADDPS  Z14, Z12, Z12
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z14
+	VADDPS  Z14, Z6, Z6
+	VMOVUPS 64(DI), Z14
+	VADDPS  Z14, Z13, Z13
+
+l24:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l25
+	VBROADCASTSS 24(SI), Z14
+	VMAXPS       Z14, Z0, Z0
+	VMAXPS       Z14, Z1, Z1
+	VMAXPS       Z14, Z2, Z2
+	VMAXPS       Z14, Z3, Z3
+	VMAXPS       Z14, Z4, Z4
+	VMAXPS       Z14, Z5, Z5
+	VMAXPS       Z14, Z6, Z6
+	VMAXPS       Z14, Z7, Z7
+	VMAXPS       Z14, Z8, Z8
+	VMAXPS       Z14, Z9, Z9
+	VMAXPS       Z14, Z10, Z10
+	VMAXPS       Z14, Z11, Z11
+	VMAXPS       Z14, Z12, Z12
+	VMAXPS       Z14, Z13, Z13
+
+l25:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l26
+	VBROADCASTSS 24(SI), Z14
+	VBROADCASTSS 28(SI), Z15
+	VMAXPS       Z0, Z14, Z16
+	VMINPS       Z16, Z15, Z0
+	VMAXPS       Z1, Z14, Z16
+	VMINPS       Z16, Z15, Z1
+	VMAXPS       Z2, Z14, Z16
+	VMINPS       Z16, Z15, Z2
+	VMAXPS       Z3, Z14, Z16
+	VMINPS       Z16, Z15, Z3
+	VMAXPS       Z4, Z14, Z16
+	VMINPS       Z16, Z15, Z4
+	VMAXPS       Z5, Z14, Z16
+	VMINPS       Z16, Z15, Z5
+	VMAXPS       Z6, Z14, Z16
+	VMINPS       Z16, Z15, Z6
+	VMAXPS       Z7, Z14, Z16
+	VMINPS       Z16, Z15, Z7
+	VMAXPS       Z8, Z14, Z16
+	VMINPS       Z16, Z15, Z8
+	VMAXPS       Z9, Z14, Z16
+	VMINPS       Z16, Z15, Z9
+	VMAXPS       Z10, Z14, Z16
+	VMINPS       Z16, Z15, Z10
+	VMAXPS       Z11, Z14, Z16
+	VMINPS       Z16, Z15, Z11
+	VMAXPS       Z12, Z14, Z16
+	VMINPS       Z16, Z15, Z12
+	VMAXPS       Z13, Z14, Z14
+	VMINPS       Z14, Z15, Z13
+
+l26:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l27
+	VBROADCASTSS 24(SI), Z14
+	VBROADCASTSS 28(SI), Z15
+	VBROADCASTSS 36(SI), Z16
+	VBROADCASTSS 16(SI), Z17
+	VBROADCASTSS 20(SI), Z18
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z0, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z0
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z1, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z1
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z2, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z2
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z3, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z3
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z4, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z4
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z5, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z5
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z6, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z6
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z7, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z7
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z8, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z8
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z9, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z9
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z10, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z10
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z11, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z11
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z12, Z17, Z19
+	VMAXPS       Z19, Z14, Z19
+	VMINPS       Z19, Z15, Z19
+	VFMADD213PS  Z16, Z19, Z12
+	VFMADD231PS  Z13, Z17, Z18
+	VMAXPS       Z18, Z14, Z14
+	VMINPS       Z14, Z15, Z15
+	VFMADD213PS  Z16, Z15, Z13
+
+l27:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l28
+	VBROADCASTSS 32(SI), Z14
+	VBROADCASTSS 36(SI), Z15
+	VFMADD213PS  Z15, Z14, Z0
+	VFMADD213PS  Z15, Z14, Z1
+	VFMADD213PS  Z15, Z14, Z2
+	VFMADD213PS  Z15, Z14, Z3
+	VFMADD213PS  Z15, Z14, Z4
+	VFMADD213PS  Z15, Z14, Z5
+	VFMADD213PS  Z15, Z14, Z6
+	VFMADD213PS  Z15, Z14, Z7
+	VFMADD213PS  Z15, Z14, Z8
+	VFMADD213PS  Z15, Z14, Z9
+	VFMADD213PS  Z15, Z14, Z10
+	VFMADD213PS  Z15, Z14, Z11
+	VFMADD213PS  Z15, Z14, Z12
+	VFMADD213PS  Z15, Z14, Z13
+
+l28:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z7, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z8, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z9, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z10, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z11, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z5, (DI)
+	VMOVUPS Z12, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z6, (DI)
+	VMOVUPS Z13, 64(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+128, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+7, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+7, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+7, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise29108AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise29108AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+9, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	LEAQ    64(CX), SI
+	VXORPS  Z8, Z8, Z8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Z8
+
+l4:
+	VMOVAPS Z8, Z9
+	VMOVAPS Z8, Z10
+	VMOVAPS Z8, Z11
+	VMOVAPS Z8, Z12
+	VMOVAPS Z8, Z13
+	VMOVAPS Z8, Z14
+	VMOVAPS Z8, Z15
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z16
+	VMOVUPS     64(R12), Z17
+	VMOVUPS     128(R12), Z18
+	VMOVUPS     192(R12), Z19
+	VMOVUPS     256(R12), Z20
+	VMOVUPS     320(R12), Z21
+	VMOVUPS     384(R12), Z22
+	VMOVUPS     448(R12), Z23
+	VMOVUPS     512(R12), Z24
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z25
+	VFMADD231PS Z16, Z25, Z0
+
+l7:
+	VMOVUPS     (R11)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z1
+	VFMADD231PS Z23, Z25, Z2
+	VFMADD231PS Z22, Z25, Z3
+	VFMADD231PS Z21, Z25, Z4
+	VFMADD231PS Z20, Z25, Z5
+	VFMADD231PS Z19, Z25, Z6
+	VFMADD231PS Z18, Z25, Z7
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Z25
+	VFMADD231PS Z17, Z25, Z0
+	VFMADD231PS Z16, Z25, Z1
+
+l8:
+	VMOVUPS     (R11)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z2
+	VFMADD231PS Z23, Z25, Z3
+	VFMADD231PS Z22, Z25, Z4
+	VFMADD231PS Z21, Z25, Z5
+	VFMADD231PS Z20, Z25, Z6
+	VFMADD231PS Z19, Z25, Z7
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l9
+	VMOVUPS     (R11), Z25
+	VFMADD231PS Z18, Z25, Z0
+	VFMADD231PS Z17, Z25, Z1
+	VFMADD231PS Z16, Z25, Z2
+
+l9:
+	VMOVUPS     (R11)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z3
+	VFMADD231PS Z23, Z25, Z4
+	VFMADD231PS Z22, Z25, Z5
+	VFMADD231PS Z21, Z25, Z6
+	VFMADD231PS Z20, Z25, Z7
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l10
+	VMOVUPS     (R11), Z25
+	VFMADD231PS Z19, Z25, Z0
+	VFMADD231PS Z18, Z25, Z1
+	VFMADD231PS Z17, Z25, Z2
+	VFMADD231PS Z16, Z25, Z3
+
+l10:
+	CMPQ        R8, $+12
+	JLE         l11
+	VMOVUPS     (R11)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z4
+	VFMADD231PS Z23, Z25, Z5
+	VFMADD231PS Z22, Z25, Z6
+	VFMADD231PS Z21, Z25, Z7
+
+l11:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z25
+	VFMADD231PS Z20, Z25, Z0
+	VFMADD231PS Z19, Z25, Z1
+	VFMADD231PS Z18, Z25, Z2
+	VFMADD231PS Z17, Z25, Z3
+	VFMADD231PS Z16, Z25, Z4
+	CMPQ        R8, $+13
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z5
+	VFMADD231PS Z23, Z25, Z6
+	VFMADD231PS Z22, Z25, Z7
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z25
+	VFMADD231PS Z21, Z25, Z0
+	VFMADD231PS Z20, Z25, Z1
+	VFMADD231PS Z19, Z25, Z2
+	VFMADD231PS Z18, Z25, Z3
+	VFMADD231PS Z17, Z25, Z4
+	VFMADD231PS Z16, Z25, Z5
+	CMPQ        R8, $+14
+	JLE         l13
+	VMOVUPS     (R11)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z6
+	VFMADD231PS Z23, Z25, Z7
+
+l13:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z25
+	VFMADD231PS Z22, Z25, Z0
+	VFMADD231PS Z21, Z25, Z1
+	VFMADD231PS Z20, Z25, Z2
+	VFMADD231PS Z19, Z25, Z3
+	VFMADD231PS Z18, Z25, Z4
+	VFMADD231PS Z17, Z25, Z5
+	VFMADD231PS Z16, Z25, Z6
+	CMPQ        R8, $+15
+	JLE         l14
+	VMOVUPS     (R11)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z7
+
+l14:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z25
+	VFMADD231PS Z23, Z25, Z0
+	VFMADD231PS Z22, Z25, Z1
+	VFMADD231PS Z21, Z25, Z2
+	VFMADD231PS Z20, Z25, Z3
+	VFMADD231PS Z19, Z25, Z4
+	VFMADD231PS Z18, Z25, Z5
+	VFMADD231PS Z17, Z25, Z6
+	VFMADD231PS Z16, Z25, Z7
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z16
+	VFMADD231PS Z24, Z16, Z0
+	VFMADD231PS Z23, Z16, Z1
+	VFMADD231PS Z22, Z16, Z2
+	VFMADD231PS Z21, Z16, Z3
+	VFMADD231PS Z20, Z16, Z4
+	VFMADD231PS Z19, Z16, Z5
+	VFMADD231PS Z18, Z16, Z6
+	VFMADD231PS Z17, Z16, Z7
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z16
+	VMOVUPS     64(R12), Z17
+	VMOVUPS     128(R12), Z18
+	VMOVUPS     192(R12), Z19
+	VMOVUPS     256(R12), Z20
+	VMOVUPS     320(R12), Z21
+	VMOVUPS     384(R12), Z22
+	VMOVUPS     448(R12), Z23
+	VMOVUPS     512(R12), Z24
+	CMPQ        SI, $+0
+	JLT         l15
+	VMOVUPS     64(R11), Z25
+	VFMADD231PS Z16, Z25, Z8
+
+l15:
+	VMOVUPS     64(R11)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z9
+	VFMADD231PS Z23, Z25, Z10
+	VFMADD231PS Z22, Z25, Z11
+	VFMADD231PS Z21, Z25, Z12
+	VFMADD231PS Z20, Z25, Z13
+	VFMADD231PS Z19, Z25, Z14
+	VFMADD231PS Z18, Z25, Z15
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l16
+	VMOVUPS     64(R11), Z25
+	VFMADD231PS Z17, Z25, Z8
+	VFMADD231PS Z16, Z25, Z9
+
+l16:
+	VMOVUPS     64(R11)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z10
+	VFMADD231PS Z23, Z25, Z11
+	VFMADD231PS Z22, Z25, Z12
+	VFMADD231PS Z21, Z25, Z13
+	VFMADD231PS Z20, Z25, Z14
+	VFMADD231PS Z19, Z25, Z15
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l17
+	VMOVUPS     64(R11), Z25
+	VFMADD231PS Z18, Z25, Z8
+	VFMADD231PS Z17, Z25, Z9
+	VFMADD231PS Z16, Z25, Z10
+
+l17:
+	VMOVUPS     64(R11)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z11
+	VFMADD231PS Z23, Z25, Z12
+	VFMADD231PS Z22, Z25, Z13
+	VFMADD231PS Z21, Z25, Z14
+	VFMADD231PS Z20, Z25, Z15
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l18
+	VMOVUPS     64(R11), Z25
+	VFMADD231PS Z19, Z25, Z8
+	VFMADD231PS Z18, Z25, Z9
+	VFMADD231PS Z17, Z25, Z10
+	VFMADD231PS Z16, Z25, Z11
+
+l18:
+	CMPQ        R8, $+12
+	JLE         l19
+	VMOVUPS     64(R11)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z12
+	VFMADD231PS Z23, Z25, Z13
+	VFMADD231PS Z22, Z25, Z14
+	VFMADD231PS Z21, Z25, Z15
+
+l19:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z25
+	VFMADD231PS Z20, Z25, Z8
+	VFMADD231PS Z19, Z25, Z9
+	VFMADD231PS Z18, Z25, Z10
+	VFMADD231PS Z17, Z25, Z11
+	VFMADD231PS Z16, Z25, Z12
+	CMPQ        R8, $+13
+	JLE         l20
+	VMOVUPS     64(R11)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z13
+	VFMADD231PS Z23, Z25, Z14
+	VFMADD231PS Z22, Z25, Z15
+
+l20:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z25
+	VFMADD231PS Z21, Z25, Z8
+	VFMADD231PS Z20, Z25, Z9
+	VFMADD231PS Z19, Z25, Z10
+	VFMADD231PS Z18, Z25, Z11
+	VFMADD231PS Z17, Z25, Z12
+	VFMADD231PS Z16, Z25, Z13
+	CMPQ        R8, $+14
+	JLE         l21
+	VMOVUPS     64(R11)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z14
+	VFMADD231PS Z23, Z25, Z15
+
+l21:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z25
+	VFMADD231PS Z22, Z25, Z8
+	VFMADD231PS Z21, Z25, Z9
+	VFMADD231PS Z20, Z25, Z10
+	VFMADD231PS Z19, Z25, Z11
+	VFMADD231PS Z18, Z25, Z12
+	VFMADD231PS Z17, Z25, Z13
+	VFMADD231PS Z16, Z25, Z14
+	CMPQ        R8, $+15
+	JLE         l22
+	VMOVUPS     64(R11)(BX*1), Z25
+	VFMADD231PS Z24, Z25, Z15
+
+l22:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z25
+	VFMADD231PS Z23, Z25, Z8
+	VFMADD231PS Z22, Z25, Z9
+	VFMADD231PS Z21, Z25, Z10
+	VFMADD231PS Z20, Z25, Z11
+	VFMADD231PS Z19, Z25, Z12
+	VFMADD231PS Z18, Z25, Z13
+	VFMADD231PS Z17, Z25, Z14
+	VFMADD231PS Z16, Z25, Z15
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z16
+	VFMADD231PS Z24, Z16, Z8
+	VFMADD231PS Z23, Z16, Z9
+	VFMADD231PS Z22, Z16, Z10
+	VFMADD231PS Z21, Z16, Z11
+	VFMADD231PS Z20, Z16, Z12
+	VFMADD231PS Z19, Z16, Z13
+	VFMADD231PS Z18, Z16, Z14
+	VFMADD231PS Z17, Z16, Z15
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l23
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+112, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+112, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l23:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l24
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z16
+	VADDPS  Z16, Z0, Z0
+	VMOVUPS 64(DI), Z16
+	VADDPS  Z16, Z8, Z8
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z16
+	VADDPS  Z16, Z1, Z1
+	VMOVUPS 64(DI), Z16
+	VADDPS  Z16, Z9, Z9
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z16
+	VADDPS  Z16, Z2, Z2
+	VMOVUPS 64(DI), Z16
+	VADDPS  Z16, Z10, Z10
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z16
+	VADDPS  Z16, Z3, Z3
+	VMOVUPS 64(DI), Z16
+	VADDPS  Z16, Z11, Z11
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z16
+	VADDPS  Z16, Z4, Z4
+	VMOVUPS 64(DI), Z16
+	VADDPS  Z16, Z12, Z12
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z16
+	VADDPS  Z16, Z5, Z5
+	VMOVUPS 64(DI), Z16
+	VADDPS  Z16, Z13, Z13
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z16
+	VADDPS  Z16, Z6, Z6
+	VMOVUPS 64(DI), Z16
+	VADDPS  Z16, Z14, Z14
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z16
+	VADDPS  Z16, Z7, Z7
+	VMOVUPS 64(DI), Z16
+	VADDPS  Z16, Z15, Z15
+
+l24:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l25
+	VBROADCASTSS 24(SI), Z16
+	VMAXPS       Z16, Z0, Z0
+	VMAXPS       Z16, Z1, Z1
+	VMAXPS       Z16, Z2, Z2
+	VMAXPS       Z16, Z3, Z3
+	VMAXPS       Z16, Z4, Z4
+	VMAXPS       Z16, Z5, Z5
+	VMAXPS       Z16, Z6, Z6
+	VMAXPS       Z16, Z7, Z7
+	VMAXPS       Z16, Z8, Z8
+	VMAXPS       Z16, Z9, Z9
+	VMAXPS       Z16, Z10, Z10
+	VMAXPS       Z16, Z11, Z11
+	VMAXPS       Z16, Z12, Z12
+	VMAXPS       Z16, Z13, Z13
+	VMAXPS       Z16, Z14, Z14
+	VMAXPS       Z16, Z15, Z15
+
+l25:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l26
+	VBROADCASTSS 24(SI), Z16
+	VBROADCASTSS 28(SI), Z17
+	VMAXPS       Z0, Z16, Z18
+	VMINPS       Z18, Z17, Z0
+	VMAXPS       Z1, Z16, Z18
+	VMINPS       Z18, Z17, Z1
+	VMAXPS       Z2, Z16, Z18
+	VMINPS       Z18, Z17, Z2
+	VMAXPS       Z3, Z16, Z18
+	VMINPS       Z18, Z17, Z3
+	VMAXPS       Z4, Z16, Z18
+	VMINPS       Z18, Z17, Z4
+	VMAXPS       Z5, Z16, Z18
+	VMINPS       Z18, Z17, Z5
+	VMAXPS       Z6, Z16, Z18
+	VMINPS       Z18, Z17, Z6
+	VMAXPS       Z7, Z16, Z18
+	VMINPS       Z18, Z17, Z7
+	VMAXPS       Z8, Z16, Z18
+	VMINPS       Z18, Z17, Z8
+	VMAXPS       Z9, Z16, Z18
+	VMINPS       Z18, Z17, Z9
+	VMAXPS       Z10, Z16, Z18
+	VMINPS       Z18, Z17, Z10
+	VMAXPS       Z11, Z16, Z18
+	VMINPS       Z18, Z17, Z11
+	VMAXPS       Z12, Z16, Z18
+	VMINPS       Z18, Z17, Z12
+	VMAXPS       Z13, Z16, Z18
+	VMINPS       Z18, Z17, Z13
+	VMAXPS       Z14, Z16, Z18
+	VMINPS       Z18, Z17, Z14
+	VMAXPS       Z15, Z16, Z16
+	VMINPS       Z16, Z17, Z15
+
+l26:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l27
+	VBROADCASTSS 24(SI), Z16
+	VBROADCASTSS 28(SI), Z17
+	VBROADCASTSS 36(SI), Z18
+	VBROADCASTSS 16(SI), Z19
+	VBROADCASTSS 20(SI), Z20
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z0, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z0
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z1, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z1
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z2, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z2
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z3, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z3
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z4, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z4
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z5, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z5
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z6, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z6
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z7, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z7
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z8, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z8
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z9, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z9
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z10, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z10
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z11, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z11
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z12, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z12
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z13, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z13
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z14, Z19, Z21
+	VMAXPS       Z21, Z16, Z21
+	VMINPS       Z21, Z17, Z21
+	VFMADD213PS  Z18, Z21, Z14
+	VFMADD231PS  Z15, Z19, Z20
+	VMAXPS       Z20, Z16, Z16
+	VMINPS       Z16, Z17, Z17
+	VFMADD213PS  Z18, Z17, Z15
+
+l27:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l28
+	VBROADCASTSS 32(SI), Z16
+	VBROADCASTSS 36(SI), Z17
+	VFMADD213PS  Z17, Z16, Z0
+	VFMADD213PS  Z17, Z16, Z1
+	VFMADD213PS  Z17, Z16, Z2
+	VFMADD213PS  Z17, Z16, Z3
+	VFMADD213PS  Z17, Z16, Z4
+	VFMADD213PS  Z17, Z16, Z5
+	VFMADD213PS  Z17, Z16, Z6
+	VFMADD213PS  Z17, Z16, Z7
+	VFMADD213PS  Z17, Z16, Z8
+	VFMADD213PS  Z17, Z16, Z9
+	VFMADD213PS  Z17, Z16, Z10
+	VFMADD213PS  Z17, Z16, Z11
+	VFMADD213PS  Z17, Z16, Z12
+	VFMADD213PS  Z17, Z16, Z13
+	VFMADD213PS  Z17, Z16, Z14
+	VFMADD213PS  Z17, Z16, Z15
+
+l28:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z8, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z9, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z10, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z11, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z12, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z5, (DI)
+	VMOVUPS Z13, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z6, (DI)
+	VMOVUPS Z14, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z7, (DI)
+	VMOVUPS Z15, 64(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+128, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+8, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+8, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+8, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise29109AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise29109AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+9, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	LEAQ    64(CX), SI
+	VXORPS  Z9, Z9, Z9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Z9
+
+l4:
+	VMOVAPS Z9, Z10
+	VMOVAPS Z9, Z11
+	VMOVAPS Z9, Z12
+	VMOVAPS Z9, Z13
+	VMOVAPS Z9, Z14
+	VMOVAPS Z9, Z15
+	VMOVAPS Z9, Z16
+	VMOVAPS Z9, Z17
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z18
+	VMOVUPS     64(R12), Z19
+	VMOVUPS     128(R12), Z20
+	VMOVUPS     192(R12), Z21
+	VMOVUPS     256(R12), Z22
+	VMOVUPS     320(R12), Z23
+	VMOVUPS     384(R12), Z24
+	VMOVUPS     448(R12), Z25
+	VMOVUPS     512(R12), Z26
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z27
+	VFMADD231PS Z18, Z27, Z0
+
+l7:
+	VMOVUPS     (R11)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z1
+	VFMADD231PS Z25, Z27, Z2
+	VFMADD231PS Z24, Z27, Z3
+	VFMADD231PS Z23, Z27, Z4
+	VFMADD231PS Z22, Z27, Z5
+	VFMADD231PS Z21, Z27, Z6
+	VFMADD231PS Z20, Z27, Z7
+	VFMADD231PS Z19, Z27, Z8
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Z27
+	VFMADD231PS Z19, Z27, Z0
+	VFMADD231PS Z18, Z27, Z1
+
+l8:
+	VMOVUPS     (R11)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z2
+	VFMADD231PS Z25, Z27, Z3
+	VFMADD231PS Z24, Z27, Z4
+	VFMADD231PS Z23, Z27, Z5
+	VFMADD231PS Z22, Z27, Z6
+	VFMADD231PS Z21, Z27, Z7
+	VFMADD231PS Z20, Z27, Z8
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l9
+	VMOVUPS     (R11), Z27
+	VFMADD231PS Z20, Z27, Z0
+	VFMADD231PS Z19, Z27, Z1
+	VFMADD231PS Z18, Z27, Z2
+
+l9:
+	VMOVUPS     (R11)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z3
+	VFMADD231PS Z25, Z27, Z4
+	VFMADD231PS Z24, Z27, Z5
+	VFMADD231PS Z23, Z27, Z6
+	VFMADD231PS Z22, Z27, Z7
+	VFMADD231PS Z21, Z27, Z8
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l10
+	VMOVUPS     (R11), Z27
+	VFMADD231PS Z21, Z27, Z0
+	VFMADD231PS Z20, Z27, Z1
+	VFMADD231PS Z19, Z27, Z2
+	VFMADD231PS Z18, Z27, Z3
+
+l10:
+	VMOVUPS     (R11)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z4
+	VFMADD231PS Z25, Z27, Z5
+	VFMADD231PS Z24, Z27, Z6
+	VFMADD231PS Z23, Z27, Z7
+	VFMADD231PS Z22, Z27, Z8
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z27
+	VFMADD231PS Z22, Z27, Z0
+	VFMADD231PS Z21, Z27, Z1
+	VFMADD231PS Z20, Z27, Z2
+	VFMADD231PS Z19, Z27, Z3
+	VFMADD231PS Z18, Z27, Z4
+	CMPQ        R8, $+13
+	JLE         l11
+	VMOVUPS     (R11)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z5
+	VFMADD231PS Z25, Z27, Z6
+	VFMADD231PS Z24, Z27, Z7
+	VFMADD231PS Z23, Z27, Z8
+
+l11:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z27
+	VFMADD231PS Z23, Z27, Z0
+	VFMADD231PS Z22, Z27, Z1
+	VFMADD231PS Z21, Z27, Z2
+	VFMADD231PS Z20, Z27, Z3
+	VFMADD231PS Z19, Z27, Z4
+	VFMADD231PS Z18, Z27, Z5
+	CMPQ        R8, $+14
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z6
+	VFMADD231PS Z25, Z27, Z7
+	VFMADD231PS Z24, Z27, Z8
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z27
+	VFMADD231PS Z24, Z27, Z0
+	VFMADD231PS Z23, Z27, Z1
+	VFMADD231PS Z22, Z27, Z2
+	VFMADD231PS Z21, Z27, Z3
+	VFMADD231PS Z20, Z27, Z4
+	VFMADD231PS Z19, Z27, Z5
+	VFMADD231PS Z18, Z27, Z6
+	CMPQ        R8, $+15
+	JLE         l13
+	VMOVUPS     (R11)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z7
+	VFMADD231PS Z25, Z27, Z8
+
+l13:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z27
+	VFMADD231PS Z25, Z27, Z0
+	VFMADD231PS Z24, Z27, Z1
+	VFMADD231PS Z23, Z27, Z2
+	VFMADD231PS Z22, Z27, Z3
+	VFMADD231PS Z21, Z27, Z4
+	VFMADD231PS Z20, Z27, Z5
+	VFMADD231PS Z19, Z27, Z6
+	VFMADD231PS Z18, Z27, Z7
+	CMPQ        R8, $+16
+	JLE         l14
+	VMOVUPS     (R11)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z8
+
+l14:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z27
+	VFMADD231PS Z26, Z27, Z0
+	VFMADD231PS Z25, Z27, Z1
+	VFMADD231PS Z24, Z27, Z2
+	VFMADD231PS Z23, Z27, Z3
+	VFMADD231PS Z22, Z27, Z4
+	VFMADD231PS Z21, Z27, Z5
+	VFMADD231PS Z20, Z27, Z6
+	VFMADD231PS Z19, Z27, Z7
+	VFMADD231PS Z18, Z27, Z8
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z18
+	VMOVUPS     64(R12), Z19
+	VMOVUPS     128(R12), Z20
+	VMOVUPS     192(R12), Z21
+	VMOVUPS     256(R12), Z22
+	VMOVUPS     320(R12), Z23
+	VMOVUPS     384(R12), Z24
+	VMOVUPS     448(R12), Z25
+	VMOVUPS     512(R12), Z26
+	CMPQ        SI, $+0
+	JLT         l15
+	VMOVUPS     64(R11), Z27
+	VFMADD231PS Z18, Z27, Z9
+
+l15:
+	VMOVUPS     64(R11)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z10
+	VFMADD231PS Z25, Z27, Z11
+	VFMADD231PS Z24, Z27, Z12
+	VFMADD231PS Z23, Z27, Z13
+	VFMADD231PS Z22, Z27, Z14
+	VFMADD231PS Z21, Z27, Z15
+	VFMADD231PS Z20, Z27, Z16
+	VFMADD231PS Z19, Z27, Z17
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l16
+	VMOVUPS     64(R11), Z27
+	VFMADD231PS Z19, Z27, Z9
+	VFMADD231PS Z18, Z27, Z10
+
+l16:
+	VMOVUPS     64(R11)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z11
+	VFMADD231PS Z25, Z27, Z12
+	VFMADD231PS Z24, Z27, Z13
+	VFMADD231PS Z23, Z27, Z14
+	VFMADD231PS Z22, Z27, Z15
+	VFMADD231PS Z21, Z27, Z16
+	VFMADD231PS Z20, Z27, Z17
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l17
+	VMOVUPS     64(R11), Z27
+	VFMADD231PS Z20, Z27, Z9
+	VFMADD231PS Z19, Z27, Z10
+	VFMADD231PS Z18, Z27, Z11
+
+l17:
+	VMOVUPS     64(R11)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z12
+	VFMADD231PS Z25, Z27, Z13
+	VFMADD231PS Z24, Z27, Z14
+	VFMADD231PS Z23, Z27, Z15
+	VFMADD231PS Z22, Z27, Z16
+	VFMADD231PS Z21, Z27, Z17
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l18
+	VMOVUPS     64(R11), Z27
+	VFMADD231PS Z21, Z27, Z9
+	VFMADD231PS Z20, Z27, Z10
+	VFMADD231PS Z19, Z27, Z11
+	VFMADD231PS Z18, Z27, Z12
+
+l18:
+	VMOVUPS     64(R11)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z13
+	VFMADD231PS Z25, Z27, Z14
+	VFMADD231PS Z24, Z27, Z15
+	VFMADD231PS Z23, Z27, Z16
+	VFMADD231PS Z22, Z27, Z17
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z27
+	VFMADD231PS Z22, Z27, Z9
+	VFMADD231PS Z21, Z27, Z10
+	VFMADD231PS Z20, Z27, Z11
+	VFMADD231PS Z19, Z27, Z12
+	VFMADD231PS Z18, Z27, Z13
+	CMPQ        R8, $+13
+	JLE         l19
+	VMOVUPS     64(R11)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z14
+	VFMADD231PS Z25, Z27, Z15
+	VFMADD231PS Z24, Z27, Z16
+	VFMADD231PS Z23, Z27, Z17
+
+l19:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z27
+	VFMADD231PS Z23, Z27, Z9
+	VFMADD231PS Z22, Z27, Z10
+	VFMADD231PS Z21, Z27, Z11
+	VFMADD231PS Z20, Z27, Z12
+	VFMADD231PS Z19, Z27, Z13
+	VFMADD231PS Z18, Z27, Z14
+	CMPQ        R8, $+14
+	JLE         l20
+	VMOVUPS     64(R11)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z15
+	VFMADD231PS Z25, Z27, Z16
+	VFMADD231PS Z24, Z27, Z17
+
+l20:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z27
+	VFMADD231PS Z24, Z27, Z9
+	VFMADD231PS Z23, Z27, Z10
+	VFMADD231PS Z22, Z27, Z11
+	VFMADD231PS Z21, Z27, Z12
+	VFMADD231PS Z20, Z27, Z13
+	VFMADD231PS Z19, Z27, Z14
+	VFMADD231PS Z18, Z27, Z15
+	CMPQ        R8, $+15
+	JLE         l21
+	VMOVUPS     64(R11)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z16
+	VFMADD231PS Z25, Z27, Z17
+
+l21:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z27
+	VFMADD231PS Z25, Z27, Z9
+	VFMADD231PS Z24, Z27, Z10
+	VFMADD231PS Z23, Z27, Z11
+	VFMADD231PS Z22, Z27, Z12
+	VFMADD231PS Z21, Z27, Z13
+	VFMADD231PS Z20, Z27, Z14
+	VFMADD231PS Z19, Z27, Z15
+	VFMADD231PS Z18, Z27, Z16
+	CMPQ        R8, $+16
+	JLE         l22
+	VMOVUPS     64(R11)(BX*1), Z27
+	VFMADD231PS Z26, Z27, Z17
+
+l22:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z27
+	VFMADD231PS Z26, Z27, Z9
+	VFMADD231PS Z25, Z27, Z10
+	VFMADD231PS Z24, Z27, Z11
+	VFMADD231PS Z23, Z27, Z12
+	VFMADD231PS Z22, Z27, Z13
+	VFMADD231PS Z21, Z27, Z14
+	VFMADD231PS Z20, Z27, Z15
+	VFMADD231PS Z19, Z27, Z16
+	VFMADD231PS Z18, Z27, Z17
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	CMPQ        R11, $+0
+	JLE         l23
+	MOVQ        depthwiseArgs_nextX+0(R15), R11
+	MOVQ        depthwiseArgs_x+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+128, R11
+	MOVQ        R11, depthwiseArgs_nextX+0(R15)
+	MOVQ        depthwiseArgs_nextOut+0(R15), R11
+	MOVQ        depthwiseArgs_out+0(R15), R12
+	ADDQ        R11, R12
+	PREFETCHT1  (R12)
+	PREFETCHT1  64(R12)
+	ADDQ        $+128, R11
+	MOVQ        R11, depthwiseArgs_nextOut+0(R15)
+
+l23:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l24
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z18
+	VADDPS  Z18, Z0, Z0
+	VMOVUPS 64(DI), Z18
+	VADDPS  Z18, Z9, Z9
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z18
+	VADDPS  Z18, Z1, Z1
+	VMOVUPS 64(DI), Z18
+	VADDPS  Z18, Z10, Z10
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z18
+	VADDPS  Z18, Z2, Z2
+	VMOVUPS 64(DI), Z18
+	VADDPS  Z18, Z11, Z11
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z18
+	VADDPS  Z18, Z3, Z3
+	VMOVUPS 64(DI), Z18
+	VADDPS  Z18, Z12, Z12
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z18
+	VADDPS  Z18, Z4, Z4
+	VMOVUPS 64(DI), Z18
+	VADDPS  Z18, Z13, Z13
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z18
+	VADDPS  Z18, Z5, Z5
+	VMOVUPS 64(DI), Z18
+	VADDPS  Z18, Z14, Z14
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z18
+	VADDPS  Z18, Z6, Z6
+	VMOVUPS 64(DI), Z18
+	VADDPS  Z18, Z15, Z15
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z18
+	VADDPS  Z18, Z7, Z7
+	VMOVUPS 64(DI), Z18
+	VADDPS  Z18, Z16, Z16
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z18
+	VADDPS  Z18, Z8, Z8
+	VMOVUPS 64(DI), Z18
+	VADDPS  Z18, Z17, Z17
+
+l24:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l25
+	VBROADCASTSS 24(SI), Z18
+	VMAXPS       Z18, Z0, Z0
+	VMAXPS       Z18, Z1, Z1
+	VMAXPS       Z18, Z2, Z2
+	VMAXPS       Z18, Z3, Z3
+	VMAXPS       Z18, Z4, Z4
+	VMAXPS       Z18, Z5, Z5
+	VMAXPS       Z18, Z6, Z6
+	VMAXPS       Z18, Z7, Z7
+	VMAXPS       Z18, Z8, Z8
+	VMAXPS       Z18, Z9, Z9
+	VMAXPS       Z18, Z10, Z10
+	VMAXPS       Z18, Z11, Z11
+	VMAXPS       Z18, Z12, Z12
+	VMAXPS       Z18, Z13, Z13
+	VMAXPS       Z18, Z14, Z14
+	VMAXPS       Z18, Z15, Z15
+	VMAXPS       Z18, Z16, Z16
+	VMAXPS       Z18, Z17, Z17
+
+l25:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l26
+	VBROADCASTSS 24(SI), Z18
+	VBROADCASTSS 28(SI), Z19
+	VMAXPS       Z0, Z18, Z20
+	VMINPS       Z20, Z19, Z0
+	VMAXPS       Z1, Z18, Z20
+	VMINPS       Z20, Z19, Z1
+	VMAXPS       Z2, Z18, Z20
+	VMINPS       Z20, Z19, Z2
+	VMAXPS       Z3, Z18, Z20
+	VMINPS       Z20, Z19, Z3
+	VMAXPS       Z4, Z18, Z20
+	VMINPS       Z20, Z19, Z4
+	VMAXPS       Z5, Z18, Z20
+	VMINPS       Z20, Z19, Z5
+	VMAXPS       Z6, Z18, Z20
+	VMINPS       Z20, Z19, Z6
+	VMAXPS       Z7, Z18, Z20
+	VMINPS       Z20, Z19, Z7
+	VMAXPS       Z8, Z18, Z20
+	VMINPS       Z20, Z19, Z8
+	VMAXPS       Z9, Z18, Z20
+	VMINPS       Z20, Z19, Z9
+	VMAXPS       Z10, Z18, Z20
+	VMINPS       Z20, Z19, Z10
+	VMAXPS       Z11, Z18, Z20
+	VMINPS       Z20, Z19, Z11
+	VMAXPS       Z12, Z18, Z20
+	VMINPS       Z20, Z19, Z12
+	VMAXPS       Z13, Z18, Z20
+	VMINPS       Z20, Z19, Z13
+	VMAXPS       Z14, Z18, Z20
+	VMINPS       Z20, Z19, Z14
+	VMAXPS       Z15, Z18, Z20
+	VMINPS       Z20, Z19, Z15
+	VMAXPS       Z16, Z18, Z20
+	VMINPS       Z20, Z19, Z16
+	VMAXPS       Z17, Z18, Z18
+	VMINPS       Z18, Z19, Z17
+
+l26:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l27
+	VBROADCASTSS 24(SI), Z18
+	VBROADCASTSS 28(SI), Z19
+	VBROADCASTSS 36(SI), Z20
+	VBROADCASTSS 16(SI), Z21
+	VBROADCASTSS 20(SI), Z22
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z0, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z0
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z1, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z1
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z2, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z2
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z3, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z3
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z4, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z4
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z5, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z5
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z6, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z6
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z7, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z7
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z8, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z8
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z9, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z9
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z10, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z10
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z11, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z11
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z12, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z12
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z13, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z13
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z14, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z14
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z15, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z15
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z16, Z21, Z23
+	VMAXPS       Z23, Z18, Z23
+	VMINPS       Z23, Z19, Z23
+	VFMADD213PS  Z20, Z23, Z16
+	VFMADD231PS  Z17, Z21, Z22
+	VMAXPS       Z22, Z18, Z18
+	VMINPS       Z18, Z19, Z19
+	VFMADD213PS  Z20, Z19, Z17
+
+l27:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l28
+	VBROADCASTSS 32(SI), Z18
+	VBROADCASTSS 36(SI), Z19
+	VFMADD213PS  Z19, Z18, Z0
+	VFMADD213PS  Z19, Z18, Z1
+	VFMADD213PS  Z19, Z18, Z2
+	VFMADD213PS  Z19, Z18, Z3
+	VFMADD213PS  Z19, Z18, Z4
+	VFMADD213PS  Z19, Z18, Z5
+	VFMADD213PS  Z19, Z18, Z6
+	VFMADD213PS  Z19, Z18, Z7
+	VFMADD213PS  Z19, Z18, Z8
+	VFMADD213PS  Z19, Z18, Z9
+	VFMADD213PS  Z19, Z18, Z10
+	VFMADD213PS  Z19, Z18, Z11
+	VFMADD213PS  Z19, Z18, Z12
+	VFMADD213PS  Z19, Z18, Z13
+	VFMADD213PS  Z19, Z18, Z14
+	VFMADD213PS  Z19, Z18, Z15
+	VFMADD213PS  Z19, Z18, Z16
+	VFMADD213PS  Z19, Z18, Z17
+
+l28:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z9, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z10, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z11, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z12, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z13, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z5, (DI)
+	VMOVUPS Z14, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z6, (DI)
+	VMOVUPS Z15, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z7, (DI)
+	VMOVUPS Z16, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z8, (DI)
+	VMOVUPS Z17, 64(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+128, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+9, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+9, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+9, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise29110AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise29110AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+9, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l3
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l3:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	LEAQ    64(CX), SI
+	VXORPS  Z10, Z10, Z10
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(SI*1), Z10
+
+l4:
+	VMOVAPS Z10, Z11
+	VMOVAPS Z10, Z12
+	VMOVAPS Z10, Z13
+	VMOVAPS Z10, Z14
+	VMOVAPS Z10, Z15
+	VMOVAPS Z10, Z16
+	VMOVAPS Z10, Z17
+	VMOVAPS Z10, Z18
+	VMOVAPS Z10, Z19
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    depthwiseArgs_from+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        (R9), R11
+	ADDQ        DI, R11
+	MOVQ        8(R9), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12), Z20
+	VMOVUPS     64(R12), Z21
+	VMOVUPS     128(R12), Z22
+	VMOVUPS     192(R12), Z23
+	VMOVUPS     256(R12), Z24
+	VMOVUPS     320(R12), Z25
+	VMOVUPS     384(R12), Z26
+	VMOVUPS     448(R12), Z27
+	VMOVUPS     512(R12), Z28
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z29
+	VFMADD231PS Z20, Z29, Z0
+
+l7:
+	VMOVUPS     (R11)(BX*1), Z29
+	VFMADD231PS Z28, Z29, Z1
+	VFMADD231PS Z27, Z29, Z2
+	VFMADD231PS Z26, Z29, Z3
+	VFMADD231PS Z25, Z29, Z4
+	VFMADD231PS Z24, Z29, Z5
+	VFMADD231PS Z23, Z29, Z6
+	VFMADD231PS Z22, Z29, Z7
+	VFMADD231PS Z21, Z29, Z8
+	VFMADD231PS Z20, Z29, Z9
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Z29
+	VFMADD231PS Z21, Z29, Z0
+	VFMADD231PS Z20, Z29, Z1
+
+l8:
+	VMOVUPS     (R11)(BX*1), Z29
+	VFMADD231PS Z28, Z29, Z2
+	VFMADD231PS Z27, Z29, Z3
+	VFMADD231PS Z26, Z29, Z4
+	VFMADD231PS Z25, Z29, Z5
+	VFMADD231PS Z24, Z29, Z6
+	VFMADD231PS Z23, Z29, Z7
+	VFMADD231PS Z22, Z29, Z8
+	VFMADD231PS Z21, Z29, Z9
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l9
+	VMOVUPS     (R11), Z29
+	VFMADD231PS Z22, Z29, Z0
+	VFMADD231PS Z21, Z29, Z1
+	VFMADD231PS Z20, Z29, Z2
+
+l9:
+	VMOVUPS     (R11)(BX*1), Z29
+	VFMADD231PS Z28, Z29, Z3
+	VFMADD231PS Z27, Z29, Z4
+	VFMADD231PS Z26, Z29, Z5
+	VFMADD231PS Z25, Z29, Z6
+	VFMADD231PS Z24, Z29, Z7
+	VFMADD231PS Z23, Z29, Z8
+	VFMADD231PS Z22, Z29, Z9
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l10
+	VMOVUPS     (R11), Z29
+	VFMADD231PS Z23, Z29, Z0
+	VFMADD231PS Z22, Z29, Z1
+	VFMADD231PS Z21, Z29, Z2
+	VFMADD231PS Z20, Z29, Z3
+
+l10:
+	VMOVUPS     (R11)(BX*1), Z29
+	VFMADD231PS Z28, Z29, Z4
+	VFMADD231PS Z27, Z29, Z5
+	VFMADD231PS Z26, Z29, Z6
+	VFMADD231PS Z25, Z29, Z7
+	VFMADD231PS Z24, Z29, Z8
+	VFMADD231PS Z23, Z29, Z9
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z29
+	VFMADD231PS Z24, Z29, Z0
+	VFMADD231PS Z23, Z29, Z1
+	VFMADD231PS Z22, Z29, Z2
+	VFMADD231PS Z21, Z29, Z3
+	VFMADD231PS Z20, Z29, Z4
+	VMOVUPS     (R11)(BX*1), Z29
+	VFMADD231PS Z28, Z29, Z5
+	VFMADD231PS Z27, Z29, Z6
+	VFMADD231PS Z26, Z29, Z7
+	VFMADD231PS Z25, Z29, Z8
+	VFMADD231PS Z24, Z29, Z9
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z29
+	VFMADD231PS Z25, Z29, Z0
+	VFMADD231PS Z24, Z29, Z1
+	VFMADD231PS Z23, Z29, Z2
+	VFMADD231PS Z22, Z29, Z3
+	VFMADD231PS Z21, Z29, Z4
+	VFMADD231PS Z20, Z29, Z5
+	CMPQ        R8, $+14
+	JLE         l11
+	VMOVUPS     (R11)(BX*1), Z29
+	VFMADD231PS Z28, Z29, Z6
+	VFMADD231PS Z27, Z29, Z7
+	VFMADD231PS Z26, Z29, Z8
+	VFMADD231PS Z25, Z29, Z9
+
+l11:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z29
+	VFMADD231PS Z26, Z29, Z0
+	VFMADD231PS Z25, Z29, Z1
+	VFMADD231PS Z24, Z29, Z2
+	VFMADD231PS Z23, Z29, Z3
+	VFMADD231PS Z22, Z29, Z4
+	VFMADD231PS Z21, Z29, Z5
+	VFMADD231PS Z20, Z29, Z6
+	CMPQ        R8, $+15
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Z29
+	VFMADD231PS Z28, Z29, Z7
+	VFMADD231PS Z27, Z29, Z8
+	VFMADD231PS Z26, Z29, Z9
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z29
+	VFMADD231PS Z27, Z29, Z0
+	VFMADD231PS Z26, Z29, Z1
+	VFMADD231PS Z25, Z29, Z2
+	VFMADD231PS Z24, Z29, Z3
+	VFMADD231PS Z23, Z29, Z4
+	VFMADD231PS Z22, Z29, Z5
+	VFMADD231PS Z21, Z29, Z6
+	VFMADD231PS Z20, Z29, Z7
+	CMPQ        R8, $+16
+	JLE         l13
+	VMOVUPS     (R11)(BX*1), Z29
+	VFMADD231PS Z28, Z29, Z8
+	VFMADD231PS Z27, Z29, Z9
+
+l13:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z29
+	VFMADD231PS Z28, Z29, Z0
+	VFMADD231PS Z27, Z29, Z1
+	VFMADD231PS Z26, Z29, Z2
+	VFMADD231PS Z25, Z29, Z3
+	VFMADD231PS Z24, Z29, Z4
+	VFMADD231PS Z23, Z29, Z5
+	VFMADD231PS Z22, Z29, Z6
+	VFMADD231PS Z21, Z29, Z7
+	VFMADD231PS Z20, Z29, Z8
+	CMPQ        R8, $+17
+	JLE         l14
+	VMOVUPS     (R11)(BX*1), Z20
+	VFMADD231PS Z28, Z20, Z9
+
+l14:
+	ADDQ        AX, R11
+	SUBQ        BX, R11
+	MOVQ        args+0(FP), R15
+	MOVQ        depthwiseArgs_weightStride+0(R15), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z20
+	VMOVUPS     64(R12), Z21
+	VMOVUPS     128(R12), Z22
+	VMOVUPS     192(R12), Z23
+	VMOVUPS     256(R12), Z24
+	VMOVUPS     320(R12), Z25
+	VMOVUPS     384(R12), Z26
+	VMOVUPS     448(R12), Z27
+	VMOVUPS     512(R12), Z28
+	CMPQ        SI, $+0
+	JLT         l15
+	VMOVUPS     64(R11), Z29
+	VFMADD231PS Z20, Z29, Z10
+
+l15:
+	VMOVUPS     64(R11)(BX*1), Z29
+	VFMADD231PS Z28, Z29, Z11
+	VFMADD231PS Z27, Z29, Z12
+	VFMADD231PS Z26, Z29, Z13
+	VFMADD231PS Z25, Z29, Z14
+	VFMADD231PS Z24, Z29, Z15
+	VFMADD231PS Z23, Z29, Z16
+	VFMADD231PS Z22, Z29, Z17
+	VFMADD231PS Z21, Z29, Z18
+	VFMADD231PS Z20, Z29, Z19
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l16
+	VMOVUPS     64(R11), Z29
+	VFMADD231PS Z21, Z29, Z10
+	VFMADD231PS Z20, Z29, Z11
+
+l16:
+	VMOVUPS     64(R11)(BX*1), Z29
+	VFMADD231PS Z28, Z29, Z12
+	VFMADD231PS Z27, Z29, Z13
+	VFMADD231PS Z26, Z29, Z14
+	VFMADD231PS Z25, Z29, Z15
+	VFMADD231PS Z24, Z29, Z16
+	VFMADD231PS Z23, Z29, Z17
+	VFMADD231PS Z22, Z29, Z18
+	VFMADD231PS Z21, Z29, Z19
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l17
+	VMOVUPS     64(R11), Z29
+	VFMADD231PS Z22, Z29, Z10
+	VFMADD231PS Z21, Z29, Z11
+	VFMADD231PS Z20, Z29, Z12
+
+l17:
+	VMOVUPS     64(R11)(BX*1), Z29
+	VFMADD231PS Z28, Z29, Z13
+	VFMADD231PS Z27, Z29, Z14
+	VFMADD231PS Z26, Z29, Z15
+	VFMADD231PS Z25, Z29, Z16
+	VFMADD231PS Z24, Z29, Z17
+	VFMADD231PS Z23, Z29, Z18
+	VFMADD231PS Z22, Z29, Z19
+	ADDQ        AX, R11
+	CMPQ        SI, $-3
+	JLT         l18
+	VMOVUPS     64(R11), Z29
+	VFMADD231PS Z23, Z29, Z10
+	VFMADD231PS Z22, Z29, Z11
+	VFMADD231PS Z21, Z29, Z12
+	VFMADD231PS Z20, Z29, Z13
+
+l18:
+	VMOVUPS     64(R11)(BX*1), Z29
+	VFMADD231PS Z28, Z29, Z14
+	VFMADD231PS Z27, Z29, Z15
+	VFMADD231PS Z26, Z29, Z16
+	VFMADD231PS Z25, Z29, Z17
+	VFMADD231PS Z24, Z29, Z18
+	VFMADD231PS Z23, Z29, Z19
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z29
+	VFMADD231PS Z24, Z29, Z10
+	VFMADD231PS Z23, Z29, Z11
+	VFMADD231PS Z22, Z29, Z12
+	VFMADD231PS Z21, Z29, Z13
+	VFMADD231PS Z20, Z29, Z14
+	VMOVUPS     64(R11)(BX*1), Z29
+	VFMADD231PS Z28, Z29, Z15
+	VFMADD231PS Z27, Z29, Z16
+	VFMADD231PS Z26, Z29, Z17
+	VFMADD231PS Z25, Z29, Z18
+	VFMADD231PS Z24, Z29, Z19
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z29
+	VFMADD231PS Z25, Z29, Z10
+	VFMADD231PS Z24, Z29, Z11
+	VFMADD231PS Z23, Z29, Z12
+	VFMADD231PS Z22, Z29, Z13
+	VFMADD231PS Z21, Z29, Z14
+	VFMADD231PS Z20, Z29, Z15
+	CMPQ        R8, $+14
+	JLE         l19
+	VMOVUPS     64(R11)(BX*1), Z29
+	VFMADD231PS Z28, Z29, Z16
+	VFMADD231PS Z27, Z29, Z17
+	VFMADD231PS Z26, Z29, Z18
+	VFMADD231PS Z25, Z29, Z19
+
+l19:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z29
+	VFMADD231PS Z26, Z29, Z10
+	VFMADD231PS Z25, Z29, Z11
+	VFMADD231PS Z24, Z29, Z12
+	VFMADD231PS Z23, Z29, Z13
+	VFMADD231PS Z22, Z29, Z14
+	VFMADD231PS Z21, Z29, Z15
+	VFMADD231PS Z20, Z29, Z16
+	CMPQ        R8, $+15
+	JLE         l20
+	VMOVUPS     64(R11)(BX*1), Z29
+	VFMADD231PS Z28, Z29, Z17
+	VFMADD231PS Z27, Z29, Z18
+	VFMADD231PS Z26, Z29, Z19
+
+l20:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z29
+	VFMADD231PS Z27, Z29, Z10
+	VFMADD231PS Z26, Z29, Z11
+	VFMADD231PS Z25, Z29, Z12
+	VFMADD231PS Z24, Z29, Z13
+	VFMADD231PS Z23, Z29, Z14
+	VFMADD231PS Z22, Z29, Z15
+	VFMADD231PS Z21, Z29, Z16
+	VFMADD231PS Z20, Z29, Z17
+	CMPQ        R8, $+16
+	JLE         l21
+	VMOVUPS     64(R11)(BX*1), Z29
+	VFMADD231PS Z28, Z29, Z18
+	VFMADD231PS Z27, Z29, Z19
+
+l21:
+	ADDQ        AX, R11
+	VMOVUPS     64(R11), Z29
+	VFMADD231PS Z28, Z29, Z10
+	VFMADD231PS Z27, Z29, Z11
+	VFMADD231PS Z26, Z29, Z12
+	VFMADD231PS Z25, Z29, Z13
+	VFMADD231PS Z24, Z29, Z14
+	VFMADD231PS Z23, Z29, Z15
+	VFMADD231PS Z22, Z29, Z16
+	VFMADD231PS Z21, Z29, Z17
+	VFMADD231PS Z20, Z29, Z18
+	CMPQ        R8, $+17
+	JLE         l22
+	VMOVUPS     64(R11)(BX*1), Z20
+	VFMADD231PS Z28, Z20, Z19
+
+l22:
+	MOVQ       args+0(FP), R15
+	MOVQ       depthwiseArgs_nextX+0(R15), R11
+	CMPQ       R11, $+0
+	JLE        l23
+	MOVQ       depthwiseArgs_nextX+0(R15), R11
+	MOVQ       depthwiseArgs_x+0(R15), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	ADDQ       $+140, R11
+	MOVQ       R11, depthwiseArgs_nextX+0(R15)
+	MOVQ       depthwiseArgs_nextOut+0(R15), R11
+	MOVQ       depthwiseArgs_out+0(R15), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	ADDQ       $+140, R11
+	MOVQ       R11, depthwiseArgs_nextOut+0(R15)
+
+l23:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l24
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI), Z20
+	VADDPS  Z20, Z0, Z0
+	VMOVUPS 64(DI), Z20
+	VADDPS  Z20, Z10, Z10
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z20
+	VADDPS  Z20, Z1, Z1
+	VMOVUPS 64(DI), Z20
+	VADDPS  Z20, Z11, Z11
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z20
+	VADDPS  Z20, Z2, Z2
+	VMOVUPS 64(DI), Z20
+	VADDPS  Z20, Z12, Z12
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z20
+	VADDPS  Z20, Z3, Z3
+	VMOVUPS 64(DI), Z20
+	VADDPS  Z20, Z13, Z13
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z20
+	VADDPS  Z20, Z4, Z4
+	VMOVUPS 64(DI), Z20
+	VADDPS  Z20, Z14, Z14
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z20
+	VADDPS  Z20, Z5, Z5
+	VMOVUPS 64(DI), Z20
+	VADDPS  Z20, Z15, Z15
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z20
+	VADDPS  Z20, Z6, Z6
+	VMOVUPS 64(DI), Z20
+	VADDPS  Z20, Z16, Z16
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z20
+	VADDPS  Z20, Z7, Z7
+	VMOVUPS 64(DI), Z20
+	VADDPS  Z20, Z17, Z17
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z20
+	VADDPS  Z20, Z8, Z8
+	VMOVUPS 64(DI), Z20
+	VADDPS  Z20, Z18, Z18
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z20
+	VADDPS  Z20, Z9, Z9
+	VMOVUPS 64(DI), Z20
+	VADDPS  Z20, Z19, Z19
+
+l24:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l25
+	VBROADCASTSS 24(SI), Z20
+	VMAXPS       Z20, Z0, Z0
+	VMAXPS       Z20, Z1, Z1
+	VMAXPS       Z20, Z2, Z2
+	VMAXPS       Z20, Z3, Z3
+	VMAXPS       Z20, Z4, Z4
+	VMAXPS       Z20, Z5, Z5
+	VMAXPS       Z20, Z6, Z6
+	VMAXPS       Z20, Z7, Z7
+	VMAXPS       Z20, Z8, Z8
+	VMAXPS       Z20, Z9, Z9
+	VMAXPS       Z20, Z10, Z10
+	VMAXPS       Z20, Z11, Z11
+	VMAXPS       Z20, Z12, Z12
+	VMAXPS       Z20, Z13, Z13
+	VMAXPS       Z20, Z14, Z14
+	VMAXPS       Z20, Z15, Z15
+	VMAXPS       Z20, Z16, Z16
+	VMAXPS       Z20, Z17, Z17
+	VMAXPS       Z20, Z18, Z18
+	VMAXPS       Z20, Z19, Z19
+
+l25:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l26
+	VBROADCASTSS 24(SI), Z20
+	VBROADCASTSS 28(SI), Z21
+	VMAXPS       Z0, Z20, Z22
+	VMINPS       Z22, Z21, Z0
+	VMAXPS       Z1, Z20, Z22
+	VMINPS       Z22, Z21, Z1
+	VMAXPS       Z2, Z20, Z22
+	VMINPS       Z22, Z21, Z2
+	VMAXPS       Z3, Z20, Z22
+	VMINPS       Z22, Z21, Z3
+	VMAXPS       Z4, Z20, Z22
+	VMINPS       Z22, Z21, Z4
+	VMAXPS       Z5, Z20, Z22
+	VMINPS       Z22, Z21, Z5
+	VMAXPS       Z6, Z20, Z22
+	VMINPS       Z22, Z21, Z6
+	VMAXPS       Z7, Z20, Z22
+	VMINPS       Z22, Z21, Z7
+	VMAXPS       Z8, Z20, Z22
+	VMINPS       Z22, Z21, Z8
+	VMAXPS       Z9, Z20, Z22
+	VMINPS       Z22, Z21, Z9
+	VMAXPS       Z10, Z20, Z22
+	VMINPS       Z22, Z21, Z10
+	VMAXPS       Z11, Z20, Z22
+	VMINPS       Z22, Z21, Z11
+	VMAXPS       Z12, Z20, Z22
+	VMINPS       Z22, Z21, Z12
+	VMAXPS       Z13, Z20, Z22
+	VMINPS       Z22, Z21, Z13
+	VMAXPS       Z14, Z20, Z22
+	VMINPS       Z22, Z21, Z14
+	VMAXPS       Z15, Z20, Z22
+	VMINPS       Z22, Z21, Z15
+	VMAXPS       Z16, Z20, Z22
+	VMINPS       Z22, Z21, Z16
+	VMAXPS       Z17, Z20, Z22
+	VMINPS       Z22, Z21, Z17
+	VMAXPS       Z18, Z20, Z22
+	VMINPS       Z22, Z21, Z18
+	VMAXPS       Z19, Z20, Z20
+	VMINPS       Z20, Z21, Z19
+
+l26:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l27
+	VBROADCASTSS 24(SI), Z20
+	VBROADCASTSS 28(SI), Z21
+	VBROADCASTSS 36(SI), Z22
+	VBROADCASTSS 16(SI), Z23
+	VBROADCASTSS 20(SI), Z24
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z0, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z0
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z1, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z1
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z2, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z2
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z3, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z3
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z4, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z4
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z5, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z5
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z6, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z6
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z7, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z7
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z8, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z8
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z9, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z9
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z10, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z10
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z11, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z11
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z12, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z12
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z13, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z13
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z14, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z14
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z15, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z15
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z16, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z16
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z17, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z17
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z18, Z23, Z25
+	VMAXPS       Z25, Z20, Z25
+	VMINPS       Z25, Z21, Z25
+	VFMADD213PS  Z22, Z25, Z18
+	VFMADD231PS  Z19, Z23, Z24
+	VMAXPS       Z24, Z20, Z20
+	VMINPS       Z20, Z21, Z21
+	VFMADD213PS  Z22, Z21, Z19
+
+l27:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l28
+	VBROADCASTSS 32(SI), Z20
+	VBROADCASTSS 36(SI), Z21
+	VFMADD213PS  Z21, Z20, Z0
+	VFMADD213PS  Z21, Z20, Z1
+	VFMADD213PS  Z21, Z20, Z2
+	VFMADD213PS  Z21, Z20, Z3
+	VFMADD213PS  Z21, Z20, Z4
+	VFMADD213PS  Z21, Z20, Z5
+	VFMADD213PS  Z21, Z20, Z6
+	VFMADD213PS  Z21, Z20, Z7
+	VFMADD213PS  Z21, Z20, Z8
+	VFMADD213PS  Z21, Z20, Z9
+	VFMADD213PS  Z21, Z20, Z10
+	VFMADD213PS  Z21, Z20, Z11
+	VFMADD213PS  Z21, Z20, Z12
+	VFMADD213PS  Z21, Z20, Z13
+	VFMADD213PS  Z21, Z20, Z14
+	VFMADD213PS  Z21, Z20, Z15
+	VFMADD213PS  Z21, Z20, Z16
+	VFMADD213PS  Z21, Z20, Z17
+	VFMADD213PS  Z21, Z20, Z18
+	VFMADD213PS  Z21, Z20, Z19
+
+l28:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
+	MOVQ    depthwiseArgs_to+0(R15), DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z10, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z11, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z12, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z13, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z14, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z5, (DI)
+	VMOVUPS Z15, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z6, (DI)
+	VMOVUPS Z16, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z7, (DI)
+	VMOVUPS Z17, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z8, (DI)
+	VMOVUPS Z18, 64(DI)
+	ADDQ    SI, DI
+	VMOVUPS Z9, (DI)
+	VMOVUPS Z19, 64(DI)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	ADDQ    SI, DX
+	ADDQ    $+128, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+10, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	IMUL3Q  $+10, AX, CX
+	MOVQ    depthwiseArgs_from+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_from+0(R15)
+	MOVQ    depthwiseArgs_outStride+0(R15), CX
+	IMUL3Q  $+10, CX, CX
+	MOVQ    depthwiseArgs_to+0(R15), DX
+	ADDQ    CX, DX
+	MOVQ    DX, depthwiseArgs_to+0(R15)
 	MOVQ    depthwiseArgs_tiles+0(R15), CX
 	ADDQ    $-1, CX
 	MOVQ    CX, depthwiseArgs_tiles+0(R15)

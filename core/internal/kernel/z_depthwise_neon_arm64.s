@@ -5,11 +5,9 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-TEXT ·depthwise1101NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise11101NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $1, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -21,8 +19,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
 	ADD $-16, R3, R3
 	CMP R3, R1
 	BLE l3
@@ -39,7 +35,7 @@ l3:
 
 l4:
 	MOVD (depthwiseArgs_column+0)(R26), R3
-	MUL R0, R3, R4
+	MOVD (depthwiseArgs_from+0)(R26), R4
 	ADD R1, R4, R4
 	MOVD (depthwiseArgs_x+0)(R26), R5
 	ADD R5, R4, R4
@@ -51,15 +47,11 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R3), R6
-	MOVD $16, R17
-	MUL R17, R6, R6
-	ADD R2, R6, R6
-	FMOVQ 0(R6), F1
 	MOVD 0(R3), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD R4, R6, R6
+	MOVD 8(R3), R7
+	ADD R2, R7, R7
+	FMOVQ 0(R7), F1
 	FMOVQ 0(R6), F2
 	VFMLA V2.S4, V1.S4, V0.S4
 	ADD $16, R3, R3
@@ -72,14 +64,11 @@ l5:
 	CMP $0, R3
 	BLE l7
 	MOVD (depthwiseArgs_outStride+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	MUL R3, R4, R4
-	MOVD (depthwiseArgs_addend+0)(R26), R3
-	ADD R3, R4, R4
-	ADD R1, R4, R17
-	FMOVQ 0(R17), F1
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R1, R3, R3
+	MOVD (depthwiseArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	FMOVQ 0(R3), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 l7:
@@ -140,30 +129,31 @@ l10:
 
 l11:
 	MOVD (depthwiseArgs_outStride+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	MUL R3, R4, R4
-	MOVD (depthwiseArgs_out+0)(R26), R3
-	ADD R3, R4, R4
-	ADD R1, R4, R17
-	FMOVQ F0, 0(R17)
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R1, R3, R3
+	MOVD (depthwiseArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	FMOVQ F0, 0(R3)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
 	ADD R3, R2, R2
 	ADD $16, R1, R1
 	MOVD (depthwiseArgs_channels+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
 	CMP R3, R1
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R1
 	ADD $1, R1, R1
 	MOVD R1, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R1
-	ADD $1, R1, R1
-	MOVD R1, (depthwiseArgs_pixel+0)(R26)
+	MOVD $1, R17
+	MUL R17, R0, R1
+	MOVD (depthwiseArgs_from+0)(R26), R2
+	ADD R1, R2, R2
+	MOVD R2, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R1
+	MOVD $1, R17
+	MUL R17, R1, R1
+	MOVD (depthwiseArgs_to+0)(R26), R2
+	ADD R1, R2, R2
+	MOVD R2, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R1
 	ADD $-1, R1, R1
 	MOVD R1, (depthwiseArgs_tiles+0)(R26)
@@ -171,11 +161,9 @@ l11:
 	BGT l1
 	RET
 
-TEXT ·depthwise1104NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise11104NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $1, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -187,8 +175,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R4
 	BLE l3
@@ -208,7 +194,7 @@ l4:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
+	MOVD (depthwiseArgs_from+0)(R26), R7
 	ADD R4, R7, R7
 	MOVD (depthwiseArgs_x+0)(R26), R8
 	ADD R8, R7, R7
@@ -220,15 +206,11 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R6), R9
-	MOVD $16, R17
-	MUL R17, R9, R9
-	ADD R5, R9, R9
-	FMOVQ 0(R9), F4
 	MOVD 0(R6), R9
-	MOVD $4, R17
-	MUL R17, R9, R9
 	ADD R7, R9, R9
+	MOVD 8(R6), R10
+	ADD R5, R10, R10
+	FMOVQ 0(R10), F4
 	FMOVQ 0(R9), F5
 	VFMLA V5.S4, V4.S4, V0.S4
 	ADD R1, R9, R17
@@ -250,26 +232,20 @@ l5:
 	CMP $0, R6
 	BLE l7
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R7), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R7), F4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R7), F4
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R7), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
 l7:
@@ -384,39 +360,37 @@ l10:
 
 l11:
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_out+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R7)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD R6, R5, R5
 	ADD $16, R4, R4
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	CMP R6, R4
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R4
 	ADD $4, R4, R4
 	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $4, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD $4, R17
+	MUL R17, R0, R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R4
 	ADD $-1, R4, R4
 	MOVD R4, (depthwiseArgs_tiles+0)(R26)
@@ -424,11 +398,9 @@ l11:
 	BGT l1
 	RET
 
-TEXT ·depthwise1105NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise11105NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $1, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -440,8 +412,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R4
 	BLE l3
@@ -462,7 +432,7 @@ l4:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
+	MOVD (depthwiseArgs_from+0)(R26), R7
 	ADD R4, R7, R7
 	MOVD (depthwiseArgs_x+0)(R26), R8
 	ADD R8, R7, R7
@@ -474,15 +444,11 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R6), R9
-	MOVD $16, R17
-	MUL R17, R9, R9
-	ADD R5, R9, R9
-	FMOVQ 0(R9), F5
 	MOVD 0(R6), R9
-	MOVD $4, R17
-	MUL R17, R9, R9
 	ADD R7, R9, R9
+	MOVD 8(R6), R10
+	ADD R5, R10, R10
+	FMOVQ 0(R10), F5
 	FMOVQ 0(R9), F6
 	VFMLA V6.S4, V5.S4, V0.S4
 	ADD R1, R9, R17
@@ -507,30 +473,23 @@ l5:
 	CMP $0, R6
 	BLE l7
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R7), F5
 	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R7), F5
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R7), F5
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R7), F5
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R7), F5
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 
 l7:
@@ -663,42 +622,39 @@ l10:
 
 l11:
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_out+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R7)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD R6, R5, R5
 	ADD $16, R4, R4
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	CMP R6, R4
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R4
 	ADD $5, R4, R4
 	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $5, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD $5, R17
+	MUL R17, R0, R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD $5, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R4
 	ADD $-1, R4, R4
 	MOVD R4, (depthwiseArgs_tiles+0)(R26)
@@ -706,11 +662,9 @@ l11:
 	BGT l1
 	RET
 
-TEXT ·depthwise1106NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise11106NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $1, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -722,8 +676,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R4
 	BLE l3
@@ -745,7 +697,7 @@ l4:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
+	MOVD (depthwiseArgs_from+0)(R26), R7
 	ADD R4, R7, R7
 	MOVD (depthwiseArgs_x+0)(R26), R8
 	ADD R8, R7, R7
@@ -757,15 +709,11 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R6), R9
-	MOVD $16, R17
-	MUL R17, R9, R9
-	ADD R5, R9, R9
-	FMOVQ 0(R9), F6
 	MOVD 0(R6), R9
-	MOVD $4, R17
-	MUL R17, R9, R9
 	ADD R7, R9, R9
+	MOVD 8(R6), R10
+	ADD R5, R10, R10
+	FMOVQ 0(R10), F6
 	FMOVQ 0(R9), F7
 	VFMLA V7.S4, V6.S4, V0.S4
 	ADD R1, R9, R17
@@ -793,34 +741,26 @@ l5:
 	CMP $0, R6
 	BLE l7
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R7), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R7), F6
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R7), F6
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R7), F6
 	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R7), F6
 	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R7), F6
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 
 l7:
@@ -971,45 +911,41 @@ l10:
 
 l11:
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_out+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R7)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD R6, R5, R5
 	ADD $16, R4, R4
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	CMP R6, R4
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R4
 	ADD $6, R4, R4
 	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $6, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD $6, R17
+	MUL R17, R0, R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD $6, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R4
 	ADD $-1, R4, R4
 	MOVD R4, (depthwiseArgs_tiles+0)(R26)
@@ -1017,11 +953,9 @@ l11:
 	BGT l1
 	RET
 
-TEXT ·depthwise1107NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise11107NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $1, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -1033,8 +967,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R4
 	BLE l3
@@ -1057,7 +989,7 @@ l4:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
+	MOVD (depthwiseArgs_from+0)(R26), R7
 	ADD R4, R7, R7
 	MOVD (depthwiseArgs_x+0)(R26), R8
 	ADD R8, R7, R7
@@ -1069,15 +1001,11 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R6), R9
-	MOVD $16, R17
-	MUL R17, R9, R9
-	ADD R5, R9, R9
-	FMOVQ 0(R9), F7
 	MOVD 0(R6), R9
-	MOVD $4, R17
-	MUL R17, R9, R9
 	ADD R7, R9, R9
+	MOVD 8(R6), R10
+	ADD R5, R10, R10
+	FMOVQ 0(R10), F7
 	FMOVQ 0(R9), F8
 	VFMLA V8.S4, V7.S4, V0.S4
 	ADD R1, R9, R17
@@ -1108,38 +1036,29 @@ l5:
 	CMP $0, R6
 	BLE l7
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
 l7:
@@ -1308,48 +1227,43 @@ l10:
 
 l11:
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_out+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R7)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD R6, R5, R5
 	ADD $16, R4, R4
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	CMP R6, R4
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R4
 	ADD $7, R4, R4
 	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $7, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD $7, R17
+	MUL R17, R0, R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD $7, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R4
 	ADD $-1, R4, R4
 	MOVD R4, (depthwiseArgs_tiles+0)(R26)
@@ -1357,11 +1271,9 @@ l11:
 	BGT l1
 	RET
 
-TEXT ·depthwise1108NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise11108NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $1, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -1373,8 +1285,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R4
 	BLE l3
@@ -1398,7 +1308,7 @@ l4:
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
+	MOVD (depthwiseArgs_from+0)(R26), R7
 	ADD R4, R7, R7
 	MOVD (depthwiseArgs_x+0)(R26), R8
 	ADD R8, R7, R7
@@ -1410,15 +1320,11 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R6), R9
-	MOVD $16, R17
-	MUL R17, R9, R9
-	ADD R5, R9, R9
-	FMOVQ 0(R9), F8
 	MOVD 0(R6), R9
-	MOVD $4, R17
-	MUL R17, R9, R9
 	ADD R7, R9, R9
+	MOVD 8(R6), R10
+	ADD R5, R10, R10
+	FMOVQ 0(R10), F8
 	FMOVQ 0(R9), F9
 	VFMLA V9.S4, V8.S4, V0.S4
 	ADD R1, R9, R17
@@ -1452,42 +1358,32 @@ l5:
 	CMP $0, R6
 	BLE l7
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
 l7:
@@ -1674,51 +1570,45 @@ l10:
 
 l11:
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_out+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F7, 0(R17)
+	FMOVQ F7, 0(R7)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD R6, R5, R5
 	ADD $16, R4, R4
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	CMP R6, R4
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R4
 	ADD $8, R4, R4
 	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $8, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD $8, R17
+	MUL R17, R0, R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD $8, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R4
 	ADD $-1, R4, R4
 	MOVD R4, (depthwiseArgs_tiles+0)(R26)
@@ -1726,11 +1616,9 @@ l11:
 	BGT l1
 	RET
 
-TEXT ·depthwise1109NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise11109NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $1, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -1742,8 +1630,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R4
 	BLE l3
@@ -1768,7 +1654,7 @@ l4:
 	VMOV V0.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
+	MOVD (depthwiseArgs_from+0)(R26), R7
 	ADD R4, R7, R7
 	MOVD (depthwiseArgs_x+0)(R26), R8
 	ADD R8, R7, R7
@@ -1780,15 +1666,11 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R6), R9
-	MOVD $16, R17
-	MUL R17, R9, R9
-	ADD R5, R9, R9
-	FMOVQ 0(R9), F9
 	MOVD 0(R6), R9
-	MOVD $4, R17
-	MUL R17, R9, R9
 	ADD R7, R9, R9
+	MOVD 8(R6), R10
+	ADD R5, R10, R10
+	FMOVQ 0(R10), F9
 	FMOVQ 0(R9), F10
 	VFMLA V10.S4, V9.S4, V0.S4
 	ADD R1, R9, R17
@@ -1825,46 +1707,35 @@ l5:
 	CMP $0, R6
 	BLE l7
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d400 // fadd v0.4s, v0.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 
 l7:
@@ -2069,54 +1940,47 @@ l10:
 
 l11:
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_out+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F7, 0(R17)
+	FMOVQ F7, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F8, 0(R17)
+	FMOVQ F8, 0(R7)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD R6, R5, R5
 	ADD $16, R4, R4
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	CMP R6, R4
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R4
 	ADD $9, R4, R4
 	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $9, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD $9, R17
+	MUL R17, R0, R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD $9, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R4
 	ADD $-1, R4, R4
 	MOVD R4, (depthwiseArgs_tiles+0)(R26)
@@ -2124,11 +1988,9 @@ l11:
 	BGT l1
 	RET
 
-TEXT ·depthwise1110NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise11110NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $1, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -2140,8 +2002,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R4
 	BLE l3
@@ -2167,7 +2027,7 @@ l4:
 	VMOV V0.B16, V8.B16
 	VMOV V0.B16, V9.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
+	MOVD (depthwiseArgs_from+0)(R26), R7
 	ADD R4, R7, R7
 	MOVD (depthwiseArgs_x+0)(R26), R8
 	ADD R8, R7, R7
@@ -2179,15 +2039,11 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R6), R9
-	MOVD $16, R17
-	MUL R17, R9, R9
-	ADD R5, R9, R9
-	FMOVQ 0(R9), F10
 	MOVD 0(R6), R9
-	MOVD $4, R17
-	MUL R17, R9, R9
 	ADD R7, R9, R9
+	MOVD 8(R6), R10
+	ADD R5, R10, R10
+	FMOVQ 0(R10), F10
 	FMOVQ 0(R9), F11
 	VFMLA V11.S4, V10.S4, V0.S4
 	ADD R1, R9, R17
@@ -2227,50 +2083,38 @@ l5:
 	CMP $0, R6
 	BLE l7
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
 
 l7:
@@ -2493,57 +2337,49 @@ l10:
 
 l11:
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_out+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F7, 0(R17)
+	FMOVQ F7, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F8, 0(R17)
+	FMOVQ F8, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F9, 0(R17)
+	FMOVQ F9, 0(R7)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD R6, R5, R5
 	ADD $16, R4, R4
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	CMP R6, R4
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R4
 	ADD $10, R4, R4
 	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $10, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD $10, R17
+	MUL R17, R0, R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD $10, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R4
 	ADD $-1, R4, R4
 	MOVD R4, (depthwiseArgs_tiles+0)(R26)
@@ -2551,11 +2387,9 @@ l11:
 	BGT l1
 	RET
 
-TEXT ·depthwise3101NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise13101NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $3, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -2567,8 +2401,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
 	ADD $-16, R3, R3
 	CMP R3, R1
 	BLE l3
@@ -2585,7 +2417,7 @@ l3:
 
 l4:
 	MOVD (depthwiseArgs_column+0)(R26), R3
-	MUL R0, R3, R4
+	MOVD (depthwiseArgs_from+0)(R26), R4
 	ADD R1, R4, R4
 	MOVD (depthwiseArgs_x+0)(R26), R5
 	ADD R5, R4, R4
@@ -2597,17 +2429,13 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R6), R8
-	MOVD $16, R17
-	MUL R17, R8, R8
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F1
-	FMOVQ 16(R8), F2
-	FMOVQ 32(R8), F3
 	MOVD 0(R6), R8
-	MOVD $4, R17
-	MUL R17, R8, R8
 	ADD R4, R8, R8
+	MOVD 8(R6), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
 	CMP $0, R3
 	BLT l7
 	FMOVQ 0(R8), F4
@@ -2634,14 +2462,11 @@ l5:
 	CMP $0, R3
 	BLE l9
 	MOVD (depthwiseArgs_outStride+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	MUL R3, R4, R4
-	MOVD (depthwiseArgs_addend+0)(R26), R3
-	ADD R3, R4, R4
-	ADD R1, R4, R17
-	FMOVQ 0(R17), F1
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R1, R3, R3
+	MOVD (depthwiseArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	FMOVQ 0(R3), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 l9:
@@ -2702,30 +2527,31 @@ l12:
 
 l13:
 	MOVD (depthwiseArgs_outStride+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	MUL R3, R4, R4
-	MOVD (depthwiseArgs_out+0)(R26), R3
-	ADD R3, R4, R4
-	ADD R1, R4, R17
-	FMOVQ F0, 0(R17)
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R1, R3, R3
+	MOVD (depthwiseArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	FMOVQ F0, 0(R3)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
 	ADD R3, R2, R2
 	ADD $16, R1, R1
 	MOVD (depthwiseArgs_channels+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
 	CMP R3, R1
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R1
 	ADD $1, R1, R1
 	MOVD R1, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R1
-	ADD $1, R1, R1
-	MOVD R1, (depthwiseArgs_pixel+0)(R26)
+	MOVD $1, R17
+	MUL R17, R0, R1
+	MOVD (depthwiseArgs_from+0)(R26), R2
+	ADD R1, R2, R2
+	MOVD R2, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R1
+	MOVD $1, R17
+	MUL R17, R1, R1
+	MOVD (depthwiseArgs_to+0)(R26), R2
+	ADD R1, R2, R2
+	MOVD R2, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R1
 	ADD $-1, R1, R1
 	MOVD R1, (depthwiseArgs_tiles+0)(R26)
@@ -2733,11 +2559,9 @@ l13:
 	BGT l1
 	RET
 
-TEXT ·depthwise3104NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise13104NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $3, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -2749,8 +2573,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	ADD $-16, R4, R4
 	CMP R4, R2
 	BLE l3
@@ -2770,7 +2592,7 @@ l4:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	MOVD (depthwiseArgs_column+0)(R26), R4
-	MUL R0, R4, R5
+	MOVD (depthwiseArgs_from+0)(R26), R5
 	ADD R2, R5, R5
 	MOVD (depthwiseArgs_x+0)(R26), R6
 	ADD R6, R5, R5
@@ -2782,17 +2604,13 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R7), R9
-	MOVD $16, R17
-	MUL R17, R9, R9
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	FMOVQ 32(R9), F6
 	MOVD 0(R7), R9
-	MOVD $4, R17
-	MUL R17, R9, R9
 	ADD R5, R9, R9
+	MOVD 8(R7), R10
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F4
+	FMOVQ 16(R10), F5
+	FMOVQ 32(R10), F6
 	CMP $0, R4
 	BLT l7
 	FMOVQ 0(R9), F7
@@ -2834,26 +2652,20 @@ l5:
 	CMP $0, R4
 	BLE l9
 	MOVD (depthwiseArgs_outStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
 	MOVD (depthwiseArgs_addend+0)(R26), R6
 	ADD R6, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R5), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R5), F4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R5), F4
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R5), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
 l9:
@@ -2968,39 +2780,37 @@ l12:
 
 l13:
 	MOVD (depthwiseArgs_outStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
 	MOVD (depthwiseArgs_out+0)(R26), R6
 	ADD R6, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R5)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	ADD R4, R3, R3
 	ADD $16, R2, R2
 	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	CMP R4, R2
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R2
 	ADD $4, R2, R2
 	MOVD R2, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R2
-	ADD $4, R2, R2
-	MOVD R2, (depthwiseArgs_pixel+0)(R26)
+	MOVD $4, R17
+	MUL R17, R0, R2
+	MOVD (depthwiseArgs_from+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R2
 	ADD $-1, R2, R2
 	MOVD R2, (depthwiseArgs_tiles+0)(R26)
@@ -3008,11 +2818,9 @@ l13:
 	BGT l1
 	RET
 
-TEXT ·depthwise3105NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise13105NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $3, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -3024,8 +2832,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD $-16, R5, R5
 	CMP R5, R3
 	BLE l3
@@ -3046,7 +2852,7 @@ l4:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	MOVD (depthwiseArgs_column+0)(R26), R5
-	MUL R0, R5, R6
+	MOVD (depthwiseArgs_from+0)(R26), R6
 	ADD R3, R6, R6
 	MOVD (depthwiseArgs_x+0)(R26), R7
 	ADD R7, R6, R6
@@ -3058,17 +2864,13 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R8), R10
-	MOVD $16, R17
-	MUL R17, R10, R10
-	ADD R4, R10, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
 	MOVD 0(R8), R10
-	MOVD $4, R17
-	MUL R17, R10, R10
 	ADD R6, R10, R10
+	MOVD 8(R8), R11
+	ADD R4, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
 	CMP $0, R5
 	BLT l7
 	FMOVQ 0(R10), F8
@@ -3115,30 +2917,23 @@ l5:
 	CMP $0, R5
 	BLE l9
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_addend+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R6), F5
 	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R6), F5
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R6), F5
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R6), F5
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R6), F5
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 
 l9:
@@ -3271,42 +3066,39 @@ l12:
 
 l13:
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_out+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R6)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD R5, R4, R4
 	ADD $16, R3, R3
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	CMP R5, R3
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R3
 	ADD $5, R3, R3
 	MOVD R3, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R3
-	ADD $5, R3, R3
-	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD $5, R17
+	MUL R17, R0, R3
+	MOVD (depthwiseArgs_from+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
+	MOVD $5, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_to+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R3
 	ADD $-1, R3, R3
 	MOVD R3, (depthwiseArgs_tiles+0)(R26)
@@ -3314,11 +3106,9 @@ l13:
 	BGT l1
 	RET
 
-TEXT ·depthwise3106NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise13106NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $3, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -3330,8 +3120,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD $-16, R5, R5
 	CMP R5, R3
 	BLE l3
@@ -3353,7 +3141,7 @@ l4:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	MOVD (depthwiseArgs_column+0)(R26), R5
-	MUL R0, R5, R6
+	MOVD (depthwiseArgs_from+0)(R26), R6
 	ADD R3, R6, R6
 	MOVD (depthwiseArgs_x+0)(R26), R7
 	ADD R7, R6, R6
@@ -3365,17 +3153,13 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R8), R10
-	MOVD $16, R17
-	MUL R17, R10, R10
-	ADD R4, R10, R10
-	FMOVQ 0(R10), F6
-	FMOVQ 16(R10), F7
-	FMOVQ 32(R10), F8
 	MOVD 0(R8), R10
-	MOVD $4, R17
-	MUL R17, R10, R10
 	ADD R6, R10, R10
+	MOVD 8(R8), R11
+	ADD R4, R11, R11
+	FMOVQ 0(R11), F6
+	FMOVQ 16(R11), F7
+	FMOVQ 32(R11), F8
 	CMP $0, R5
 	BLT l7
 	FMOVQ 0(R10), F9
@@ -3427,34 +3211,26 @@ l5:
 	CMP $0, R5
 	BLE l9
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_addend+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R6), F6
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R6), F6
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R6), F6
 	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R6), F6
 	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R6), F6
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 
 l9:
@@ -3605,45 +3381,41 @@ l12:
 
 l13:
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_out+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R6)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD R5, R4, R4
 	ADD $16, R3, R3
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	CMP R5, R3
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R3
 	ADD $6, R3, R3
 	MOVD R3, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R3
-	ADD $6, R3, R3
-	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD $6, R17
+	MUL R17, R0, R3
+	MOVD (depthwiseArgs_from+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
+	MOVD $6, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_to+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R3
 	ADD $-1, R3, R3
 	MOVD R3, (depthwiseArgs_tiles+0)(R26)
@@ -3651,11 +3423,9 @@ l13:
 	BGT l1
 	RET
 
-TEXT ·depthwise3107NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise13107NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $3, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -3667,8 +3437,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD $-16, R5, R5
 	CMP R5, R3
 	BLE l3
@@ -3691,7 +3459,7 @@ l4:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	MOVD (depthwiseArgs_column+0)(R26), R5
-	MUL R0, R5, R6
+	MOVD (depthwiseArgs_from+0)(R26), R6
 	ADD R3, R6, R6
 	MOVD (depthwiseArgs_x+0)(R26), R7
 	ADD R7, R6, R6
@@ -3703,17 +3471,13 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R8), R10
-	MOVD $16, R17
-	MUL R17, R10, R10
-	ADD R4, R10, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
-	FMOVQ 32(R10), F9
 	MOVD 0(R8), R10
-	MOVD $4, R17
-	MUL R17, R10, R10
 	ADD R6, R10, R10
+	MOVD 8(R8), R11
+	ADD R4, R11, R11
+	FMOVQ 0(R11), F7
+	FMOVQ 16(R11), F8
+	FMOVQ 32(R11), F9
 	CMP $0, R5
 	BLT l7
 	FMOVQ 0(R10), F10
@@ -3770,38 +3534,29 @@ l5:
 	CMP $0, R5
 	BLE l9
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_addend+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R6), F7
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R6), F7
 	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R6), F7
 	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R6), F7
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R6), F7
 	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R6), F7
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R6), F7
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
 l9:
@@ -3970,48 +3725,43 @@ l12:
 
 l13:
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_out+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R6)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD R5, R4, R4
 	ADD $16, R3, R3
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	CMP R5, R3
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R3
 	ADD $7, R3, R3
 	MOVD R3, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R3
-	ADD $7, R3, R3
-	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD $7, R17
+	MUL R17, R0, R3
+	MOVD (depthwiseArgs_from+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
+	MOVD $7, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_to+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R3
 	ADD $-1, R3, R3
 	MOVD R3, (depthwiseArgs_tiles+0)(R26)
@@ -4019,11 +3769,9 @@ l13:
 	BGT l1
 	RET
 
-TEXT ·depthwise3108NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise13108NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $3, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -4035,8 +3783,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R4
 	BLE l3
@@ -4060,7 +3806,7 @@ l4:
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
+	MOVD (depthwiseArgs_from+0)(R26), R7
 	ADD R4, R7, R7
 	MOVD (depthwiseArgs_x+0)(R26), R8
 	ADD R8, R7, R7
@@ -4072,17 +3818,13 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
-	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F8
-	FMOVQ 16(R11), F9
-	FMOVQ 32(R11), F10
 	MOVD 0(R9), R11
-	MOVD $4, R17
-	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD 8(R9), R12
+	ADD R5, R12, R12
+	FMOVQ 0(R12), F8
+	FMOVQ 16(R12), F9
+	FMOVQ 32(R12), F10
 	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
@@ -4145,42 +3887,32 @@ l5:
 	CMP $0, R6
 	BLE l9
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
 l9:
@@ -4367,51 +4099,45 @@ l12:
 
 l13:
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_out+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F7, 0(R17)
+	FMOVQ F7, 0(R7)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD R6, R5, R5
 	ADD $16, R4, R4
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	CMP R6, R4
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R4
 	ADD $8, R4, R4
 	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $8, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD $8, R17
+	MUL R17, R0, R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD $8, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R4
 	ADD $-1, R4, R4
 	MOVD R4, (depthwiseArgs_tiles+0)(R26)
@@ -4419,11 +4145,9 @@ l13:
 	BGT l1
 	RET
 
-TEXT ·depthwise3109NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise13109NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $3, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -4435,8 +4159,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R4
 	BLE l3
@@ -4461,7 +4183,7 @@ l4:
 	VMOV V0.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
+	MOVD (depthwiseArgs_from+0)(R26), R7
 	ADD R4, R7, R7
 	MOVD (depthwiseArgs_x+0)(R26), R8
 	ADD R8, R7, R7
@@ -4473,17 +4195,13 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
-	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
-	FMOVQ 32(R11), F11
 	MOVD 0(R9), R11
-	MOVD $4, R17
-	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD 8(R9), R12
+	ADD R5, R12, R12
+	FMOVQ 0(R12), F9
+	FMOVQ 16(R12), F10
+	FMOVQ 32(R12), F11
 	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
@@ -4552,46 +4270,35 @@ l5:
 	CMP $0, R6
 	BLE l9
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d400 // fadd v0.4s, v0.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 
 l9:
@@ -4796,54 +4503,47 @@ l12:
 
 l13:
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_out+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F7, 0(R17)
+	FMOVQ F7, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F8, 0(R17)
+	FMOVQ F8, 0(R7)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD R6, R5, R5
 	ADD $16, R4, R4
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	CMP R6, R4
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R4
 	ADD $9, R4, R4
 	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $9, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD $9, R17
+	MUL R17, R0, R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD $9, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R4
 	ADD $-1, R4, R4
 	MOVD R4, (depthwiseArgs_tiles+0)(R26)
@@ -4851,11 +4551,9 @@ l13:
 	BGT l1
 	RET
 
-TEXT ·depthwise3110NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise13110NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $3, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -4867,8 +4565,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R4
 	BLE l3
@@ -4894,7 +4590,7 @@ l4:
 	VMOV V0.B16, V8.B16
 	VMOV V0.B16, V9.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
+	MOVD (depthwiseArgs_from+0)(R26), R7
 	ADD R4, R7, R7
 	MOVD (depthwiseArgs_x+0)(R26), R8
 	ADD R8, R7, R7
@@ -4906,17 +4602,13 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
-	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F10
-	FMOVQ 16(R11), F11
-	FMOVQ 32(R11), F12
 	MOVD 0(R9), R11
-	MOVD $4, R17
-	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD 8(R9), R12
+	ADD R5, R12, R12
+	FMOVQ 0(R12), F10
+	FMOVQ 16(R12), F11
+	FMOVQ 32(R12), F12
 	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
@@ -4990,50 +4682,38 @@ l5:
 	CMP $0, R6
 	BLE l9
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
 
 l9:
@@ -5256,57 +4936,49 @@ l12:
 
 l13:
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_out+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F7, 0(R17)
+	FMOVQ F7, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F8, 0(R17)
+	FMOVQ F8, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F9, 0(R17)
+	FMOVQ F9, 0(R7)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD R6, R5, R5
 	ADD $16, R4, R4
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	CMP R6, R4
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R4
 	ADD $10, R4, R4
 	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $10, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD $10, R17
+	MUL R17, R0, R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD $10, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R4
 	ADD $-1, R4, R4
 	MOVD R4, (depthwiseArgs_tiles+0)(R26)
@@ -5314,11 +4986,9 @@ l13:
 	BGT l1
 	RET
 
-TEXT ·depthwise3201NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise13201NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $3, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -5330,8 +5000,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
 	ADD $-16, R3, R3
 	CMP R3, R1
 	BLE l3
@@ -5348,7 +5016,7 @@ l3:
 
 l4:
 	MOVD (depthwiseArgs_column+0)(R26), R3
-	MUL R0, R3, R4
+	MOVD (depthwiseArgs_from+0)(R26), R4
 	ADD R1, R4, R4
 	MOVD (depthwiseArgs_x+0)(R26), R5
 	ADD R5, R4, R4
@@ -5360,17 +5028,13 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R6), R8
-	MOVD $16, R17
-	MUL R17, R8, R8
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F1
-	FMOVQ 16(R8), F2
-	FMOVQ 32(R8), F3
 	MOVD 0(R6), R8
-	MOVD $4, R17
-	MUL R17, R8, R8
 	ADD R4, R8, R8
+	MOVD 8(R6), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
 	CMP $0, R3
 	BLT l7
 	FMOVQ 0(R8), F4
@@ -5397,14 +5061,11 @@ l5:
 	CMP $0, R3
 	BLE l9
 	MOVD (depthwiseArgs_outStride+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	MUL R3, R4, R4
-	MOVD (depthwiseArgs_addend+0)(R26), R3
-	ADD R3, R4, R4
-	ADD R1, R4, R17
-	FMOVQ 0(R17), F1
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R1, R3, R3
+	MOVD (depthwiseArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	FMOVQ 0(R3), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 l9:
@@ -5465,30 +5126,31 @@ l12:
 
 l13:
 	MOVD (depthwiseArgs_outStride+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	MUL R3, R4, R4
-	MOVD (depthwiseArgs_out+0)(R26), R3
-	ADD R3, R4, R4
-	ADD R1, R4, R17
-	FMOVQ F0, 0(R17)
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R1, R3, R3
+	MOVD (depthwiseArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	FMOVQ F0, 0(R3)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
 	ADD R3, R2, R2
 	ADD $16, R1, R1
 	MOVD (depthwiseArgs_channels+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
 	CMP R3, R1
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R1
 	ADD $2, R1, R1
 	MOVD R1, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R1
-	ADD $1, R1, R1
-	MOVD R1, (depthwiseArgs_pixel+0)(R26)
+	MOVD $2, R17
+	MUL R17, R0, R1
+	MOVD (depthwiseArgs_from+0)(R26), R2
+	ADD R1, R2, R2
+	MOVD R2, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R1
+	MOVD $1, R17
+	MUL R17, R1, R1
+	MOVD (depthwiseArgs_to+0)(R26), R2
+	ADD R1, R2, R2
+	MOVD R2, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R1
 	ADD $-1, R1, R1
 	MOVD R1, (depthwiseArgs_tiles+0)(R26)
@@ -5496,11 +5158,9 @@ l13:
 	BGT l1
 	RET
 
-TEXT ·depthwise3204NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise13204NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $3, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -5512,8 +5172,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD $-16, R5, R5
 	CMP R5, R3
 	BLE l3
@@ -5533,7 +5191,7 @@ l4:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	MOVD (depthwiseArgs_column+0)(R26), R5
-	MUL R0, R5, R6
+	MOVD (depthwiseArgs_from+0)(R26), R6
 	ADD R3, R6, R6
 	MOVD (depthwiseArgs_x+0)(R26), R7
 	ADD R7, R6, R6
@@ -5545,17 +5203,13 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R8), R10
-	MOVD $16, R17
-	MUL R17, R10, R10
-	ADD R4, R10, R10
-	FMOVQ 0(R10), F4
-	FMOVQ 16(R10), F5
-	FMOVQ 32(R10), F6
 	MOVD 0(R8), R10
-	MOVD $4, R17
-	MUL R17, R10, R10
 	ADD R6, R10, R10
+	MOVD 8(R8), R11
+	ADD R4, R11, R11
+	FMOVQ 0(R11), F4
+	FMOVQ 16(R11), F5
+	FMOVQ 32(R11), F6
 	CMP $0, R5
 	BLT l7
 	FMOVQ 0(R10), F7
@@ -5603,26 +5257,20 @@ l5:
 	CMP $0, R5
 	BLE l9
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_addend+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R6), F4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R6), F4
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R6), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
 l9:
@@ -5737,39 +5385,37 @@ l12:
 
 l13:
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_out+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R6)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD R5, R4, R4
 	ADD $16, R3, R3
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	CMP R5, R3
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R3
 	ADD $8, R3, R3
 	MOVD R3, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R3
-	ADD $4, R3, R3
-	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD $8, R17
+	MUL R17, R0, R3
+	MOVD (depthwiseArgs_from+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_to+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R3
 	ADD $-1, R3, R3
 	MOVD R3, (depthwiseArgs_tiles+0)(R26)
@@ -5777,11 +5423,9 @@ l13:
 	BGT l1
 	RET
 
-TEXT ·depthwise3205NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise13205NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $3, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -5793,8 +5437,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R4
 	BLE l3
@@ -5815,7 +5457,7 @@ l4:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
+	MOVD (depthwiseArgs_from+0)(R26), R7
 	ADD R4, R7, R7
 	MOVD (depthwiseArgs_x+0)(R26), R8
 	ADD R8, R7, R7
@@ -5827,17 +5469,13 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
-	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F5
-	FMOVQ 16(R11), F6
-	FMOVQ 32(R11), F7
 	MOVD 0(R9), R11
-	MOVD $4, R17
-	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD 8(R9), R12
+	ADD R5, R12, R12
+	FMOVQ 0(R12), F5
+	FMOVQ 16(R12), F6
+	FMOVQ 32(R12), F7
 	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
@@ -5894,30 +5532,23 @@ l5:
 	CMP $0, R6
 	BLE l9
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R7), F5
 	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R7), F5
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R7), F5
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R7), F5
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R7), F5
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 
 l9:
@@ -6050,42 +5681,39 @@ l12:
 
 l13:
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_out+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R7)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD R6, R5, R5
 	ADD $16, R4, R4
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	CMP R6, R4
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R4
 	ADD $10, R4, R4
 	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $5, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD $10, R17
+	MUL R17, R0, R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD $5, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R4
 	ADD $-1, R4, R4
 	MOVD R4, (depthwiseArgs_tiles+0)(R26)
@@ -6093,11 +5721,9 @@ l13:
 	BGT l1
 	RET
 
-TEXT ·depthwise3206NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise13206NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $3, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -6109,8 +5735,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R4
 	BLE l3
@@ -6132,7 +5756,7 @@ l4:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
+	MOVD (depthwiseArgs_from+0)(R26), R7
 	ADD R4, R7, R7
 	MOVD (depthwiseArgs_x+0)(R26), R8
 	ADD R8, R7, R7
@@ -6144,17 +5768,13 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
-	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F6
-	FMOVQ 16(R11), F7
-	FMOVQ 32(R11), F8
 	MOVD 0(R9), R11
-	MOVD $4, R17
-	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD 8(R9), R12
+	ADD R5, R12, R12
+	FMOVQ 0(R12), F6
+	FMOVQ 16(R12), F7
+	FMOVQ 32(R12), F8
 	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
@@ -6218,34 +5838,26 @@ l5:
 	CMP $0, R6
 	BLE l9
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R7), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R7), F6
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R7), F6
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R7), F6
 	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R7), F6
 	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R7), F6
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 
 l9:
@@ -6396,45 +6008,41 @@ l12:
 
 l13:
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_out+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R7)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD R6, R5, R5
 	ADD $16, R4, R4
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	CMP R6, R4
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R4
 	ADD $12, R4, R4
 	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $6, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD $12, R17
+	MUL R17, R0, R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD $6, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R4
 	ADD $-1, R4, R4
 	MOVD R4, (depthwiseArgs_tiles+0)(R26)
@@ -6442,11 +6050,9 @@ l13:
 	BGT l1
 	RET
 
-TEXT ·depthwise3207NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise13207NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $3, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -6458,8 +6064,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R4
 	BLE l3
@@ -6482,7 +6086,7 @@ l4:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
+	MOVD (depthwiseArgs_from+0)(R26), R7
 	ADD R4, R7, R7
 	MOVD (depthwiseArgs_x+0)(R26), R8
 	ADD R8, R7, R7
@@ -6494,17 +6098,13 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
-	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F7
-	FMOVQ 16(R11), F8
-	FMOVQ 32(R11), F9
 	MOVD 0(R9), R11
-	MOVD $4, R17
-	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD 8(R9), R12
+	ADD R5, R12, R12
+	FMOVQ 0(R12), F7
+	FMOVQ 16(R12), F8
+	FMOVQ 32(R12), F9
 	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
@@ -6575,38 +6175,29 @@ l5:
 	CMP $0, R6
 	BLE l9
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
 l9:
@@ -6775,48 +6366,43 @@ l12:
 
 l13:
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_out+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R7)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD R6, R5, R5
 	ADD $16, R4, R4
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	CMP R6, R4
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R4
 	ADD $14, R4, R4
 	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $7, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD $14, R17
+	MUL R17, R0, R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD $7, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R4
 	ADD $-1, R4, R4
 	MOVD R4, (depthwiseArgs_tiles+0)(R26)
@@ -6824,11 +6410,9 @@ l13:
 	BGT l1
 	RET
 
-TEXT ·depthwise3208NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise13208NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $3, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -6840,8 +6424,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R4
 	BLE l3
@@ -6865,7 +6447,7 @@ l4:
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
+	MOVD (depthwiseArgs_from+0)(R26), R7
 	ADD R4, R7, R7
 	MOVD (depthwiseArgs_x+0)(R26), R8
 	ADD R8, R7, R7
@@ -6877,17 +6459,13 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
-	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F8
-	FMOVQ 16(R11), F9
-	FMOVQ 32(R11), F10
 	MOVD 0(R9), R11
-	MOVD $4, R17
-	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD 8(R9), R12
+	ADD R5, R12, R12
+	FMOVQ 0(R12), F8
+	FMOVQ 16(R12), F9
+	FMOVQ 32(R12), F10
 	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
@@ -6965,42 +6543,32 @@ l5:
 	CMP $0, R6
 	BLE l9
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
 l9:
@@ -7187,51 +6755,45 @@ l12:
 
 l13:
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_out+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F7, 0(R17)
+	FMOVQ F7, 0(R7)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD R6, R5, R5
 	ADD $16, R4, R4
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	CMP R6, R4
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R4
 	ADD $16, R4, R4
 	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $8, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD $16, R17
+	MUL R17, R0, R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD $8, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R4
 	ADD $-1, R4, R4
 	MOVD R4, (depthwiseArgs_tiles+0)(R26)
@@ -7239,11 +6801,9 @@ l13:
 	BGT l1
 	RET
 
-TEXT ·depthwise3209NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise13209NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $3, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -7255,8 +6815,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R4
 	BLE l3
@@ -7281,7 +6839,7 @@ l4:
 	VMOV V0.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
+	MOVD (depthwiseArgs_from+0)(R26), R7
 	ADD R4, R7, R7
 	MOVD (depthwiseArgs_x+0)(R26), R8
 	ADD R8, R7, R7
@@ -7293,17 +6851,13 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
-	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
-	FMOVQ 32(R11), F11
 	MOVD 0(R9), R11
-	MOVD $4, R17
-	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD 8(R9), R12
+	ADD R5, R12, R12
+	FMOVQ 0(R12), F9
+	FMOVQ 16(R12), F10
+	FMOVQ 32(R12), F11
 	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
@@ -7388,46 +6942,35 @@ l5:
 	CMP $0, R6
 	BLE l9
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d400 // fadd v0.4s, v0.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 
 l9:
@@ -7632,54 +7175,47 @@ l12:
 
 l13:
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_out+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F7, 0(R17)
+	FMOVQ F7, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F8, 0(R17)
+	FMOVQ F8, 0(R7)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD R6, R5, R5
 	ADD $16, R4, R4
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	CMP R6, R4
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R4
 	ADD $18, R4, R4
 	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $9, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD $18, R17
+	MUL R17, R0, R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD $9, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R4
 	ADD $-1, R4, R4
 	MOVD R4, (depthwiseArgs_tiles+0)(R26)
@@ -7687,11 +7223,9 @@ l13:
 	BGT l1
 	RET
 
-TEXT ·depthwise3210NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise13210NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $3, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -7703,8 +7237,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R4
 	BLE l3
@@ -7730,7 +7262,7 @@ l4:
 	VMOV V0.B16, V8.B16
 	VMOV V0.B16, V9.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
+	MOVD (depthwiseArgs_from+0)(R26), R7
 	ADD R4, R7, R7
 	MOVD (depthwiseArgs_x+0)(R26), R8
 	ADD R8, R7, R7
@@ -7742,17 +7274,13 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
-	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F10
-	FMOVQ 16(R11), F11
-	FMOVQ 32(R11), F12
 	MOVD 0(R9), R11
-	MOVD $4, R17
-	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD 8(R9), R12
+	ADD R5, R12, R12
+	FMOVQ 0(R12), F10
+	FMOVQ 16(R12), F11
+	FMOVQ 32(R12), F12
 	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
@@ -7844,50 +7372,38 @@ l5:
 	CMP $0, R6
 	BLE l9
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
 
 l9:
@@ -8110,57 +7626,49 @@ l12:
 
 l13:
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_out+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F7, 0(R17)
+	FMOVQ F7, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F8, 0(R17)
+	FMOVQ F8, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F9, 0(R17)
+	FMOVQ F9, 0(R7)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD R6, R5, R5
 	ADD $16, R4, R4
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	CMP R6, R4
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R4
 	ADD $20, R4, R4
 	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $10, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD $20, R17
+	MUL R17, R0, R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD $10, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R4
 	ADD $-1, R4, R4
 	MOVD R4, (depthwiseArgs_tiles+0)(R26)
@@ -8168,11 +7676,9 @@ l13:
 	BGT l1
 	RET
 
-TEXT ·depthwise5101NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise15101NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $5, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -8184,8 +7690,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
 	ADD $-16, R3, R3
 	CMP R3, R1
 	BLE l3
@@ -8202,7 +7706,7 @@ l3:
 
 l4:
 	MOVD (depthwiseArgs_column+0)(R26), R3
-	MUL R0, R3, R4
+	MOVD (depthwiseArgs_from+0)(R26), R4
 	ADD R1, R4, R4
 	MOVD (depthwiseArgs_x+0)(R26), R5
 	ADD R5, R4, R4
@@ -8214,19 +7718,15 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R6), R8
-	MOVD $16, R17
-	MUL R17, R8, R8
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F1
-	FMOVQ 16(R8), F2
-	FMOVQ 32(R8), F3
-	FMOVQ 48(R8), F4
-	FMOVQ 64(R8), F5
 	MOVD 0(R6), R8
-	MOVD $4, R17
-	MUL R17, R8, R8
 	ADD R4, R8, R8
+	MOVD 8(R6), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	FMOVQ 64(R9), F5
 	CMP $0, R3
 	BLT l7
 	FMOVQ 0(R8), F6
@@ -8277,14 +7777,11 @@ l5:
 	CMP $0, R3
 	BLE l11
 	MOVD (depthwiseArgs_outStride+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	MUL R3, R4, R4
-	MOVD (depthwiseArgs_addend+0)(R26), R3
-	ADD R3, R4, R4
-	ADD R1, R4, R17
-	FMOVQ 0(R17), F1
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R1, R3, R3
+	MOVD (depthwiseArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	FMOVQ 0(R3), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 l11:
@@ -8345,30 +7842,31 @@ l14:
 
 l15:
 	MOVD (depthwiseArgs_outStride+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	MUL R3, R4, R4
-	MOVD (depthwiseArgs_out+0)(R26), R3
-	ADD R3, R4, R4
-	ADD R1, R4, R17
-	FMOVQ F0, 0(R17)
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R1, R3, R3
+	MOVD (depthwiseArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	FMOVQ F0, 0(R3)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
 	ADD R3, R2, R2
 	ADD $16, R1, R1
 	MOVD (depthwiseArgs_channels+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
 	CMP R3, R1
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R1
 	ADD $1, R1, R1
 	MOVD R1, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R1
-	ADD $1, R1, R1
-	MOVD R1, (depthwiseArgs_pixel+0)(R26)
+	MOVD $1, R17
+	MUL R17, R0, R1
+	MOVD (depthwiseArgs_from+0)(R26), R2
+	ADD R1, R2, R2
+	MOVD R2, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R1
+	MOVD $1, R17
+	MUL R17, R1, R1
+	MOVD (depthwiseArgs_to+0)(R26), R2
+	ADD R1, R2, R2
+	MOVD R2, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R1
 	ADD $-1, R1, R1
 	MOVD R1, (depthwiseArgs_tiles+0)(R26)
@@ -8376,11 +7874,9 @@ l15:
 	BGT l1
 	RET
 
-TEXT ·depthwise5104NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise15104NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $5, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -8392,8 +7888,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	ADD $-16, R4, R4
 	CMP R4, R2
 	BLE l3
@@ -8413,7 +7907,7 @@ l4:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	MOVD (depthwiseArgs_column+0)(R26), R4
-	MUL R0, R4, R5
+	MOVD (depthwiseArgs_from+0)(R26), R5
 	ADD R2, R5, R5
 	MOVD (depthwiseArgs_x+0)(R26), R6
 	ADD R6, R5, R5
@@ -8425,19 +7919,15 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R7), R9
-	MOVD $16, R17
-	MUL R17, R9, R9
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	FMOVQ 32(R9), F6
-	FMOVQ 48(R9), F7
-	FMOVQ 64(R9), F8
 	MOVD 0(R7), R9
-	MOVD $4, R17
-	MUL R17, R9, R9
 	ADD R5, R9, R9
+	MOVD 8(R7), R10
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F4
+	FMOVQ 16(R10), F5
+	FMOVQ 32(R10), F6
+	FMOVQ 48(R10), F7
+	FMOVQ 64(R10), F8
 	CMP $0, R4
 	BLT l7
 	FMOVQ 0(R9), F9
@@ -8518,26 +8008,20 @@ l5:
 	CMP $0, R4
 	BLE l11
 	MOVD (depthwiseArgs_outStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
 	MOVD (depthwiseArgs_addend+0)(R26), R6
 	ADD R6, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R5), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R5), F4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R5), F4
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R5), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
 l11:
@@ -8652,39 +8136,37 @@ l14:
 
 l15:
 	MOVD (depthwiseArgs_outStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
 	MOVD (depthwiseArgs_out+0)(R26), R6
 	ADD R6, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R5)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	ADD R4, R3, R3
 	ADD $16, R2, R2
 	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	CMP R4, R2
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R2
 	ADD $4, R2, R2
 	MOVD R2, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R2
-	ADD $4, R2, R2
-	MOVD R2, (depthwiseArgs_pixel+0)(R26)
+	MOVD $4, R17
+	MUL R17, R0, R2
+	MOVD (depthwiseArgs_from+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R2
 	ADD $-1, R2, R2
 	MOVD R2, (depthwiseArgs_tiles+0)(R26)
@@ -8692,11 +8174,9 @@ l15:
 	BGT l1
 	RET
 
-TEXT ·depthwise5105NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise15105NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $5, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -8708,8 +8188,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	ADD $-16, R4, R4
 	CMP R4, R2
 	BLE l3
@@ -8730,7 +8208,7 @@ l4:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	MOVD (depthwiseArgs_column+0)(R26), R4
-	MUL R0, R4, R5
+	MOVD (depthwiseArgs_from+0)(R26), R5
 	ADD R2, R5, R5
 	MOVD (depthwiseArgs_x+0)(R26), R6
 	ADD R6, R5, R5
@@ -8742,19 +8220,15 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R7), R9
-	MOVD $16, R17
-	MUL R17, R9, R9
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	FMOVQ 64(R9), F9
 	MOVD 0(R7), R9
-	MOVD $4, R17
-	MUL R17, R9, R9
 	ADD R5, R9, R9
+	MOVD 8(R7), R10
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	FMOVQ 64(R10), F9
 	CMP $0, R4
 	BLT l7
 	FMOVQ 0(R9), F10
@@ -8845,30 +8319,23 @@ l5:
 	CMP $0, R4
 	BLE l11
 	MOVD (depthwiseArgs_outStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
 	MOVD (depthwiseArgs_addend+0)(R26), R6
 	ADD R6, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R5), F5
 	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R5), F5
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R5), F5
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R5), F5
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R5), F5
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 
 l11:
@@ -9001,42 +8468,39 @@ l14:
 
 l15:
 	MOVD (depthwiseArgs_outStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
 	MOVD (depthwiseArgs_out+0)(R26), R6
 	ADD R6, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R5)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	ADD R4, R3, R3
 	ADD $16, R2, R2
 	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	CMP R4, R2
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R2
 	ADD $5, R2, R2
 	MOVD R2, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R2
-	ADD $5, R2, R2
-	MOVD R2, (depthwiseArgs_pixel+0)(R26)
+	MOVD $5, R17
+	MUL R17, R0, R2
+	MOVD (depthwiseArgs_from+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R2
+	MOVD $5, R17
+	MUL R17, R2, R2
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R2
 	ADD $-1, R2, R2
 	MOVD R2, (depthwiseArgs_tiles+0)(R26)
@@ -9044,11 +8508,9 @@ l15:
 	BGT l1
 	RET
 
-TEXT ·depthwise5106NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise15106NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $5, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -9060,8 +8522,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	ADD $-16, R4, R4
 	CMP R4, R2
 	BLE l3
@@ -9083,7 +8543,7 @@ l4:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	MOVD (depthwiseArgs_column+0)(R26), R4
-	MUL R0, R4, R5
+	MOVD (depthwiseArgs_from+0)(R26), R5
 	ADD R2, R5, R5
 	MOVD (depthwiseArgs_x+0)(R26), R6
 	ADD R6, R5, R5
@@ -9095,19 +8555,15 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R7), R9
-	MOVD $16, R17
-	MUL R17, R9, R9
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F6
-	FMOVQ 16(R9), F7
-	FMOVQ 32(R9), F8
-	FMOVQ 48(R9), F9
-	FMOVQ 64(R9), F10
 	MOVD 0(R7), R9
-	MOVD $4, R17
-	MUL R17, R9, R9
 	ADD R5, R9, R9
+	MOVD 8(R7), R10
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F6
+	FMOVQ 16(R10), F7
+	FMOVQ 32(R10), F8
+	FMOVQ 48(R10), F9
+	FMOVQ 64(R10), F10
 	CMP $0, R4
 	BLT l7
 	FMOVQ 0(R9), F11
@@ -9208,34 +8664,26 @@ l5:
 	CMP $0, R4
 	BLE l11
 	MOVD (depthwiseArgs_outStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
 	MOVD (depthwiseArgs_addend+0)(R26), R6
 	ADD R6, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R5), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R5), F6
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R5), F6
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R5), F6
 	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R5), F6
 	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R5), F6
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 
 l11:
@@ -9386,45 +8834,41 @@ l14:
 
 l15:
 	MOVD (depthwiseArgs_outStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
 	MOVD (depthwiseArgs_out+0)(R26), R6
 	ADD R6, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R5)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	ADD R4, R3, R3
 	ADD $16, R2, R2
 	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	CMP R4, R2
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R2
 	ADD $6, R2, R2
 	MOVD R2, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R2
-	ADD $6, R2, R2
-	MOVD R2, (depthwiseArgs_pixel+0)(R26)
+	MOVD $6, R17
+	MUL R17, R0, R2
+	MOVD (depthwiseArgs_from+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R2
+	MOVD $6, R17
+	MUL R17, R2, R2
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R2
 	ADD $-1, R2, R2
 	MOVD R2, (depthwiseArgs_tiles+0)(R26)
@@ -9432,11 +8876,9 @@ l15:
 	BGT l1
 	RET
 
-TEXT ·depthwise5107NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise15107NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $5, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -9448,8 +8890,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD $-16, R5, R5
 	CMP R5, R3
 	BLE l3
@@ -9472,7 +8912,7 @@ l4:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	MOVD (depthwiseArgs_column+0)(R26), R5
-	MUL R0, R5, R6
+	MOVD (depthwiseArgs_from+0)(R26), R6
 	ADD R3, R6, R6
 	MOVD (depthwiseArgs_x+0)(R26), R7
 	ADD R7, R6, R6
@@ -9484,19 +8924,15 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R8), R10
-	MOVD $16, R17
-	MUL R17, R10, R10
-	ADD R4, R10, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
-	FMOVQ 32(R10), F9
-	FMOVQ 48(R10), F10
-	FMOVQ 64(R10), F11
 	MOVD 0(R8), R10
-	MOVD $4, R17
-	MUL R17, R10, R10
 	ADD R6, R10, R10
+	MOVD 8(R8), R11
+	ADD R4, R11, R11
+	FMOVQ 0(R11), F7
+	FMOVQ 16(R11), F8
+	FMOVQ 32(R11), F9
+	FMOVQ 48(R11), F10
+	FMOVQ 64(R11), F11
 	CMP $0, R5
 	BLT l7
 	FMOVQ 0(R10), F12
@@ -9607,38 +9043,29 @@ l5:
 	CMP $0, R5
 	BLE l11
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_addend+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R6), F7
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R6), F7
 	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R6), F7
 	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R6), F7
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R6), F7
 	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R6), F7
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R6), F7
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
 l11:
@@ -9807,48 +9234,43 @@ l14:
 
 l15:
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_out+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R6)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD R5, R4, R4
 	ADD $16, R3, R3
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	CMP R5, R3
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R3
 	ADD $7, R3, R3
 	MOVD R3, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R3
-	ADD $7, R3, R3
-	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD $7, R17
+	MUL R17, R0, R3
+	MOVD (depthwiseArgs_from+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
+	MOVD $7, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_to+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R3
 	ADD $-1, R3, R3
 	MOVD R3, (depthwiseArgs_tiles+0)(R26)
@@ -9856,11 +9278,9 @@ l15:
 	BGT l1
 	RET
 
-TEXT ·depthwise5108NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise15108NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $5, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -9872,8 +9292,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD $-16, R5, R5
 	CMP R5, R3
 	BLE l3
@@ -9897,7 +9315,7 @@ l4:
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
 	MOVD (depthwiseArgs_column+0)(R26), R5
-	MUL R0, R5, R6
+	MOVD (depthwiseArgs_from+0)(R26), R6
 	ADD R3, R6, R6
 	MOVD (depthwiseArgs_x+0)(R26), R7
 	ADD R7, R6, R6
@@ -9909,19 +9327,15 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R8), R10
-	MOVD $16, R17
-	MUL R17, R10, R10
-	ADD R4, R10, R10
-	FMOVQ 0(R10), F8
-	FMOVQ 16(R10), F9
-	FMOVQ 32(R10), F10
-	FMOVQ 48(R10), F11
-	FMOVQ 64(R10), F12
 	MOVD 0(R8), R10
-	MOVD $4, R17
-	MUL R17, R10, R10
 	ADD R6, R10, R10
+	MOVD 8(R8), R11
+	ADD R4, R11, R11
+	FMOVQ 0(R11), F8
+	FMOVQ 16(R11), F9
+	FMOVQ 32(R11), F10
+	FMOVQ 48(R11), F11
+	FMOVQ 64(R11), F12
 	CMP $0, R5
 	BLT l7
 	FMOVQ 0(R10), F13
@@ -10042,42 +9456,32 @@ l5:
 	CMP $0, R5
 	BLE l11
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_addend+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R6), F8
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R6), F8
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R6), F8
 	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R6), F8
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R6), F8
 	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R6), F8
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R6), F8
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
 l11:
@@ -10264,51 +9668,45 @@ l14:
 
 l15:
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_out+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F7, 0(R17)
+	FMOVQ F7, 0(R6)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD R5, R4, R4
 	ADD $16, R3, R3
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	CMP R5, R3
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R3
 	ADD $8, R3, R3
 	MOVD R3, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R3
-	ADD $8, R3, R3
-	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD $8, R17
+	MUL R17, R0, R3
+	MOVD (depthwiseArgs_from+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
+	MOVD $8, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_to+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R3
 	ADD $-1, R3, R3
 	MOVD R3, (depthwiseArgs_tiles+0)(R26)
@@ -10316,11 +9714,9 @@ l15:
 	BGT l1
 	RET
 
-TEXT ·depthwise5109NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise15109NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $5, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -10332,8 +9728,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD $-16, R5, R5
 	CMP R5, R3
 	BLE l3
@@ -10358,7 +9752,7 @@ l4:
 	VMOV V0.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	MOVD (depthwiseArgs_column+0)(R26), R5
-	MUL R0, R5, R6
+	MOVD (depthwiseArgs_from+0)(R26), R6
 	ADD R3, R6, R6
 	MOVD (depthwiseArgs_x+0)(R26), R7
 	ADD R7, R6, R6
@@ -10370,19 +9764,15 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R8), R10
-	MOVD $16, R17
-	MUL R17, R10, R10
-	ADD R4, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
-	FMOVQ 64(R10), F13
 	MOVD 0(R8), R10
-	MOVD $4, R17
-	MUL R17, R10, R10
 	ADD R6, R10, R10
+	MOVD 8(R8), R11
+	ADD R4, R11, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	FMOVQ 64(R11), F13
 	CMP $0, R5
 	BLT l7
 	FMOVQ 0(R10), F14
@@ -10513,46 +9903,35 @@ l5:
 	CMP $0, R5
 	BLE l11
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_addend+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R6), F9
 	WORD $0x4e29d400 // fadd v0.4s, v0.4s, v9.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R6), F9
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R6), F9
 	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R6), F9
 	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R6), F9
 	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R6), F9
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R6), F9
 	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R6), F9
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R6), F9
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 
 l11:
@@ -10757,54 +10136,47 @@ l14:
 
 l15:
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_out+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F7, 0(R17)
+	FMOVQ F7, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F8, 0(R17)
+	FMOVQ F8, 0(R6)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD R5, R4, R4
 	ADD $16, R3, R3
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	CMP R5, R3
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R3
 	ADD $9, R3, R3
 	MOVD R3, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R3
-	ADD $9, R3, R3
-	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD $9, R17
+	MUL R17, R0, R3
+	MOVD (depthwiseArgs_from+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
+	MOVD $9, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_to+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R3
 	ADD $-1, R3, R3
 	MOVD R3, (depthwiseArgs_tiles+0)(R26)
@@ -10812,11 +10184,9 @@ l15:
 	BGT l1
 	RET
 
-TEXT ·depthwise5110NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise15110NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $5, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -10828,8 +10198,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD $-16, R5, R5
 	CMP R5, R3
 	BLE l3
@@ -10855,7 +10223,7 @@ l4:
 	VMOV V0.B16, V8.B16
 	VMOV V0.B16, V9.B16
 	MOVD (depthwiseArgs_column+0)(R26), R5
-	MUL R0, R5, R6
+	MOVD (depthwiseArgs_from+0)(R26), R6
 	ADD R3, R6, R6
 	MOVD (depthwiseArgs_x+0)(R26), R7
 	ADD R7, R6, R6
@@ -10867,19 +10235,15 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R8), R10
-	MOVD $16, R17
-	MUL R17, R10, R10
-	ADD R4, R10, R10
-	FMOVQ 0(R10), F10
-	FMOVQ 16(R10), F11
-	FMOVQ 32(R10), F12
-	FMOVQ 48(R10), F13
-	FMOVQ 64(R10), F14
 	MOVD 0(R8), R10
-	MOVD $4, R17
-	MUL R17, R10, R10
 	ADD R6, R10, R10
+	MOVD 8(R8), R11
+	ADD R4, R11, R11
+	FMOVQ 0(R11), F10
+	FMOVQ 16(R11), F11
+	FMOVQ 32(R11), F12
+	FMOVQ 48(R11), F13
+	FMOVQ 64(R11), F14
 	CMP $0, R5
 	BLT l7
 	FMOVQ 0(R10), F15
@@ -11020,50 +10384,38 @@ l5:
 	CMP $0, R5
 	BLE l11
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_addend+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R6), F10
 	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R6), F10
 	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R6), F10
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R6), F10
 	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R6), F10
 	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R6), F10
 	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R6), F10
 	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R6), F10
 	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R6), F10
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R6), F10
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
 
 l11:
@@ -11286,57 +10638,49 @@ l14:
 
 l15:
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_out+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F7, 0(R17)
+	FMOVQ F7, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F8, 0(R17)
+	FMOVQ F8, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F9, 0(R17)
+	FMOVQ F9, 0(R6)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD R5, R4, R4
 	ADD $16, R3, R3
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	CMP R5, R3
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R3
 	ADD $10, R3, R3
 	MOVD R3, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R3
-	ADD $10, R3, R3
-	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD $10, R17
+	MUL R17, R0, R3
+	MOVD (depthwiseArgs_from+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
+	MOVD $10, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_to+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R3
 	ADD $-1, R3, R3
 	MOVD R3, (depthwiseArgs_tiles+0)(R26)
@@ -11344,11 +10688,9 @@ l15:
 	BGT l1
 	RET
 
-TEXT ·depthwise5201NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise15201NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $5, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -11360,8 +10702,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
 	ADD $-16, R3, R3
 	CMP R3, R1
 	BLE l3
@@ -11378,7 +10718,7 @@ l3:
 
 l4:
 	MOVD (depthwiseArgs_column+0)(R26), R3
-	MUL R0, R3, R4
+	MOVD (depthwiseArgs_from+0)(R26), R4
 	ADD R1, R4, R4
 	MOVD (depthwiseArgs_x+0)(R26), R5
 	ADD R5, R4, R4
@@ -11390,19 +10730,15 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R6), R8
-	MOVD $16, R17
-	MUL R17, R8, R8
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F1
-	FMOVQ 16(R8), F2
-	FMOVQ 32(R8), F3
-	FMOVQ 48(R8), F4
-	FMOVQ 64(R8), F5
 	MOVD 0(R6), R8
-	MOVD $4, R17
-	MUL R17, R8, R8
 	ADD R4, R8, R8
+	MOVD 8(R6), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	FMOVQ 64(R9), F5
 	CMP $0, R3
 	BLT l7
 	FMOVQ 0(R8), F6
@@ -11453,14 +10789,11 @@ l5:
 	CMP $0, R3
 	BLE l11
 	MOVD (depthwiseArgs_outStride+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	MUL R3, R4, R4
-	MOVD (depthwiseArgs_addend+0)(R26), R3
-	ADD R3, R4, R4
-	ADD R1, R4, R17
-	FMOVQ 0(R17), F1
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R1, R3, R3
+	MOVD (depthwiseArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	FMOVQ 0(R3), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 l11:
@@ -11521,30 +10854,31 @@ l14:
 
 l15:
 	MOVD (depthwiseArgs_outStride+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	MUL R3, R4, R4
-	MOVD (depthwiseArgs_out+0)(R26), R3
-	ADD R3, R4, R4
-	ADD R1, R4, R17
-	FMOVQ F0, 0(R17)
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R1, R3, R3
+	MOVD (depthwiseArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	FMOVQ F0, 0(R3)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
 	ADD R3, R2, R2
 	ADD $16, R1, R1
 	MOVD (depthwiseArgs_channels+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
 	CMP R3, R1
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R1
 	ADD $2, R1, R1
 	MOVD R1, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R1
-	ADD $1, R1, R1
-	MOVD R1, (depthwiseArgs_pixel+0)(R26)
+	MOVD $2, R17
+	MUL R17, R0, R1
+	MOVD (depthwiseArgs_from+0)(R26), R2
+	ADD R1, R2, R2
+	MOVD R2, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R1
+	MOVD $1, R17
+	MUL R17, R1, R1
+	MOVD (depthwiseArgs_to+0)(R26), R2
+	ADD R1, R2, R2
+	MOVD R2, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R1
 	ADD $-1, R1, R1
 	MOVD R1, (depthwiseArgs_tiles+0)(R26)
@@ -11552,11 +10886,9 @@ l15:
 	BGT l1
 	RET
 
-TEXT ·depthwise5204NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise15204NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $5, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -11568,8 +10900,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD $-16, R5, R5
 	CMP R5, R3
 	BLE l3
@@ -11589,7 +10919,7 @@ l4:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	MOVD (depthwiseArgs_column+0)(R26), R5
-	MUL R0, R5, R6
+	MOVD (depthwiseArgs_from+0)(R26), R6
 	ADD R3, R6, R6
 	MOVD (depthwiseArgs_x+0)(R26), R7
 	ADD R7, R6, R6
@@ -11601,19 +10931,15 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R8), R10
-	MOVD $16, R17
-	MUL R17, R10, R10
-	ADD R4, R10, R10
-	FMOVQ 0(R10), F4
-	FMOVQ 16(R10), F5
-	FMOVQ 32(R10), F6
-	FMOVQ 48(R10), F7
-	FMOVQ 64(R10), F8
 	MOVD 0(R8), R10
-	MOVD $4, R17
-	MUL R17, R10, R10
 	ADD R6, R10, R10
+	MOVD 8(R8), R11
+	ADD R4, R11, R11
+	FMOVQ 0(R11), F4
+	FMOVQ 16(R11), F5
+	FMOVQ 32(R11), F6
+	FMOVQ 48(R11), F7
+	FMOVQ 64(R11), F8
 	CMP $0, R5
 	BLT l7
 	FMOVQ 0(R10), F9
@@ -11709,26 +11035,20 @@ l5:
 	CMP $0, R5
 	BLE l11
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_addend+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R6), F4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R6), F4
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R6), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
 l11:
@@ -11843,39 +11163,37 @@ l14:
 
 l15:
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_out+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R6)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD R5, R4, R4
 	ADD $16, R3, R3
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	CMP R5, R3
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R3
 	ADD $8, R3, R3
 	MOVD R3, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R3
-	ADD $4, R3, R3
-	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD $8, R17
+	MUL R17, R0, R3
+	MOVD (depthwiseArgs_from+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_to+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R3
 	ADD $-1, R3, R3
 	MOVD R3, (depthwiseArgs_tiles+0)(R26)
@@ -11883,11 +11201,9 @@ l15:
 	BGT l1
 	RET
 
-TEXT ·depthwise5205NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise15205NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $5, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -11899,8 +11215,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD $-16, R5, R5
 	CMP R5, R3
 	BLE l3
@@ -11921,7 +11235,7 @@ l4:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	MOVD (depthwiseArgs_column+0)(R26), R5
-	MUL R0, R5, R6
+	MOVD (depthwiseArgs_from+0)(R26), R6
 	ADD R3, R6, R6
 	MOVD (depthwiseArgs_x+0)(R26), R7
 	ADD R7, R6, R6
@@ -11933,19 +11247,15 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R8), R10
-	MOVD $16, R17
-	MUL R17, R10, R10
-	ADD R4, R10, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
-	FMOVQ 64(R10), F9
 	MOVD 0(R8), R10
-	MOVD $4, R17
-	MUL R17, R10, R10
 	ADD R6, R10, R10
+	MOVD 8(R8), R11
+	ADD R4, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	FMOVQ 64(R11), F9
 	CMP $0, R5
 	BLT l7
 	FMOVQ 0(R10), F10
@@ -12056,30 +11366,23 @@ l5:
 	CMP $0, R5
 	BLE l11
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_addend+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R6), F5
 	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R6), F5
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R6), F5
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R6), F5
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R6), F5
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 
 l11:
@@ -12212,42 +11515,39 @@ l14:
 
 l15:
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_out+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R6)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD R5, R4, R4
 	ADD $16, R3, R3
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	CMP R5, R3
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R3
 	ADD $10, R3, R3
 	MOVD R3, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R3
-	ADD $5, R3, R3
-	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD $10, R17
+	MUL R17, R0, R3
+	MOVD (depthwiseArgs_from+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
+	MOVD $5, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_to+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R3
 	ADD $-1, R3, R3
 	MOVD R3, (depthwiseArgs_tiles+0)(R26)
@@ -12255,11 +11555,9 @@ l15:
 	BGT l1
 	RET
 
-TEXT ·depthwise5206NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise15206NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $5, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -12271,8 +11569,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD $-16, R5, R5
 	CMP R5, R3
 	BLE l3
@@ -12294,7 +11590,7 @@ l4:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	MOVD (depthwiseArgs_column+0)(R26), R5
-	MUL R0, R5, R6
+	MOVD (depthwiseArgs_from+0)(R26), R6
 	ADD R3, R6, R6
 	MOVD (depthwiseArgs_x+0)(R26), R7
 	ADD R7, R6, R6
@@ -12306,19 +11602,15 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R8), R10
-	MOVD $16, R17
-	MUL R17, R10, R10
-	ADD R4, R10, R10
-	FMOVQ 0(R10), F6
-	FMOVQ 16(R10), F7
-	FMOVQ 32(R10), F8
-	FMOVQ 48(R10), F9
-	FMOVQ 64(R10), F10
 	MOVD 0(R8), R10
-	MOVD $4, R17
-	MUL R17, R10, R10
 	ADD R6, R10, R10
+	MOVD 8(R8), R11
+	ADD R4, R11, R11
+	FMOVQ 0(R11), F6
+	FMOVQ 16(R11), F7
+	FMOVQ 32(R11), F8
+	FMOVQ 48(R11), F9
+	FMOVQ 64(R11), F10
 	CMP $0, R5
 	BLT l7
 	FMOVQ 0(R10), F11
@@ -12444,34 +11736,26 @@ l5:
 	CMP $0, R5
 	BLE l11
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_addend+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R6), F6
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R6), F6
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R6), F6
 	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R6), F6
 	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R6), F6
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 
 l11:
@@ -12622,45 +11906,41 @@ l14:
 
 l15:
 	MOVD (depthwiseArgs_outStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
 	MOVD (depthwiseArgs_out+0)(R26), R7
 	ADD R7, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R6)
 	ADD R5, R6, R6
-	ADD R3, R6, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R6)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	ADD R5, R4, R4
 	ADD $16, R3, R3
 	MOVD (depthwiseArgs_channels+0)(R26), R5
-	MOVD $4, R17
-	MUL R17, R5, R5
 	CMP R5, R3
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R3
 	ADD $12, R3, R3
 	MOVD R3, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R3
-	ADD $6, R3, R3
-	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD $12, R17
+	MUL R17, R0, R3
+	MOVD (depthwiseArgs_from+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
+	MOVD $6, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_to+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R3
 	ADD $-1, R3, R3
 	MOVD R3, (depthwiseArgs_tiles+0)(R26)
@@ -12668,11 +11948,9 @@ l15:
 	BGT l1
 	RET
 
-TEXT ·depthwise5207NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise15207NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $5, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -12684,8 +11962,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R4
 	BLE l3
@@ -12708,7 +11984,7 @@ l4:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
+	MOVD (depthwiseArgs_from+0)(R26), R7
 	ADD R4, R7, R7
 	MOVD (depthwiseArgs_x+0)(R26), R8
 	ADD R8, R7, R7
@@ -12720,19 +11996,15 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
-	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F7
-	FMOVQ 16(R11), F8
-	FMOVQ 32(R11), F9
-	FMOVQ 48(R11), F10
-	FMOVQ 64(R11), F11
 	MOVD 0(R9), R11
-	MOVD $4, R17
-	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD 8(R9), R12
+	ADD R5, R12, R12
+	FMOVQ 0(R12), F7
+	FMOVQ 16(R12), F8
+	FMOVQ 32(R12), F9
+	FMOVQ 48(R12), F10
+	FMOVQ 64(R12), F11
 	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
@@ -12873,38 +12145,29 @@ l5:
 	CMP $0, R6
 	BLE l11
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
 l11:
@@ -13073,48 +12336,43 @@ l14:
 
 l15:
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_out+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R7)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD R6, R5, R5
 	ADD $16, R4, R4
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	CMP R6, R4
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R4
 	ADD $14, R4, R4
 	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $7, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD $14, R17
+	MUL R17, R0, R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD $7, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R4
 	ADD $-1, R4, R4
 	MOVD R4, (depthwiseArgs_tiles+0)(R26)
@@ -13122,11 +12380,9 @@ l15:
 	BGT l1
 	RET
 
-TEXT ·depthwise5208NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise15208NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $5, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -13138,8 +12394,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R4
 	BLE l3
@@ -13163,7 +12417,7 @@ l4:
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
+	MOVD (depthwiseArgs_from+0)(R26), R7
 	ADD R4, R7, R7
 	MOVD (depthwiseArgs_x+0)(R26), R8
 	ADD R8, R7, R7
@@ -13175,19 +12429,15 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
-	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F8
-	FMOVQ 16(R11), F9
-	FMOVQ 32(R11), F10
-	FMOVQ 48(R11), F11
-	FMOVQ 64(R11), F12
 	MOVD 0(R9), R11
-	MOVD $4, R17
-	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD 8(R9), R12
+	ADD R5, R12, R12
+	FMOVQ 0(R12), F8
+	FMOVQ 16(R12), F9
+	FMOVQ 32(R12), F10
+	FMOVQ 48(R12), F11
+	FMOVQ 64(R12), F12
 	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
@@ -13343,42 +12593,32 @@ l5:
 	CMP $0, R6
 	BLE l11
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
 l11:
@@ -13565,51 +12805,45 @@ l14:
 
 l15:
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_out+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F7, 0(R17)
+	FMOVQ F7, 0(R7)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD R6, R5, R5
 	ADD $16, R4, R4
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	CMP R6, R4
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R4
 	ADD $16, R4, R4
 	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $8, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD $16, R17
+	MUL R17, R0, R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD $8, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R4
 	ADD $-1, R4, R4
 	MOVD R4, (depthwiseArgs_tiles+0)(R26)
@@ -13617,11 +12851,9 @@ l15:
 	BGT l1
 	RET
 
-TEXT ·depthwise5209NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise15209NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $5, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -13633,8 +12865,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R4
 	BLE l3
@@ -13659,7 +12889,7 @@ l4:
 	VMOV V0.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
+	MOVD (depthwiseArgs_from+0)(R26), R7
 	ADD R4, R7, R7
 	MOVD (depthwiseArgs_x+0)(R26), R8
 	ADD R8, R7, R7
@@ -13671,19 +12901,15 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
-	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
-	FMOVQ 32(R11), F11
-	FMOVQ 48(R11), F12
-	FMOVQ 64(R11), F13
 	MOVD 0(R9), R11
-	MOVD $4, R17
-	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD 8(R9), R12
+	ADD R5, R12, R12
+	FMOVQ 0(R12), F9
+	FMOVQ 16(R12), F10
+	FMOVQ 32(R12), F11
+	FMOVQ 48(R12), F12
+	FMOVQ 64(R12), F13
 	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
@@ -13853,46 +13079,35 @@ l5:
 	CMP $0, R6
 	BLE l11
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d400 // fadd v0.4s, v0.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F9
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 
 l11:
@@ -14097,54 +13312,47 @@ l14:
 
 l15:
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_out+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F7, 0(R17)
+	FMOVQ F7, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F8, 0(R17)
+	FMOVQ F8, 0(R7)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD R6, R5, R5
 	ADD $16, R4, R4
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	CMP R6, R4
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R4
 	ADD $18, R4, R4
 	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $9, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD $18, R17
+	MUL R17, R0, R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD $9, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R4
 	ADD $-1, R4, R4
 	MOVD R4, (depthwiseArgs_tiles+0)(R26)
@@ -14152,11 +13360,9 @@ l15:
 	BGT l1
 	RET
 
-TEXT ·depthwise5210NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise15210NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $5, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -14168,8 +13374,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R4
 	BLE l3
@@ -14195,7 +13399,7 @@ l4:
 	VMOV V0.B16, V8.B16
 	VMOV V0.B16, V9.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
+	MOVD (depthwiseArgs_from+0)(R26), R7
 	ADD R4, R7, R7
 	MOVD (depthwiseArgs_x+0)(R26), R8
 	ADD R8, R7, R7
@@ -14207,19 +13411,15 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
-	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F10
-	FMOVQ 16(R11), F11
-	FMOVQ 32(R11), F12
-	FMOVQ 48(R11), F13
-	FMOVQ 64(R11), F14
 	MOVD 0(R9), R11
-	MOVD $4, R17
-	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD 8(R9), R12
+	ADD R5, R12, R12
+	FMOVQ 0(R12), F10
+	FMOVQ 16(R12), F11
+	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F13
+	FMOVQ 64(R12), F14
 	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
@@ -14404,50 +13604,38 @@ l5:
 	CMP $0, R6
 	BLE l11
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F10
+	FMOVQ 0(R7), F10
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
 
 l11:
@@ -14670,57 +13858,49 @@ l14:
 
 l15:
 	MOVD (depthwiseArgs_outStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
+	MOVD (depthwiseArgs_to+0)(R26), R7
+	ADD R4, R7, R7
 	MOVD (depthwiseArgs_out+0)(R26), R8
 	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F7, 0(R17)
+	FMOVQ F7, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F8, 0(R17)
+	FMOVQ F8, 0(R7)
 	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F9, 0(R17)
+	FMOVQ F9, 0(R7)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	ADD R6, R5, R5
 	ADD $16, R4, R4
 	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
 	CMP R6, R4
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R4
 	ADD $20, R4, R4
 	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $10, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD $20, R17
+	MUL R17, R0, R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD $10, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R4
 	ADD $-1, R4, R4
 	MOVD R4, (depthwiseArgs_tiles+0)(R26)
@@ -14728,11 +13908,9 @@ l15:
 	BGT l1
 	RET
 
-TEXT ·depthwise7101NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise17101NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $7, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -14744,8 +13922,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
 	ADD $-16, R3, R3
 	CMP R3, R1
 	BLE l3
@@ -14762,7 +13938,7 @@ l3:
 
 l4:
 	MOVD (depthwiseArgs_column+0)(R26), R3
-	MUL R0, R3, R4
+	MOVD (depthwiseArgs_from+0)(R26), R4
 	ADD R1, R4, R4
 	MOVD (depthwiseArgs_x+0)(R26), R5
 	ADD R5, R4, R4
@@ -14774,21 +13950,17 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R6), R8
-	MOVD $16, R17
-	MUL R17, R8, R8
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F1
-	FMOVQ 16(R8), F2
-	FMOVQ 32(R8), F3
-	FMOVQ 48(R8), F4
-	FMOVQ 64(R8), F5
-	FMOVQ 80(R8), F6
-	FMOVQ 96(R8), F7
 	MOVD 0(R6), R8
-	MOVD $4, R17
-	MUL R17, R8, R8
 	ADD R4, R8, R8
+	MOVD 8(R6), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	FMOVQ 64(R9), F5
+	FMOVQ 80(R9), F6
+	FMOVQ 96(R9), F7
 	CMP $0, R3
 	BLT l7
 	FMOVQ 0(R8), F8
@@ -14857,14 +14029,11 @@ l5:
 	CMP $0, R3
 	BLE l13
 	MOVD (depthwiseArgs_outStride+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	MUL R3, R4, R4
-	MOVD (depthwiseArgs_addend+0)(R26), R3
-	ADD R3, R4, R4
-	ADD R1, R4, R17
-	FMOVQ 0(R17), F1
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R1, R3, R3
+	MOVD (depthwiseArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	FMOVQ 0(R3), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 l13:
@@ -14925,30 +14094,31 @@ l16:
 
 l17:
 	MOVD (depthwiseArgs_outStride+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	MUL R3, R4, R4
-	MOVD (depthwiseArgs_out+0)(R26), R3
-	ADD R3, R4, R4
-	ADD R1, R4, R17
-	FMOVQ F0, 0(R17)
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R1, R3, R3
+	MOVD (depthwiseArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	FMOVQ F0, 0(R3)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
 	ADD R3, R2, R2
 	ADD $16, R1, R1
 	MOVD (depthwiseArgs_channels+0)(R26), R3
-	MOVD $4, R17
-	MUL R17, R3, R3
 	CMP R3, R1
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R1
 	ADD $1, R1, R1
 	MOVD R1, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R1
-	ADD $1, R1, R1
-	MOVD R1, (depthwiseArgs_pixel+0)(R26)
+	MOVD $1, R17
+	MUL R17, R0, R1
+	MOVD (depthwiseArgs_from+0)(R26), R2
+	ADD R1, R2, R2
+	MOVD R2, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R1
+	MOVD $1, R17
+	MUL R17, R1, R1
+	MOVD (depthwiseArgs_to+0)(R26), R2
+	ADD R1, R2, R2
+	MOVD R2, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R1
 	ADD $-1, R1, R1
 	MOVD R1, (depthwiseArgs_tiles+0)(R26)
@@ -14956,11 +14126,9 @@ l17:
 	BGT l1
 	RET
 
-TEXT ·depthwise7104NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise17104NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $7, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -14972,8 +14140,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	ADD $-16, R4, R4
 	CMP R4, R2
 	BLE l3
@@ -14993,7 +14159,7 @@ l4:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	MOVD (depthwiseArgs_column+0)(R26), R4
-	MUL R0, R4, R5
+	MOVD (depthwiseArgs_from+0)(R26), R5
 	ADD R2, R5, R5
 	MOVD (depthwiseArgs_x+0)(R26), R6
 	ADD R6, R5, R5
@@ -15005,21 +14171,17 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R7), R9
-	MOVD $16, R17
-	MUL R17, R9, R9
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	FMOVQ 32(R9), F6
-	FMOVQ 48(R9), F7
-	FMOVQ 64(R9), F8
-	FMOVQ 80(R9), F9
-	FMOVQ 96(R9), F10
 	MOVD 0(R7), R9
-	MOVD $4, R17
-	MUL R17, R9, R9
 	ADD R5, R9, R9
+	MOVD 8(R7), R10
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F4
+	FMOVQ 16(R10), F5
+	FMOVQ 32(R10), F6
+	FMOVQ 48(R10), F7
+	FMOVQ 64(R10), F8
+	FMOVQ 80(R10), F9
+	FMOVQ 96(R10), F10
 	CMP $0, R4
 	BLT l7
 	FMOVQ 0(R9), F11
@@ -15124,26 +14286,20 @@ l5:
 	CMP $0, R4
 	BLE l13
 	MOVD (depthwiseArgs_outStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
 	MOVD (depthwiseArgs_addend+0)(R26), R6
 	ADD R6, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R5), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R5), F4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R5), F4
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F4
+	FMOVQ 0(R5), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
 l13:
@@ -15258,39 +14414,37 @@ l16:
 
 l17:
 	MOVD (depthwiseArgs_outStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
 	MOVD (depthwiseArgs_out+0)(R26), R6
 	ADD R6, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R5)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	ADD R4, R3, R3
 	ADD $16, R2, R2
 	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	CMP R4, R2
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R2
 	ADD $4, R2, R2
 	MOVD R2, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R2
-	ADD $4, R2, R2
-	MOVD R2, (depthwiseArgs_pixel+0)(R26)
+	MOVD $4, R17
+	MUL R17, R0, R2
+	MOVD (depthwiseArgs_from+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R2
 	ADD $-1, R2, R2
 	MOVD R2, (depthwiseArgs_tiles+0)(R26)
@@ -15298,11 +14452,9 @@ l17:
 	BGT l1
 	RET
 
-TEXT ·depthwise7105NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise17105NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $7, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -15314,8 +14466,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	ADD $-16, R4, R4
 	CMP R4, R2
 	BLE l3
@@ -15336,7 +14486,7 @@ l4:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	MOVD (depthwiseArgs_column+0)(R26), R4
-	MUL R0, R4, R5
+	MOVD (depthwiseArgs_from+0)(R26), R5
 	ADD R2, R5, R5
 	MOVD (depthwiseArgs_x+0)(R26), R6
 	ADD R6, R5, R5
@@ -15348,21 +14498,17 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R7), R9
-	MOVD $16, R17
-	MUL R17, R9, R9
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	FMOVQ 64(R9), F9
-	FMOVQ 80(R9), F10
-	FMOVQ 96(R9), F11
 	MOVD 0(R7), R9
-	MOVD $4, R17
-	MUL R17, R9, R9
 	ADD R5, R9, R9
+	MOVD 8(R7), R10
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	FMOVQ 64(R10), F9
+	FMOVQ 80(R10), F10
+	FMOVQ 96(R10), F11
 	CMP $0, R4
 	BLT l7
 	FMOVQ 0(R9), F12
@@ -15479,30 +14625,23 @@ l5:
 	CMP $0, R4
 	BLE l13
 	MOVD (depthwiseArgs_outStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
 	MOVD (depthwiseArgs_addend+0)(R26), R6
 	ADD R6, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R5), F5
 	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R5), F5
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R5), F5
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R5), F5
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F5
+	FMOVQ 0(R5), F5
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 
 l13:
@@ -15635,42 +14774,39 @@ l16:
 
 l17:
 	MOVD (depthwiseArgs_outStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
 	MOVD (depthwiseArgs_out+0)(R26), R6
 	ADD R6, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R5)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	ADD R4, R3, R3
 	ADD $16, R2, R2
 	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	CMP R4, R2
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R2
 	ADD $5, R2, R2
 	MOVD R2, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R2
-	ADD $5, R2, R2
-	MOVD R2, (depthwiseArgs_pixel+0)(R26)
+	MOVD $5, R17
+	MUL R17, R0, R2
+	MOVD (depthwiseArgs_from+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R2
+	MOVD $5, R17
+	MUL R17, R2, R2
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R2
 	ADD $-1, R2, R2
 	MOVD R2, (depthwiseArgs_tiles+0)(R26)
@@ -15678,11 +14814,9 @@ l17:
 	BGT l1
 	RET
 
-TEXT ·depthwise7106NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise17106NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $7, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -15694,8 +14828,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	ADD $-16, R4, R4
 	CMP R4, R2
 	BLE l3
@@ -15717,7 +14849,7 @@ l4:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	MOVD (depthwiseArgs_column+0)(R26), R4
-	MUL R0, R4, R5
+	MOVD (depthwiseArgs_from+0)(R26), R5
 	ADD R2, R5, R5
 	MOVD (depthwiseArgs_x+0)(R26), R6
 	ADD R6, R5, R5
@@ -15729,21 +14861,17 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R7), R9
-	MOVD $16, R17
-	MUL R17, R9, R9
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F6
-	FMOVQ 16(R9), F7
-	FMOVQ 32(R9), F8
-	FMOVQ 48(R9), F9
-	FMOVQ 64(R9), F10
-	FMOVQ 80(R9), F11
-	FMOVQ 96(R9), F12
 	MOVD 0(R7), R9
-	MOVD $4, R17
-	MUL R17, R9, R9
 	ADD R5, R9, R9
+	MOVD 8(R7), R10
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F6
+	FMOVQ 16(R10), F7
+	FMOVQ 32(R10), F8
+	FMOVQ 48(R10), F9
+	FMOVQ 64(R10), F10
+	FMOVQ 80(R10), F11
+	FMOVQ 96(R10), F12
 	CMP $0, R4
 	BLT l7
 	FMOVQ 0(R9), F13
@@ -15872,34 +15000,26 @@ l5:
 	CMP $0, R4
 	BLE l13
 	MOVD (depthwiseArgs_outStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
 	MOVD (depthwiseArgs_addend+0)(R26), R6
 	ADD R6, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R5), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R5), F6
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R5), F6
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R5), F6
 	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R5), F6
 	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F6
+	FMOVQ 0(R5), F6
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 
 l13:
@@ -16050,45 +15170,41 @@ l16:
 
 l17:
 	MOVD (depthwiseArgs_outStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
 	MOVD (depthwiseArgs_out+0)(R26), R6
 	ADD R6, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R5)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	ADD R4, R3, R3
 	ADD $16, R2, R2
 	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	CMP R4, R2
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R2
 	ADD $6, R2, R2
 	MOVD R2, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R2
-	ADD $6, R2, R2
-	MOVD R2, (depthwiseArgs_pixel+0)(R26)
+	MOVD $6, R17
+	MUL R17, R0, R2
+	MOVD (depthwiseArgs_from+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R2
+	MOVD $6, R17
+	MUL R17, R2, R2
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R2
 	ADD $-1, R2, R2
 	MOVD R2, (depthwiseArgs_tiles+0)(R26)
@@ -16096,11 +15212,9 @@ l17:
 	BGT l1
 	RET
 
-TEXT ·depthwise7107NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise17107NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $7, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -16112,8 +15226,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	ADD $-16, R4, R4
 	CMP R4, R2
 	BLE l3
@@ -16136,7 +15248,7 @@ l4:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	MOVD (depthwiseArgs_column+0)(R26), R4
-	MUL R0, R4, R5
+	MOVD (depthwiseArgs_from+0)(R26), R5
 	ADD R2, R5, R5
 	MOVD (depthwiseArgs_x+0)(R26), R6
 	ADD R6, R5, R5
@@ -16148,21 +15260,17 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R7), R9
-	MOVD $16, R17
-	MUL R17, R9, R9
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
-	FMOVQ 64(R9), F11
-	FMOVQ 80(R9), F12
-	FMOVQ 96(R9), F13
 	MOVD 0(R7), R9
-	MOVD $4, R17
-	MUL R17, R9, R9
 	ADD R5, R9, R9
+	MOVD 8(R7), R10
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	FMOVQ 32(R10), F9
+	FMOVQ 48(R10), F10
+	FMOVQ 64(R10), F11
+	FMOVQ 80(R10), F12
+	FMOVQ 96(R10), F13
 	CMP $0, R4
 	BLT l7
 	FMOVQ 0(R9), F14
@@ -16303,38 +15411,29 @@ l5:
 	CMP $0, R4
 	BLE l13
 	MOVD (depthwiseArgs_outStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
 	MOVD (depthwiseArgs_addend+0)(R26), R6
 	ADD R6, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R5), F7
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R5), F7
 	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R5), F7
 	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R5), F7
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R5), F7
 	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R5), F7
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F7
+	FMOVQ 0(R5), F7
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
 l13:
@@ -16503,48 +15602,43 @@ l16:
 
 l17:
 	MOVD (depthwiseArgs_outStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
 	MOVD (depthwiseArgs_out+0)(R26), R6
 	ADD R6, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R5)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	ADD R4, R3, R3
 	ADD $16, R2, R2
 	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	CMP R4, R2
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R2
 	ADD $7, R2, R2
 	MOVD R2, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R2
-	ADD $7, R2, R2
-	MOVD R2, (depthwiseArgs_pixel+0)(R26)
+	MOVD $7, R17
+	MUL R17, R0, R2
+	MOVD (depthwiseArgs_from+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R2
+	MOVD $7, R17
+	MUL R17, R2, R2
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R2
 	ADD $-1, R2, R2
 	MOVD R2, (depthwiseArgs_tiles+0)(R26)
@@ -16552,11 +15646,9 @@ l17:
 	BGT l1
 	RET
 
-TEXT ·depthwise7108NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise17108NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
 	MOVD $7, R17
 	MUL R17, R0, R1
 	ADD R1, R1, R2
@@ -16568,8 +15660,6 @@ l1:
 
 l2:
 	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	ADD $-16, R4, R4
 	CMP R4, R2
 	BLE l3
@@ -16593,7 +15683,7 @@ l4:
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
 	MOVD (depthwiseArgs_column+0)(R26), R4
-	MUL R0, R4, R5
+	MOVD (depthwiseArgs_from+0)(R26), R5
 	ADD R2, R5, R5
 	MOVD (depthwiseArgs_x+0)(R26), R6
 	ADD R6, R5, R5
@@ -16605,21 +15695,17 @@ l4:
 	BLT l5
 
 l6:
-	MOVD 8(R7), R9
-	MOVD $16, R17
-	MUL R17, R9, R9
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
-	FMOVQ 64(R9), F12
-	FMOVQ 80(R9), F13
-	FMOVQ 96(R9), F14
 	MOVD 0(R7), R9
-	MOVD $4, R17
-	MUL R17, R9, R9
 	ADD R5, R9, R9
+	MOVD 8(R7), R10
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F8
+	FMOVQ 16(R10), F9
+	FMOVQ 32(R10), F10
+	FMOVQ 48(R10), F11
+	FMOVQ 64(R10), F12
+	FMOVQ 80(R10), F13
+	FMOVQ 96(R10), F14
 	CMP $0, R4
 	BLT l7
 	FMOVQ 0(R9), F15
@@ -16772,42 +15858,32 @@ l5:
 	CMP $0, R4
 	BLE l13
 	MOVD (depthwiseArgs_outStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
 	MOVD (depthwiseArgs_addend+0)(R26), R6
 	ADD R6, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R5), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R5), F8
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R5), F8
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R5), F8
 	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R5), F8
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R5), F8
 	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R5), F8
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F8
+	FMOVQ 0(R5), F8
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
 l13:
@@ -16994,51 +16070,4593 @@ l16:
 
 l17:
 	MOVD (depthwiseArgs_outStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
 	MOVD (depthwiseArgs_out+0)(R26), R6
 	ADD R6, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F0, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F1, 0(R17)
+	FMOVQ F1, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F2, 0(R17)
+	FMOVQ F2, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F3, 0(R17)
+	FMOVQ F3, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F4, 0(R17)
+	FMOVQ F4, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F5, 0(R17)
+	FMOVQ F5, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F6, 0(R17)
+	FMOVQ F6, 0(R5)
 	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F7, 0(R17)
+	FMOVQ F7, 0(R5)
 	MOVD (depthwiseArgs_weightStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	ADD R4, R3, R3
 	ADD $16, R2, R2
 	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
 	CMP R4, R2
 	BLT l2
 	MOVD (depthwiseArgs_column+0)(R26), R2
 	ADD $8, R2, R2
 	MOVD R2, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R2
+	MOVD $8, R17
+	MUL R17, R0, R2
+	MOVD (depthwiseArgs_from+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R2
+	MOVD $8, R17
+	MUL R17, R2, R2
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_to+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R2
+	ADD $-1, R2, R2
+	MOVD R2, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·depthwise17109NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $7, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
+
+l1:
+	MOVD $0, R3
+	MOVD (depthwiseArgs_weights+0)(R26), R4
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R5
+	ADD $-16, R5, R5
+	CMP R5, R3
+	BLE l3
+	MOVD R5, R3
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R5
+	CMP $0, R5
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R5
+	ADD R3, R5, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	MOVD (depthwiseArgs_column+0)(R26), R5
+	MOVD (depthwiseArgs_from+0)(R26), R6
+	ADD R3, R6, R6
+	MOVD (depthwiseArgs_x+0)(R26), R7
+	ADD R7, R6, R6
+	MOVD (depthwiseArgs_columns+0)(R26), R7
+	SUB R5, R7, R7
+	MOVD (depthwiseArgs_lines+0)(R26), R8
+	MOVD (depthwiseArgs_lines+8)(R26), R9
+	CMP $1, R9
+	BLT l5
+
+l6:
+	MOVD 0(R8), R10
+	ADD R6, R10, R10
+	MOVD 8(R8), R11
+	ADD R4, R11, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	FMOVQ 64(R11), F13
+	FMOVQ 80(R11), F14
+	FMOVQ 96(R11), F15
+	CMP $0, R5
+	BLT l7
+	FMOVQ 0(R10), F16
+	VFMLA V16.S4, V9.S4, V0.S4
+	ADD $64, R10, R17
+	PRFM (R17), PLDL2KEEP
+
+l7:
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F16
+	VFMLA V16.S4, V15.S4, V1.S4
+	VFMLA V16.S4, V14.S4, V2.S4
+	VFMLA V16.S4, V13.S4, V3.S4
+	VFMLA V16.S4, V12.S4, V4.S4
+	VFMLA V16.S4, V11.S4, V5.S4
+	VFMLA V16.S4, V10.S4, V6.S4
+	VFMLA V16.S4, V9.S4, V7.S4
+	ADD R1, R10, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	CMP $14, R7
+	BLE l8
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F16
+	VFMLA V16.S4, V15.S4, V8.S4
+	ADD R2, R10, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l8:
+	ADD R0, R10, R10
+	CMP $-1, R5
+	BLT l9
+	FMOVQ 0(R10), F16
+	VFMLA V16.S4, V10.S4, V0.S4
+	VFMLA V16.S4, V9.S4, V1.S4
+	ADD $64, R10, R17
+	PRFM (R17), PLDL2KEEP
+
+l9:
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F16
+	VFMLA V16.S4, V15.S4, V2.S4
+	VFMLA V16.S4, V14.S4, V3.S4
+	VFMLA V16.S4, V13.S4, V4.S4
+	VFMLA V16.S4, V12.S4, V5.S4
+	VFMLA V16.S4, V11.S4, V6.S4
+	VFMLA V16.S4, V10.S4, V7.S4
+	VFMLA V16.S4, V9.S4, V8.S4
+	ADD R1, R10, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R10, R10
+	CMP $-2, R5
+	BLT l10
+	FMOVQ 0(R10), F16
+	VFMLA V16.S4, V11.S4, V0.S4
+	VFMLA V16.S4, V10.S4, V1.S4
+	VFMLA V16.S4, V9.S4, V2.S4
+	ADD $64, R10, R17
+	PRFM (R17), PLDL2KEEP
+
+l10:
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F16
+	VFMLA V16.S4, V15.S4, V3.S4
+	VFMLA V16.S4, V14.S4, V4.S4
+	VFMLA V16.S4, V13.S4, V5.S4
+	VFMLA V16.S4, V12.S4, V6.S4
+	VFMLA V16.S4, V11.S4, V7.S4
+	VFMLA V16.S4, V10.S4, V8.S4
+	ADD R1, R10, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F16
+	VFMLA V16.S4, V12.S4, V0.S4
+	VFMLA V16.S4, V11.S4, V1.S4
+	VFMLA V16.S4, V10.S4, V2.S4
+	VFMLA V16.S4, V9.S4, V3.S4
+	ADD $64, R10, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F16
+	VFMLA V16.S4, V15.S4, V4.S4
+	VFMLA V16.S4, V14.S4, V5.S4
+	VFMLA V16.S4, V13.S4, V6.S4
+	VFMLA V16.S4, V12.S4, V7.S4
+	VFMLA V16.S4, V11.S4, V8.S4
+	ADD R1, R10, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F16
+	VFMLA V16.S4, V13.S4, V0.S4
+	VFMLA V16.S4, V12.S4, V1.S4
+	VFMLA V16.S4, V11.S4, V2.S4
+	VFMLA V16.S4, V10.S4, V3.S4
+	VFMLA V16.S4, V9.S4, V4.S4
+	ADD $64, R10, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F16
+	VFMLA V16.S4, V15.S4, V5.S4
+	VFMLA V16.S4, V14.S4, V6.S4
+	VFMLA V16.S4, V13.S4, V7.S4
+	VFMLA V16.S4, V12.S4, V8.S4
+	ADD R1, R10, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F16
+	VFMLA V16.S4, V14.S4, V0.S4
+	VFMLA V16.S4, V13.S4, V1.S4
+	VFMLA V16.S4, V12.S4, V2.S4
+	VFMLA V16.S4, V11.S4, V3.S4
+	VFMLA V16.S4, V10.S4, V4.S4
+	VFMLA V16.S4, V9.S4, V5.S4
+	ADD $64, R10, R17
+	PRFM (R17), PLDL2KEEP
+	CMP $12, R7
+	BLE l11
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F16
+	VFMLA V16.S4, V15.S4, V6.S4
+	VFMLA V16.S4, V14.S4, V7.S4
+	VFMLA V16.S4, V13.S4, V8.S4
+	ADD R1, R10, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l11:
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F16
+	VFMLA V16.S4, V15.S4, V0.S4
+	VFMLA V16.S4, V14.S4, V1.S4
+	VFMLA V16.S4, V13.S4, V2.S4
+	VFMLA V16.S4, V12.S4, V3.S4
+	VFMLA V16.S4, V11.S4, V4.S4
+	VFMLA V16.S4, V10.S4, V5.S4
+	VFMLA V16.S4, V9.S4, V6.S4
+	ADD $64, R10, R17
+	PRFM (R17), PLDL2KEEP
+	CMP $13, R7
+	BLE l12
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F9
+	VFMLA V9.S4, V15.S4, V7.S4
+	VFMLA V9.S4, V14.S4, V8.S4
+	ADD R1, R10, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l12:
+	ADD $16, R8, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R5
+	CMP $0, R5
+	BLE l13
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
+	MOVD (depthwiseArgs_addend+0)(R26), R7
+	ADD R7, R6, R6
+	FMOVQ 0(R6), F9
+	WORD $0x4e29d400 // fadd v0.4s, v0.4s, v9.4s
+	ADD R5, R6, R6
+	FMOVQ 0(R6), F9
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	ADD R5, R6, R6
+	FMOVQ 0(R6), F9
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	ADD R5, R6, R6
+	FMOVQ 0(R6), F9
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	ADD R5, R6, R6
+	FMOVQ 0(R6), F9
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	ADD R5, R6, R6
+	FMOVQ 0(R6), F9
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	ADD R5, R6, R6
+	FMOVQ 0(R6), F9
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	ADD R5, R6, R6
+	FMOVQ 0(R6), F9
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	ADD R5, R6, R6
+	FMOVQ 0(R6), F9
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+
+l13:
+	MOVD (depthwiseArgs_finish+0)(R26), R5
+	MOVD 0(R5), R6
+	CMP $1, R6
+	BNE l14
+	ADD $24, R5, R17
+	VLD1R (R17), [V9.S4]
+	WORD $0x6ea9e40a // fcmgt v10.4s, v0.4s, v9.4s
+	VBIF V10.B16, V9.B16, V0.B16
+	WORD $0x6ea9e42a // fcmgt v10.4s, v1.4s, v9.4s
+	VBIF V10.B16, V9.B16, V1.B16
+	WORD $0x6ea9e44a // fcmgt v10.4s, v2.4s, v9.4s
+	VBIF V10.B16, V9.B16, V2.B16
+	WORD $0x6ea9e46a // fcmgt v10.4s, v3.4s, v9.4s
+	VBIF V10.B16, V9.B16, V3.B16
+	WORD $0x6ea9e48a // fcmgt v10.4s, v4.4s, v9.4s
+	VBIF V10.B16, V9.B16, V4.B16
+	WORD $0x6ea9e4aa // fcmgt v10.4s, v5.4s, v9.4s
+	VBIF V10.B16, V9.B16, V5.B16
+	WORD $0x6ea9e4ca // fcmgt v10.4s, v6.4s, v9.4s
+	VBIF V10.B16, V9.B16, V6.B16
+	WORD $0x6ea9e4ea // fcmgt v10.4s, v7.4s, v9.4s
+	VBIF V10.B16, V9.B16, V7.B16
+	WORD $0x6ea9e50a // fcmgt v10.4s, v8.4s, v9.4s
+	VBIF V10.B16, V9.B16, V8.B16
+
+l14:
+	MOVD 0(R5), R6
+	CMP $2, R6
+	BNE l15
+	ADD $24, R5, R17
+	VLD1R (R17), [V9.S4]
+	ADD $28, R5, R17
+	VLD1R (R17), [V10.S4]
+	WORD $0x6ea0e52c // fcmgt v12.4s, v9.4s, v0.4s
+	VBSL V0.B16, V9.B16, V12.B16
+	WORD $0x6eaae580 // fcmgt v0.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V0.B16
+	WORD $0x6ea1e52c // fcmgt v12.4s, v9.4s, v1.4s
+	VBSL V1.B16, V9.B16, V12.B16
+	WORD $0x6eaae581 // fcmgt v1.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V1.B16
+	WORD $0x6ea2e52c // fcmgt v12.4s, v9.4s, v2.4s
+	VBSL V2.B16, V9.B16, V12.B16
+	WORD $0x6eaae582 // fcmgt v2.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V2.B16
+	WORD $0x6ea3e52c // fcmgt v12.4s, v9.4s, v3.4s
+	VBSL V3.B16, V9.B16, V12.B16
+	WORD $0x6eaae583 // fcmgt v3.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V3.B16
+	WORD $0x6ea4e52c // fcmgt v12.4s, v9.4s, v4.4s
+	VBSL V4.B16, V9.B16, V12.B16
+	WORD $0x6eaae584 // fcmgt v4.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V4.B16
+	WORD $0x6ea5e52c // fcmgt v12.4s, v9.4s, v5.4s
+	VBSL V5.B16, V9.B16, V12.B16
+	WORD $0x6eaae585 // fcmgt v5.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V5.B16
+	WORD $0x6ea6e52c // fcmgt v12.4s, v9.4s, v6.4s
+	VBSL V6.B16, V9.B16, V12.B16
+	WORD $0x6eaae586 // fcmgt v6.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V6.B16
+	WORD $0x6ea7e52c // fcmgt v12.4s, v9.4s, v7.4s
+	VBSL V7.B16, V9.B16, V12.B16
+	WORD $0x6eaae587 // fcmgt v7.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V7.B16
+	WORD $0x6ea8e52b // fcmgt v11.4s, v9.4s, v8.4s
+	VBIF V11.B16, V8.B16, V9.B16
+	WORD $0x6eaae528 // fcmgt v8.4s, v9.4s, v10.4s
+	VBSL V9.B16, V10.B16, V8.B16
+
+l15:
+	MOVD 0(R5), R6
+	CMP $5, R6
+	BNE l16
+	ADD $24, R5, R17
+	VLD1R (R17), [V9.S4]
+	ADD $28, R5, R17
+	VLD1R (R17), [V10.S4]
+	ADD $36, R5, R17
+	VLD1R (R17), [V11.S4]
+	FMOVS 16(R5), F12
+	ADD $20, R5, R17
+	VLD1R (R17), [V13.S4]
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c100f // fmla v15.4s, v0.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V0.S4, V15.S4, V14.S4
+	VMOV V14.B16, V0.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c102f // fmla v15.4s, v1.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V1.S4, V15.S4, V14.S4
+	VMOV V14.B16, V1.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c104f // fmla v15.4s, v2.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V2.S4, V15.S4, V14.S4
+	VMOV V14.B16, V2.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c106f // fmla v15.4s, v3.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V3.S4, V15.S4, V14.S4
+	VMOV V14.B16, V3.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c108f // fmla v15.4s, v4.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V4.S4, V15.S4, V14.S4
+	VMOV V14.B16, V4.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c10af // fmla v15.4s, v5.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V5.S4, V15.S4, V14.S4
+	VMOV V14.B16, V5.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c10cf // fmla v15.4s, v6.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V6.S4, V15.S4, V14.S4
+	VMOV V14.B16, V6.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c10ef // fmla v15.4s, v7.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V7.S4, V15.S4, V14.S4
+	VMOV V14.B16, V7.B16
+	WORD $0x4f8c110d // fmla v13.4s, v8.4s, v12.s[0]
+	WORD $0x6eade52c // fcmgt v12.4s, v9.4s, v13.4s
+	VBIF V12.B16, V13.B16, V9.B16
+	WORD $0x6eaae52c // fcmgt v12.4s, v9.4s, v10.4s
+	VBIF V12.B16, V9.B16, V10.B16
+	VMOV V11.B16, V9.B16
+	VFMLA V8.S4, V10.S4, V9.S4
+	VMOV V9.B16, V8.B16
+
+l16:
+	MOVD 8(R5), R6
+	CMP $1, R6
+	BNE l17
+	FMOVS 32(R5), F9
+	ADD $36, R5, R17
+	VLD1R (R17), [V10.S4]
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89100b // fmla v11.4s, v0.4s, v9.s[0]
+	VMOV V11.B16, V0.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89102b // fmla v11.4s, v1.4s, v9.s[0]
+	VMOV V11.B16, V1.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89104b // fmla v11.4s, v2.4s, v9.s[0]
+	VMOV V11.B16, V2.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89106b // fmla v11.4s, v3.4s, v9.s[0]
+	VMOV V11.B16, V3.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89108b // fmla v11.4s, v4.4s, v9.s[0]
+	VMOV V11.B16, V4.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910ab // fmla v11.4s, v5.4s, v9.s[0]
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910cb // fmla v11.4s, v6.4s, v9.s[0]
+	VMOV V11.B16, V6.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910eb // fmla v11.4s, v7.4s, v9.s[0]
+	VMOV V11.B16, V7.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89110b // fmla v11.4s, v8.4s, v9.s[0]
+	VMOV V11.B16, V8.B16
+
+l17:
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
+	MOVD (depthwiseArgs_out+0)(R26), R7
+	ADD R7, R6, R6
+	FMOVQ F0, 0(R6)
+	ADD R5, R6, R6
+	FMOVQ F1, 0(R6)
+	ADD R5, R6, R6
+	FMOVQ F2, 0(R6)
+	ADD R5, R6, R6
+	FMOVQ F3, 0(R6)
+	ADD R5, R6, R6
+	FMOVQ F4, 0(R6)
+	ADD R5, R6, R6
+	FMOVQ F5, 0(R6)
+	ADD R5, R6, R6
+	FMOVQ F6, 0(R6)
+	ADD R5, R6, R6
+	FMOVQ F7, 0(R6)
+	ADD R5, R6, R6
+	FMOVQ F8, 0(R6)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R5
+	ADD R5, R4, R4
+	ADD $16, R3, R3
+	MOVD (depthwiseArgs_channels+0)(R26), R5
+	CMP R5, R3
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R3
+	ADD $9, R3, R3
+	MOVD R3, (depthwiseArgs_column+0)(R26)
+	MOVD $9, R17
+	MUL R17, R0, R3
+	MOVD (depthwiseArgs_from+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
+	MOVD $9, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_to+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_to+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R3
+	ADD $-1, R3, R3
+	MOVD R3, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·depthwise17110NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $7, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
+
+l1:
+	MOVD $0, R3
+	MOVD (depthwiseArgs_weights+0)(R26), R4
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R5
+	ADD $-16, R5, R5
+	CMP R5, R3
+	BLE l3
+	MOVD R5, R3
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R5
+	CMP $0, R5
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R5
+	ADD R3, R5, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	MOVD (depthwiseArgs_column+0)(R26), R5
+	MOVD (depthwiseArgs_from+0)(R26), R6
+	ADD R3, R6, R6
+	MOVD (depthwiseArgs_x+0)(R26), R7
+	ADD R7, R6, R6
+	MOVD (depthwiseArgs_columns+0)(R26), R7
+	SUB R5, R7, R7
+	MOVD (depthwiseArgs_lines+0)(R26), R8
+	MOVD (depthwiseArgs_lines+8)(R26), R9
+	CMP $1, R9
+	BLT l5
+
+l6:
+	MOVD 0(R8), R10
+	ADD R6, R10, R10
+	MOVD 8(R8), R11
+	ADD R4, R11, R11
+	FMOVQ 0(R11), F10
+	FMOVQ 16(R11), F11
+	FMOVQ 32(R11), F12
+	FMOVQ 48(R11), F13
+	FMOVQ 64(R11), F14
+	FMOVQ 80(R11), F15
+	FMOVQ 96(R11), F16
+	CMP $0, R5
+	BLT l7
+	FMOVQ 0(R10), F17
+	VFMLA V17.S4, V10.S4, V0.S4
+	ADD $64, R10, R17
+	PRFM (R17), PLDL2KEEP
+
+l7:
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F17
+	VFMLA V17.S4, V16.S4, V1.S4
+	VFMLA V17.S4, V15.S4, V2.S4
+	VFMLA V17.S4, V14.S4, V3.S4
+	VFMLA V17.S4, V13.S4, V4.S4
+	VFMLA V17.S4, V12.S4, V5.S4
+	VFMLA V17.S4, V11.S4, V6.S4
+	VFMLA V17.S4, V10.S4, V7.S4
+	ADD R1, R10, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	CMP $14, R7
+	BLE l8
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F17
+	VFMLA V17.S4, V16.S4, V8.S4
+	VFMLA V17.S4, V15.S4, V9.S4
+	ADD R2, R10, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l8:
+	ADD R0, R10, R10
+	CMP $-1, R5
+	BLT l9
+	FMOVQ 0(R10), F17
+	VFMLA V17.S4, V11.S4, V0.S4
+	VFMLA V17.S4, V10.S4, V1.S4
+	ADD $64, R10, R17
+	PRFM (R17), PLDL2KEEP
+
+l9:
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F17
+	VFMLA V17.S4, V16.S4, V2.S4
+	VFMLA V17.S4, V15.S4, V3.S4
+	VFMLA V17.S4, V14.S4, V4.S4
+	VFMLA V17.S4, V13.S4, V5.S4
+	VFMLA V17.S4, V12.S4, V6.S4
+	VFMLA V17.S4, V11.S4, V7.S4
+	VFMLA V17.S4, V10.S4, V8.S4
+	ADD R1, R10, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	CMP $15, R7
+	BLE l10
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F17
+	VFMLA V17.S4, V16.S4, V9.S4
+	ADD R2, R10, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l10:
+	ADD R0, R10, R10
+	CMP $-2, R5
+	BLT l11
+	FMOVQ 0(R10), F17
+	VFMLA V17.S4, V12.S4, V0.S4
+	VFMLA V17.S4, V11.S4, V1.S4
+	VFMLA V17.S4, V10.S4, V2.S4
+	ADD $64, R10, R17
+	PRFM (R17), PLDL2KEEP
+
+l11:
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F17
+	VFMLA V17.S4, V16.S4, V3.S4
+	VFMLA V17.S4, V15.S4, V4.S4
+	VFMLA V17.S4, V14.S4, V5.S4
+	VFMLA V17.S4, V13.S4, V6.S4
+	VFMLA V17.S4, V12.S4, V7.S4
+	VFMLA V17.S4, V11.S4, V8.S4
+	VFMLA V17.S4, V10.S4, V9.S4
+	ADD R1, R10, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F17
+	VFMLA V17.S4, V13.S4, V0.S4
+	VFMLA V17.S4, V12.S4, V1.S4
+	VFMLA V17.S4, V11.S4, V2.S4
+	VFMLA V17.S4, V10.S4, V3.S4
+	ADD $64, R10, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F17
+	VFMLA V17.S4, V16.S4, V4.S4
+	VFMLA V17.S4, V15.S4, V5.S4
+	VFMLA V17.S4, V14.S4, V6.S4
+	VFMLA V17.S4, V13.S4, V7.S4
+	VFMLA V17.S4, V12.S4, V8.S4
+	VFMLA V17.S4, V11.S4, V9.S4
+	ADD R1, R10, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F17
+	VFMLA V17.S4, V14.S4, V0.S4
+	VFMLA V17.S4, V13.S4, V1.S4
+	VFMLA V17.S4, V12.S4, V2.S4
+	VFMLA V17.S4, V11.S4, V3.S4
+	VFMLA V17.S4, V10.S4, V4.S4
+	ADD $64, R10, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F17
+	VFMLA V17.S4, V16.S4, V5.S4
+	VFMLA V17.S4, V15.S4, V6.S4
+	VFMLA V17.S4, V14.S4, V7.S4
+	VFMLA V17.S4, V13.S4, V8.S4
+	VFMLA V17.S4, V12.S4, V9.S4
+	ADD R1, R10, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F17
+	VFMLA V17.S4, V15.S4, V0.S4
+	VFMLA V17.S4, V14.S4, V1.S4
+	VFMLA V17.S4, V13.S4, V2.S4
+	VFMLA V17.S4, V12.S4, V3.S4
+	VFMLA V17.S4, V11.S4, V4.S4
+	VFMLA V17.S4, V10.S4, V5.S4
+	ADD $64, R10, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F17
+	VFMLA V17.S4, V16.S4, V6.S4
+	VFMLA V17.S4, V15.S4, V7.S4
+	VFMLA V17.S4, V14.S4, V8.S4
+	VFMLA V17.S4, V13.S4, V9.S4
+	ADD R1, R10, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F17
+	VFMLA V17.S4, V16.S4, V0.S4
+	VFMLA V17.S4, V15.S4, V1.S4
+	VFMLA V17.S4, V14.S4, V2.S4
+	VFMLA V17.S4, V13.S4, V3.S4
+	VFMLA V17.S4, V12.S4, V4.S4
+	VFMLA V17.S4, V11.S4, V5.S4
+	VFMLA V17.S4, V10.S4, V6.S4
+	ADD $64, R10, R17
+	PRFM (R17), PLDL2KEEP
+	CMP $13, R7
+	BLE l12
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V16.S4, V7.S4
+	VFMLA V10.S4, V15.S4, V8.S4
+	VFMLA V10.S4, V14.S4, V9.S4
+	ADD R1, R10, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l12:
+	ADD $16, R8, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R5
+	CMP $0, R5
+	BLE l13
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
+	MOVD (depthwiseArgs_addend+0)(R26), R7
+	ADD R7, R6, R6
+	FMOVQ 0(R6), F10
+	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
+	ADD R5, R6, R6
+	FMOVQ 0(R6), F10
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	ADD R5, R6, R6
+	FMOVQ 0(R6), F10
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	ADD R5, R6, R6
+	FMOVQ 0(R6), F10
+	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
+	ADD R5, R6, R6
+	FMOVQ 0(R6), F10
+	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
+	ADD R5, R6, R6
+	FMOVQ 0(R6), F10
+	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	ADD R5, R6, R6
+	FMOVQ 0(R6), F10
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	ADD R5, R6, R6
+	FMOVQ 0(R6), F10
+	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+	ADD R5, R6, R6
+	FMOVQ 0(R6), F10
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	ADD R5, R6, R6
+	FMOVQ 0(R6), F10
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+
+l13:
+	MOVD (depthwiseArgs_finish+0)(R26), R5
+	MOVD 0(R5), R6
+	CMP $1, R6
+	BNE l14
+	ADD $24, R5, R17
+	VLD1R (R17), [V10.S4]
+	WORD $0x6eaae40b // fcmgt v11.4s, v0.4s, v10.4s
+	VBIF V11.B16, V10.B16, V0.B16
+	WORD $0x6eaae42b // fcmgt v11.4s, v1.4s, v10.4s
+	VBIF V11.B16, V10.B16, V1.B16
+	WORD $0x6eaae44b // fcmgt v11.4s, v2.4s, v10.4s
+	VBIF V11.B16, V10.B16, V2.B16
+	WORD $0x6eaae46b // fcmgt v11.4s, v3.4s, v10.4s
+	VBIF V11.B16, V10.B16, V3.B16
+	WORD $0x6eaae48b // fcmgt v11.4s, v4.4s, v10.4s
+	VBIF V11.B16, V10.B16, V4.B16
+	WORD $0x6eaae4ab // fcmgt v11.4s, v5.4s, v10.4s
+	VBIF V11.B16, V10.B16, V5.B16
+	WORD $0x6eaae4cb // fcmgt v11.4s, v6.4s, v10.4s
+	VBIF V11.B16, V10.B16, V6.B16
+	WORD $0x6eaae4eb // fcmgt v11.4s, v7.4s, v10.4s
+	VBIF V11.B16, V10.B16, V7.B16
+	WORD $0x6eaae50b // fcmgt v11.4s, v8.4s, v10.4s
+	VBIF V11.B16, V10.B16, V8.B16
+	WORD $0x6eaae52b // fcmgt v11.4s, v9.4s, v10.4s
+	VBIF V11.B16, V10.B16, V9.B16
+
+l14:
+	MOVD 0(R5), R6
+	CMP $2, R6
+	BNE l15
+	ADD $24, R5, R17
+	VLD1R (R17), [V10.S4]
+	ADD $28, R5, R17
+	VLD1R (R17), [V11.S4]
+	WORD $0x6ea0e54d // fcmgt v13.4s, v10.4s, v0.4s
+	VBSL V0.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a0 // fcmgt v0.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V0.B16
+	WORD $0x6ea1e54d // fcmgt v13.4s, v10.4s, v1.4s
+	VBSL V1.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a1 // fcmgt v1.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V1.B16
+	WORD $0x6ea2e54d // fcmgt v13.4s, v10.4s, v2.4s
+	VBSL V2.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a2 // fcmgt v2.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V2.B16
+	WORD $0x6ea3e54d // fcmgt v13.4s, v10.4s, v3.4s
+	VBSL V3.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a3 // fcmgt v3.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V3.B16
+	WORD $0x6ea4e54d // fcmgt v13.4s, v10.4s, v4.4s
+	VBSL V4.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a4 // fcmgt v4.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V4.B16
+	WORD $0x6ea5e54d // fcmgt v13.4s, v10.4s, v5.4s
+	VBSL V5.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a5 // fcmgt v5.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V5.B16
+	WORD $0x6ea6e54d // fcmgt v13.4s, v10.4s, v6.4s
+	VBSL V6.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a6 // fcmgt v6.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V6.B16
+	WORD $0x6ea7e54d // fcmgt v13.4s, v10.4s, v7.4s
+	VBSL V7.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a7 // fcmgt v7.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V7.B16
+	WORD $0x6ea8e54d // fcmgt v13.4s, v10.4s, v8.4s
+	VBSL V8.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a8 // fcmgt v8.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V8.B16
+	WORD $0x6ea9e54c // fcmgt v12.4s, v10.4s, v9.4s
+	VBIF V12.B16, V9.B16, V10.B16
+	WORD $0x6eabe549 // fcmgt v9.4s, v10.4s, v11.4s
+	VBSL V10.B16, V11.B16, V9.B16
+
+l15:
+	MOVD 0(R5), R6
+	CMP $5, R6
+	BNE l16
+	ADD $24, R5, R17
+	VLD1R (R17), [V10.S4]
+	ADD $28, R5, R17
+	VLD1R (R17), [V11.S4]
+	ADD $36, R5, R17
+	VLD1R (R17), [V12.S4]
+	FMOVS 16(R5), F13
+	ADD $20, R5, R17
+	VLD1R (R17), [V14.S4]
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1010 // fmla v16.4s, v0.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V0.S4, V16.S4, V15.S4
+	VMOV V15.B16, V0.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1030 // fmla v16.4s, v1.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V1.S4, V16.S4, V15.S4
+	VMOV V15.B16, V1.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1050 // fmla v16.4s, v2.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V2.S4, V16.S4, V15.S4
+	VMOV V15.B16, V2.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1070 // fmla v16.4s, v3.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V3.S4, V16.S4, V15.S4
+	VMOV V15.B16, V3.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1090 // fmla v16.4s, v4.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V4.S4, V16.S4, V15.S4
+	VMOV V15.B16, V4.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d10b0 // fmla v16.4s, v5.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V5.S4, V16.S4, V15.S4
+	VMOV V15.B16, V5.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d10d0 // fmla v16.4s, v6.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V6.S4, V16.S4, V15.S4
+	VMOV V15.B16, V6.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d10f0 // fmla v16.4s, v7.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V7.S4, V16.S4, V15.S4
+	VMOV V15.B16, V7.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1110 // fmla v16.4s, v8.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V8.S4, V16.S4, V15.S4
+	VMOV V15.B16, V8.B16
+	WORD $0x4f8d112e // fmla v14.4s, v9.4s, v13.s[0]
+	WORD $0x6eaee54d // fcmgt v13.4s, v10.4s, v14.4s
+	VBIF V13.B16, V14.B16, V10.B16
+	WORD $0x6eabe54d // fcmgt v13.4s, v10.4s, v11.4s
+	VBIF V13.B16, V10.B16, V11.B16
+	VMOV V12.B16, V10.B16
+	VFMLA V9.S4, V11.S4, V10.S4
+	VMOV V10.B16, V9.B16
+
+l16:
+	MOVD 8(R5), R6
+	CMP $1, R6
+	BNE l17
+	FMOVS 32(R5), F10
+	ADD $36, R5, R17
+	VLD1R (R17), [V11.S4]
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a100c // fmla v12.4s, v0.4s, v10.s[0]
+	VMOV V12.B16, V0.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a102c // fmla v12.4s, v1.4s, v10.s[0]
+	VMOV V12.B16, V1.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a104c // fmla v12.4s, v2.4s, v10.s[0]
+	VMOV V12.B16, V2.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a106c // fmla v12.4s, v3.4s, v10.s[0]
+	VMOV V12.B16, V3.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a108c // fmla v12.4s, v4.4s, v10.s[0]
+	VMOV V12.B16, V4.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a10ac // fmla v12.4s, v5.4s, v10.s[0]
+	VMOV V12.B16, V5.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a10cc // fmla v12.4s, v6.4s, v10.s[0]
+	VMOV V12.B16, V6.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a10ec // fmla v12.4s, v7.4s, v10.s[0]
+	VMOV V12.B16, V7.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a110c // fmla v12.4s, v8.4s, v10.s[0]
+	VMOV V12.B16, V8.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a112c // fmla v12.4s, v9.4s, v10.s[0]
+	VMOV V12.B16, V9.B16
+
+l17:
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
+	MOVD (depthwiseArgs_to+0)(R26), R6
+	ADD R3, R6, R6
+	MOVD (depthwiseArgs_out+0)(R26), R7
+	ADD R7, R6, R6
+	FMOVQ F0, 0(R6)
+	ADD R5, R6, R6
+	FMOVQ F1, 0(R6)
+	ADD R5, R6, R6
+	FMOVQ F2, 0(R6)
+	ADD R5, R6, R6
+	FMOVQ F3, 0(R6)
+	ADD R5, R6, R6
+	FMOVQ F4, 0(R6)
+	ADD R5, R6, R6
+	FMOVQ F5, 0(R6)
+	ADD R5, R6, R6
+	FMOVQ F6, 0(R6)
+	ADD R5, R6, R6
+	FMOVQ F7, 0(R6)
+	ADD R5, R6, R6
+	FMOVQ F8, 0(R6)
+	ADD R5, R6, R6
+	FMOVQ F9, 0(R6)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R5
+	ADD R5, R4, R4
+	ADD $16, R3, R3
+	MOVD (depthwiseArgs_channels+0)(R26), R5
+	CMP R5, R3
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R3
+	ADD $10, R3, R3
+	MOVD R3, (depthwiseArgs_column+0)(R26)
+	MOVD $10, R17
+	MUL R17, R0, R3
+	MOVD (depthwiseArgs_from+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
+	MOVD $10, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_to+0)(R26), R4
+	ADD R3, R4, R4
+	MOVD R4, (depthwiseArgs_to+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R3
+	ADD $-1, R3, R3
+	MOVD R3, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·depthwise19101NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $9, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
+
+l1:
+	MOVD $0, R1
+	MOVD (depthwiseArgs_weights+0)(R26), R2
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R3
+	ADD $-16, R3, R3
+	CMP R3, R1
+	BLE l3
+	MOVD R3, R1
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R3
+	CMP $0, R3
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R3
+	ADD R1, R3, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	MOVD (depthwiseArgs_column+0)(R26), R3
+	MOVD (depthwiseArgs_from+0)(R26), R4
+	ADD R1, R4, R4
+	MOVD (depthwiseArgs_x+0)(R26), R5
+	ADD R5, R4, R4
+	MOVD (depthwiseArgs_columns+0)(R26), R5
+	SUB R3, R5, R5
+	MOVD (depthwiseArgs_lines+0)(R26), R6
+	MOVD (depthwiseArgs_lines+8)(R26), R7
+	CMP $1, R7
+	BLT l5
+
+l6:
+	MOVD 0(R6), R8
+	ADD R4, R8, R8
+	MOVD 8(R6), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	FMOVQ 64(R9), F5
+	FMOVQ 80(R9), F6
+	FMOVQ 96(R9), F7
+	FMOVQ 112(R9), F8
+	FMOVQ 128(R9), F9
+	CMP $0, R3
+	BLT l7
+	FMOVQ 0(R8), F10
+	VFMLA V10.S4, V1.S4, V0.S4
+	ADD $64, R8, R17
+	PRFM (R17), PLDL2KEEP
+
+l7:
+	ADD R0, R8, R8
+	CMP $-1, R3
+	BLT l8
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V2.S4, V0.S4
+	ADD $64, R8, R17
+	PRFM (R17), PLDL2KEEP
+
+l8:
+	ADD R0, R8, R8
+	CMP $-2, R3
+	BLT l9
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V3.S4, V0.S4
+	ADD $64, R8, R17
+	PRFM (R17), PLDL2KEEP
+
+l9:
+	ADD R0, R8, R8
+	CMP $-3, R3
+	BLT l10
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V4.S4, V0.S4
+	ADD $64, R8, R17
+	PRFM (R17), PLDL2KEEP
+
+l10:
+	ADD R0, R8, R8
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V5.S4, V0.S4
+	ADD $64, R8, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R8, R8
+	CMP $5, R5
+	BLE l11
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V6.S4, V0.S4
+	ADD $64, R8, R17
+	PRFM (R17), PLDL2KEEP
+
+l11:
+	ADD R0, R8, R8
+	CMP $6, R5
+	BLE l12
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V7.S4, V0.S4
+	ADD $64, R8, R17
+	PRFM (R17), PLDL2KEEP
+
+l12:
+	ADD R0, R8, R8
+	CMP $7, R5
+	BLE l13
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V8.S4, V0.S4
+	ADD $64, R8, R17
+	PRFM (R17), PLDL2KEEP
+
+l13:
+	ADD R0, R8, R8
+	CMP $8, R5
+	BLE l14
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V9.S4, V0.S4
+	ADD $64, R8, R17
+	PRFM (R17), PLDL2KEEP
+
+l14:
+	ADD $16, R6, R6
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R3
+	CMP $0, R3
+	BLE l15
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R1, R3, R3
+	MOVD (depthwiseArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	FMOVQ 0(R3), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+
+l15:
+	MOVD (depthwiseArgs_finish+0)(R26), R3
+	MOVD 0(R3), R4
+	CMP $1, R4
+	BNE l16
+	ADD $24, R3, R17
+	VLD1R (R17), [V1.S4]
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V1.B16, V0.B16
+
+l16:
+	MOVD 0(R3), R4
+	CMP $2, R4
+	BNE l17
+	ADD $24, R3, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R3, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
+	VBIF V3.B16, V0.B16, V1.B16
+	WORD $0x6ea2e420 // fcmgt v0.4s, v1.4s, v2.4s
+	VBSL V1.B16, V2.B16, V0.B16
+
+l17:
+	MOVD 0(R3), R4
+	CMP $5, R4
+	BNE l18
+	ADD $24, R3, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R3, R17
+	VLD1R (R17), [V2.S4]
+	ADD $36, R3, R17
+	VLD1R (R17), [V3.S4]
+	FMOVS 16(R3), F4
+	ADD $20, R3, R17
+	VLD1R (R17), [V5.S4]
+	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
+	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
+	VBIF V4.B16, V5.B16, V1.B16
+	WORD $0x6ea2e424 // fcmgt v4.4s, v1.4s, v2.4s
+	VBIF V4.B16, V1.B16, V2.B16
+	VMOV V3.B16, V1.B16
+	VFMLA V0.S4, V2.S4, V1.S4
+	VMOV V1.B16, V0.B16
+
+l18:
+	MOVD 8(R3), R4
+	CMP $1, R4
+	BNE l19
+	FMOVS 32(R3), F1
+	ADD $36, R3, R17
+	VLD1R (R17), [V2.S4]
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
+	VMOV V3.B16, V0.B16
+
+l19:
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R1, R3, R3
+	MOVD (depthwiseArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	FMOVQ F0, 0(R3)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R3
+	ADD R3, R2, R2
+	ADD $16, R1, R1
+	MOVD (depthwiseArgs_channels+0)(R26), R3
+	CMP R3, R1
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R1
+	ADD $1, R1, R1
+	MOVD R1, (depthwiseArgs_column+0)(R26)
+	MOVD $1, R17
+	MUL R17, R0, R1
+	MOVD (depthwiseArgs_from+0)(R26), R2
+	ADD R1, R2, R2
+	MOVD R2, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R1
+	MOVD $1, R17
+	MUL R17, R1, R1
+	MOVD (depthwiseArgs_to+0)(R26), R2
+	ADD R1, R2, R2
+	MOVD R2, (depthwiseArgs_to+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R1
+	ADD $-1, R1, R1
+	MOVD R1, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R1
+	BGT l1
+	RET
+
+TEXT ·depthwise19104NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $9, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
+
+l1:
+	MOVD $0, R2
+	MOVD (depthwiseArgs_weights+0)(R26), R3
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	ADD $-16, R4, R4
+	CMP R4, R2
+	BLE l3
+	MOVD R4, R2
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R4
+	CMP $0, R4
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R4
+	ADD R2, R4, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_x+0)(R26), R6
+	ADD R6, R5, R5
+	MOVD (depthwiseArgs_columns+0)(R26), R6
+	SUB R4, R6, R6
+	MOVD (depthwiseArgs_lines+0)(R26), R7
+	MOVD (depthwiseArgs_lines+8)(R26), R8
+	CMP $1, R8
+	BLT l5
+
+l6:
+	MOVD 0(R7), R9
+	ADD R5, R9, R9
+	MOVD 8(R7), R10
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F4
+	FMOVQ 16(R10), F5
+	FMOVQ 32(R10), F6
+	FMOVQ 48(R10), F7
+	FMOVQ 64(R10), F8
+	FMOVQ 80(R10), F9
+	FMOVQ 96(R10), F10
+	FMOVQ 112(R10), F11
+	FMOVQ 128(R10), F12
+	CMP $0, R4
+	BLT l7
+	FMOVQ 0(R9), F13
+	VFMLA V13.S4, V4.S4, V0.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l7:
+	CMP $9, R6
+	BLE l8
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V1.S4
+	VFMLA V13.S4, V11.S4, V2.S4
+	VFMLA V13.S4, V10.S4, V3.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l8:
+	ADD R0, R9, R9
+	CMP $-1, R4
+	BLT l9
+	FMOVQ 0(R9), F13
+	VFMLA V13.S4, V5.S4, V0.S4
+	VFMLA V13.S4, V4.S4, V1.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l9:
+	CMP $10, R6
+	BLE l10
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V2.S4
+	VFMLA V13.S4, V11.S4, V3.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l10:
+	ADD R0, R9, R9
+	CMP $-2, R4
+	BLT l11
+	FMOVQ 0(R9), F13
+	VFMLA V13.S4, V6.S4, V0.S4
+	VFMLA V13.S4, V5.S4, V1.S4
+	VFMLA V13.S4, V4.S4, V2.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l11:
+	CMP $11, R6
+	BLE l12
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V3.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l12:
+	ADD R0, R9, R9
+	CMP $-3, R4
+	BLT l13
+	FMOVQ 0(R9), F13
+	VFMLA V13.S4, V7.S4, V0.S4
+	VFMLA V13.S4, V6.S4, V1.S4
+	VFMLA V13.S4, V5.S4, V2.S4
+	VFMLA V13.S4, V4.S4, V3.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l13:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F4
+	VFMLA V4.S4, V8.S4, V0.S4
+	VFMLA V4.S4, V7.S4, V1.S4
+	VFMLA V4.S4, V6.S4, V2.S4
+	VFMLA V4.S4, V5.S4, V3.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F4
+	VFMLA V4.S4, V9.S4, V0.S4
+	VFMLA V4.S4, V8.S4, V1.S4
+	VFMLA V4.S4, V7.S4, V2.S4
+	VFMLA V4.S4, V6.S4, V3.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F4
+	VFMLA V4.S4, V10.S4, V0.S4
+	VFMLA V4.S4, V9.S4, V1.S4
+	VFMLA V4.S4, V8.S4, V2.S4
+	VFMLA V4.S4, V7.S4, V3.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F4
+	VFMLA V4.S4, V11.S4, V0.S4
+	VFMLA V4.S4, V10.S4, V1.S4
+	VFMLA V4.S4, V9.S4, V2.S4
+	VFMLA V4.S4, V8.S4, V3.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	CMP $8, R6
+	BLE l14
+	FMOVQ 0(R9), F4
+	VFMLA V4.S4, V12.S4, V0.S4
+	VFMLA V4.S4, V11.S4, V1.S4
+	VFMLA V4.S4, V10.S4, V2.S4
+	VFMLA V4.S4, V9.S4, V3.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l14:
+	ADD $16, R7, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R4
+	CMP $0, R4
+	BLE l15
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_addend+0)(R26), R6
+	ADD R6, R5, R5
+	FMOVQ 0(R5), F4
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F4
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F4
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+
+l15:
+	MOVD (depthwiseArgs_finish+0)(R26), R4
+	MOVD 0(R4), R5
+	CMP $1, R5
+	BNE l16
+	ADD $24, R4, R17
+	VLD1R (R17), [V4.S4]
+	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
+	VBIF V5.B16, V4.B16, V0.B16
+	WORD $0x6ea4e425 // fcmgt v5.4s, v1.4s, v4.4s
+	VBIF V5.B16, V4.B16, V1.B16
+	WORD $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
+	VBIF V5.B16, V4.B16, V2.B16
+	WORD $0x6ea4e465 // fcmgt v5.4s, v3.4s, v4.4s
+	VBIF V5.B16, V4.B16, V3.B16
+
+l16:
+	MOVD 0(R4), R5
+	CMP $2, R5
+	BNE l17
+	ADD $24, R4, R17
+	VLD1R (R17), [V4.S4]
+	ADD $28, R4, R17
+	VLD1R (R17), [V5.S4]
+	WORD $0x6ea0e487 // fcmgt v7.4s, v4.4s, v0.4s
+	VBSL V0.B16, V4.B16, V7.B16
+	WORD $0x6ea5e4e0 // fcmgt v0.4s, v7.4s, v5.4s
+	VBSL V7.B16, V5.B16, V0.B16
+	WORD $0x6ea1e487 // fcmgt v7.4s, v4.4s, v1.4s
+	VBSL V1.B16, V4.B16, V7.B16
+	WORD $0x6ea5e4e1 // fcmgt v1.4s, v7.4s, v5.4s
+	VBSL V7.B16, V5.B16, V1.B16
+	WORD $0x6ea2e487 // fcmgt v7.4s, v4.4s, v2.4s
+	VBSL V2.B16, V4.B16, V7.B16
+	WORD $0x6ea5e4e2 // fcmgt v2.4s, v7.4s, v5.4s
+	VBSL V7.B16, V5.B16, V2.B16
+	WORD $0x6ea3e486 // fcmgt v6.4s, v4.4s, v3.4s
+	VBIF V6.B16, V3.B16, V4.B16
+	WORD $0x6ea5e483 // fcmgt v3.4s, v4.4s, v5.4s
+	VBSL V4.B16, V5.B16, V3.B16
+
+l17:
+	MOVD 0(R4), R5
+	CMP $5, R5
+	BNE l18
+	ADD $24, R4, R17
+	VLD1R (R17), [V4.S4]
+	ADD $28, R4, R17
+	VLD1R (R17), [V5.S4]
+	ADD $36, R4, R17
+	VLD1R (R17), [V6.S4]
+	FMOVS 16(R4), F7
+	ADD $20, R4, R17
+	VLD1R (R17), [V8.S4]
+	VMOV V8.B16, V10.B16
+	WORD $0x4f87100a // fmla v10.4s, v0.4s, v7.s[0]
+	WORD $0x6eaae489 // fcmgt v9.4s, v4.4s, v10.4s
+	VBIT V9.B16, V4.B16, V10.B16
+	WORD $0x6ea5e549 // fcmgt v9.4s, v10.4s, v5.4s
+	VBIT V9.B16, V5.B16, V10.B16
+	VMOV V6.B16, V9.B16
+	VFMLA V0.S4, V10.S4, V9.S4
+	VMOV V9.B16, V0.B16
+	VMOV V8.B16, V10.B16
+	WORD $0x4f87102a // fmla v10.4s, v1.4s, v7.s[0]
+	WORD $0x6eaae489 // fcmgt v9.4s, v4.4s, v10.4s
+	VBIT V9.B16, V4.B16, V10.B16
+	WORD $0x6ea5e549 // fcmgt v9.4s, v10.4s, v5.4s
+	VBIT V9.B16, V5.B16, V10.B16
+	VMOV V6.B16, V9.B16
+	VFMLA V1.S4, V10.S4, V9.S4
+	VMOV V9.B16, V1.B16
+	VMOV V8.B16, V10.B16
+	WORD $0x4f87104a // fmla v10.4s, v2.4s, v7.s[0]
+	WORD $0x6eaae489 // fcmgt v9.4s, v4.4s, v10.4s
+	VBIT V9.B16, V4.B16, V10.B16
+	WORD $0x6ea5e549 // fcmgt v9.4s, v10.4s, v5.4s
+	VBIT V9.B16, V5.B16, V10.B16
+	VMOV V6.B16, V9.B16
+	VFMLA V2.S4, V10.S4, V9.S4
+	VMOV V9.B16, V2.B16
+	WORD $0x4f871068 // fmla v8.4s, v3.4s, v7.s[0]
+	WORD $0x6ea8e487 // fcmgt v7.4s, v4.4s, v8.4s
+	VBIF V7.B16, V8.B16, V4.B16
+	WORD $0x6ea5e487 // fcmgt v7.4s, v4.4s, v5.4s
+	VBIF V7.B16, V4.B16, V5.B16
+	VMOV V6.B16, V4.B16
+	VFMLA V3.S4, V5.S4, V4.S4
+	VMOV V4.B16, V3.B16
+
+l18:
+	MOVD 8(R4), R5
+	CMP $1, R5
+	BNE l19
+	FMOVS 32(R4), F4
+	ADD $36, R4, R17
+	VLD1R (R17), [V5.S4]
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
+	VMOV V6.B16, V0.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841026 // fmla v6.4s, v1.4s, v4.s[0]
+	VMOV V6.B16, V1.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841046 // fmla v6.4s, v2.4s, v4.s[0]
+	VMOV V6.B16, V2.B16
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841066 // fmla v6.4s, v3.4s, v4.s[0]
+	VMOV V6.B16, V3.B16
+
+l19:
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_out+0)(R26), R6
+	ADD R6, R5, R5
+	FMOVQ F0, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F1, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F2, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F3, 0(R5)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R4
+	ADD R4, R3, R3
+	ADD $16, R2, R2
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	CMP R4, R2
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R2
+	ADD $4, R2, R2
+	MOVD R2, (depthwiseArgs_column+0)(R26)
+	MOVD $4, R17
+	MUL R17, R0, R2
+	MOVD (depthwiseArgs_from+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_to+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R2
+	ADD $-1, R2, R2
+	MOVD R2, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·depthwise19105NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $9, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
+
+l1:
+	MOVD $0, R2
+	MOVD (depthwiseArgs_weights+0)(R26), R3
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	ADD $-16, R4, R4
+	CMP R4, R2
+	BLE l3
+	MOVD R4, R2
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R4
+	CMP $0, R4
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R4
+	ADD R2, R4, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_x+0)(R26), R6
+	ADD R6, R5, R5
+	MOVD (depthwiseArgs_columns+0)(R26), R6
+	SUB R4, R6, R6
+	MOVD (depthwiseArgs_lines+0)(R26), R7
+	MOVD (depthwiseArgs_lines+8)(R26), R8
+	CMP $1, R8
+	BLT l5
+
+l6:
+	MOVD 0(R7), R9
+	ADD R5, R9, R9
+	MOVD 8(R7), R10
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	FMOVQ 64(R10), F9
+	FMOVQ 80(R10), F10
+	FMOVQ 96(R10), F11
+	FMOVQ 112(R10), F12
+	FMOVQ 128(R10), F13
+	CMP $0, R4
+	BLT l7
+	FMOVQ 0(R9), F14
+	VFMLA V14.S4, V5.S4, V0.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l7:
+	CMP $9, R6
+	BLE l8
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V1.S4
+	VFMLA V14.S4, V12.S4, V2.S4
+	VFMLA V14.S4, V11.S4, V3.S4
+	VFMLA V14.S4, V10.S4, V4.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l8:
+	ADD R0, R9, R9
+	CMP $-1, R4
+	BLT l9
+	FMOVQ 0(R9), F14
+	VFMLA V14.S4, V6.S4, V0.S4
+	VFMLA V14.S4, V5.S4, V1.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l9:
+	CMP $10, R6
+	BLE l10
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V2.S4
+	VFMLA V14.S4, V12.S4, V3.S4
+	VFMLA V14.S4, V11.S4, V4.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l10:
+	ADD R0, R9, R9
+	CMP $-2, R4
+	BLT l11
+	FMOVQ 0(R9), F14
+	VFMLA V14.S4, V7.S4, V0.S4
+	VFMLA V14.S4, V6.S4, V1.S4
+	VFMLA V14.S4, V5.S4, V2.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l11:
+	CMP $11, R6
+	BLE l12
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V3.S4
+	VFMLA V14.S4, V12.S4, V4.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l12:
+	ADD R0, R9, R9
+	CMP $-3, R4
+	BLT l13
+	FMOVQ 0(R9), F14
+	VFMLA V14.S4, V8.S4, V0.S4
+	VFMLA V14.S4, V7.S4, V1.S4
+	VFMLA V14.S4, V6.S4, V2.S4
+	VFMLA V14.S4, V5.S4, V3.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l13:
+	CMP $12, R6
+	BLE l14
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V4.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l14:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F14
+	VFMLA V14.S4, V9.S4, V0.S4
+	VFMLA V14.S4, V8.S4, V1.S4
+	VFMLA V14.S4, V7.S4, V2.S4
+	VFMLA V14.S4, V6.S4, V3.S4
+	VFMLA V14.S4, V5.S4, V4.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F5
+	VFMLA V5.S4, V10.S4, V0.S4
+	VFMLA V5.S4, V9.S4, V1.S4
+	VFMLA V5.S4, V8.S4, V2.S4
+	VFMLA V5.S4, V7.S4, V3.S4
+	VFMLA V5.S4, V6.S4, V4.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F5
+	VFMLA V5.S4, V11.S4, V0.S4
+	VFMLA V5.S4, V10.S4, V1.S4
+	VFMLA V5.S4, V9.S4, V2.S4
+	VFMLA V5.S4, V8.S4, V3.S4
+	VFMLA V5.S4, V7.S4, V4.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F5
+	VFMLA V5.S4, V12.S4, V0.S4
+	VFMLA V5.S4, V11.S4, V1.S4
+	VFMLA V5.S4, V10.S4, V2.S4
+	VFMLA V5.S4, V9.S4, V3.S4
+	VFMLA V5.S4, V8.S4, V4.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F5
+	VFMLA V5.S4, V13.S4, V0.S4
+	VFMLA V5.S4, V12.S4, V1.S4
+	VFMLA V5.S4, V11.S4, V2.S4
+	VFMLA V5.S4, V10.S4, V3.S4
+	VFMLA V5.S4, V9.S4, V4.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	ADD $16, R7, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R4
+	CMP $0, R4
+	BLE l15
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_addend+0)(R26), R6
+	ADD R6, R5, R5
+	FMOVQ 0(R5), F5
+	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F5
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F5
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F5
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+
+l15:
+	MOVD (depthwiseArgs_finish+0)(R26), R4
+	MOVD 0(R4), R5
+	CMP $1, R5
+	BNE l16
+	ADD $24, R4, R17
+	VLD1R (R17), [V5.S4]
+	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
+	VBIF V6.B16, V5.B16, V0.B16
+	WORD $0x6ea5e426 // fcmgt v6.4s, v1.4s, v5.4s
+	VBIF V6.B16, V5.B16, V1.B16
+	WORD $0x6ea5e446 // fcmgt v6.4s, v2.4s, v5.4s
+	VBIF V6.B16, V5.B16, V2.B16
+	WORD $0x6ea5e466 // fcmgt v6.4s, v3.4s, v5.4s
+	VBIF V6.B16, V5.B16, V3.B16
+	WORD $0x6ea5e486 // fcmgt v6.4s, v4.4s, v5.4s
+	VBIF V6.B16, V5.B16, V4.B16
+
+l16:
+	MOVD 0(R4), R5
+	CMP $2, R5
+	BNE l17
+	ADD $24, R4, R17
+	VLD1R (R17), [V5.S4]
+	ADD $28, R4, R17
+	VLD1R (R17), [V6.S4]
+	WORD $0x6ea0e4a8 // fcmgt v8.4s, v5.4s, v0.4s
+	VBSL V0.B16, V5.B16, V8.B16
+	WORD $0x6ea6e500 // fcmgt v0.4s, v8.4s, v6.4s
+	VBSL V8.B16, V6.B16, V0.B16
+	WORD $0x6ea1e4a8 // fcmgt v8.4s, v5.4s, v1.4s
+	VBSL V1.B16, V5.B16, V8.B16
+	WORD $0x6ea6e501 // fcmgt v1.4s, v8.4s, v6.4s
+	VBSL V8.B16, V6.B16, V1.B16
+	WORD $0x6ea2e4a8 // fcmgt v8.4s, v5.4s, v2.4s
+	VBSL V2.B16, V5.B16, V8.B16
+	WORD $0x6ea6e502 // fcmgt v2.4s, v8.4s, v6.4s
+	VBSL V8.B16, V6.B16, V2.B16
+	WORD $0x6ea3e4a8 // fcmgt v8.4s, v5.4s, v3.4s
+	VBSL V3.B16, V5.B16, V8.B16
+	WORD $0x6ea6e503 // fcmgt v3.4s, v8.4s, v6.4s
+	VBSL V8.B16, V6.B16, V3.B16
+	WORD $0x6ea4e4a7 // fcmgt v7.4s, v5.4s, v4.4s
+	VBIF V7.B16, V4.B16, V5.B16
+	WORD $0x6ea6e4a4 // fcmgt v4.4s, v5.4s, v6.4s
+	VBSL V5.B16, V6.B16, V4.B16
+
+l17:
+	MOVD 0(R4), R5
+	CMP $5, R5
+	BNE l18
+	ADD $24, R4, R17
+	VLD1R (R17), [V5.S4]
+	ADD $28, R4, R17
+	VLD1R (R17), [V6.S4]
+	ADD $36, R4, R17
+	VLD1R (R17), [V7.S4]
+	FMOVS 16(R4), F8
+	ADD $20, R4, R17
+	VLD1R (R17), [V9.S4]
+	VMOV V9.B16, V11.B16
+	WORD $0x4f88100b // fmla v11.4s, v0.4s, v8.s[0]
+	WORD $0x6eabe4aa // fcmgt v10.4s, v5.4s, v11.4s
+	VBIT V10.B16, V5.B16, V11.B16
+	WORD $0x6ea6e56a // fcmgt v10.4s, v11.4s, v6.4s
+	VBIT V10.B16, V6.B16, V11.B16
+	VMOV V7.B16, V10.B16
+	VFMLA V0.S4, V11.S4, V10.S4
+	VMOV V10.B16, V0.B16
+	VMOV V9.B16, V11.B16
+	WORD $0x4f88102b // fmla v11.4s, v1.4s, v8.s[0]
+	WORD $0x6eabe4aa // fcmgt v10.4s, v5.4s, v11.4s
+	VBIT V10.B16, V5.B16, V11.B16
+	WORD $0x6ea6e56a // fcmgt v10.4s, v11.4s, v6.4s
+	VBIT V10.B16, V6.B16, V11.B16
+	VMOV V7.B16, V10.B16
+	VFMLA V1.S4, V11.S4, V10.S4
+	VMOV V10.B16, V1.B16
+	VMOV V9.B16, V11.B16
+	WORD $0x4f88104b // fmla v11.4s, v2.4s, v8.s[0]
+	WORD $0x6eabe4aa // fcmgt v10.4s, v5.4s, v11.4s
+	VBIT V10.B16, V5.B16, V11.B16
+	WORD $0x6ea6e56a // fcmgt v10.4s, v11.4s, v6.4s
+	VBIT V10.B16, V6.B16, V11.B16
+	VMOV V7.B16, V10.B16
+	VFMLA V2.S4, V11.S4, V10.S4
+	VMOV V10.B16, V2.B16
+	VMOV V9.B16, V11.B16
+	WORD $0x4f88106b // fmla v11.4s, v3.4s, v8.s[0]
+	WORD $0x6eabe4aa // fcmgt v10.4s, v5.4s, v11.4s
+	VBIT V10.B16, V5.B16, V11.B16
+	WORD $0x6ea6e56a // fcmgt v10.4s, v11.4s, v6.4s
+	VBIT V10.B16, V6.B16, V11.B16
+	VMOV V7.B16, V10.B16
+	VFMLA V3.S4, V11.S4, V10.S4
+	VMOV V10.B16, V3.B16
+	WORD $0x4f881089 // fmla v9.4s, v4.4s, v8.s[0]
+	WORD $0x6ea9e4a8 // fcmgt v8.4s, v5.4s, v9.4s
+	VBIF V8.B16, V9.B16, V5.B16
+	WORD $0x6ea6e4a8 // fcmgt v8.4s, v5.4s, v6.4s
+	VBIF V8.B16, V5.B16, V6.B16
+	VMOV V7.B16, V5.B16
+	VFMLA V4.S4, V6.S4, V5.S4
+	VMOV V5.B16, V4.B16
+
+l18:
+	MOVD 8(R4), R5
+	CMP $1, R5
+	BNE l19
+	FMOVS 32(R4), F5
+	ADD $36, R4, R17
+	VLD1R (R17), [V6.S4]
+	VMOV V6.B16, V7.B16
+	WORD $0x4f851007 // fmla v7.4s, v0.4s, v5.s[0]
+	VMOV V7.B16, V0.B16
+	VMOV V6.B16, V7.B16
+	WORD $0x4f851027 // fmla v7.4s, v1.4s, v5.s[0]
+	VMOV V7.B16, V1.B16
+	VMOV V6.B16, V7.B16
+	WORD $0x4f851047 // fmla v7.4s, v2.4s, v5.s[0]
+	VMOV V7.B16, V2.B16
+	VMOV V6.B16, V7.B16
+	WORD $0x4f851067 // fmla v7.4s, v3.4s, v5.s[0]
+	VMOV V7.B16, V3.B16
+	VMOV V6.B16, V7.B16
+	WORD $0x4f851087 // fmla v7.4s, v4.4s, v5.s[0]
+	VMOV V7.B16, V4.B16
+
+l19:
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_out+0)(R26), R6
+	ADD R6, R5, R5
+	FMOVQ F0, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F1, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F2, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F3, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F4, 0(R5)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R4
+	ADD R4, R3, R3
+	ADD $16, R2, R2
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	CMP R4, R2
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R2
+	ADD $5, R2, R2
+	MOVD R2, (depthwiseArgs_column+0)(R26)
+	MOVD $5, R17
+	MUL R17, R0, R2
+	MOVD (depthwiseArgs_from+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R2
+	MOVD $5, R17
+	MUL R17, R2, R2
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_to+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R2
+	ADD $-1, R2, R2
+	MOVD R2, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·depthwise19106NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $9, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
+
+l1:
+	MOVD $0, R2
+	MOVD (depthwiseArgs_weights+0)(R26), R3
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	ADD $-16, R4, R4
+	CMP R4, R2
+	BLE l3
+	MOVD R4, R2
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R4
+	CMP $0, R4
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R4
+	ADD R2, R4, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_x+0)(R26), R6
+	ADD R6, R5, R5
+	MOVD (depthwiseArgs_columns+0)(R26), R6
+	SUB R4, R6, R6
+	MOVD (depthwiseArgs_lines+0)(R26), R7
+	MOVD (depthwiseArgs_lines+8)(R26), R8
+	CMP $1, R8
+	BLT l5
+
+l6:
+	MOVD 0(R7), R9
+	ADD R5, R9, R9
+	MOVD 8(R7), R10
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F6
+	FMOVQ 16(R10), F7
+	FMOVQ 32(R10), F8
+	FMOVQ 48(R10), F9
+	FMOVQ 64(R10), F10
+	FMOVQ 80(R10), F11
+	FMOVQ 96(R10), F12
+	FMOVQ 112(R10), F13
+	FMOVQ 128(R10), F14
+	CMP $0, R4
+	BLT l7
+	FMOVQ 0(R9), F15
+	VFMLA V15.S4, V6.S4, V0.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l7:
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V1.S4
+	VFMLA V15.S4, V13.S4, V2.S4
+	VFMLA V15.S4, V12.S4, V3.S4
+	VFMLA V15.S4, V11.S4, V4.S4
+	VFMLA V15.S4, V10.S4, V5.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	CMP $-1, R4
+	BLT l8
+	FMOVQ 0(R9), F15
+	VFMLA V15.S4, V7.S4, V0.S4
+	VFMLA V15.S4, V6.S4, V1.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l8:
+	CMP $10, R6
+	BLE l9
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V2.S4
+	VFMLA V15.S4, V13.S4, V3.S4
+	VFMLA V15.S4, V12.S4, V4.S4
+	VFMLA V15.S4, V11.S4, V5.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l9:
+	ADD R0, R9, R9
+	CMP $-2, R4
+	BLT l10
+	FMOVQ 0(R9), F15
+	VFMLA V15.S4, V8.S4, V0.S4
+	VFMLA V15.S4, V7.S4, V1.S4
+	VFMLA V15.S4, V6.S4, V2.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l10:
+	CMP $11, R6
+	BLE l11
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V3.S4
+	VFMLA V15.S4, V13.S4, V4.S4
+	VFMLA V15.S4, V12.S4, V5.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l11:
+	ADD R0, R9, R9
+	CMP $-3, R4
+	BLT l12
+	FMOVQ 0(R9), F15
+	VFMLA V15.S4, V9.S4, V0.S4
+	VFMLA V15.S4, V8.S4, V1.S4
+	VFMLA V15.S4, V7.S4, V2.S4
+	VFMLA V15.S4, V6.S4, V3.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l12:
+	CMP $12, R6
+	BLE l13
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V4.S4
+	VFMLA V15.S4, V13.S4, V5.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l13:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F15
+	VFMLA V15.S4, V10.S4, V0.S4
+	VFMLA V15.S4, V9.S4, V1.S4
+	VFMLA V15.S4, V8.S4, V2.S4
+	VFMLA V15.S4, V7.S4, V3.S4
+	VFMLA V15.S4, V6.S4, V4.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	CMP $13, R6
+	BLE l14
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V5.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l14:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F15
+	VFMLA V15.S4, V11.S4, V0.S4
+	VFMLA V15.S4, V10.S4, V1.S4
+	VFMLA V15.S4, V9.S4, V2.S4
+	VFMLA V15.S4, V8.S4, V3.S4
+	VFMLA V15.S4, V7.S4, V4.S4
+	VFMLA V15.S4, V6.S4, V5.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F6
+	VFMLA V6.S4, V12.S4, V0.S4
+	VFMLA V6.S4, V11.S4, V1.S4
+	VFMLA V6.S4, V10.S4, V2.S4
+	VFMLA V6.S4, V9.S4, V3.S4
+	VFMLA V6.S4, V8.S4, V4.S4
+	VFMLA V6.S4, V7.S4, V5.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F6
+	VFMLA V6.S4, V13.S4, V0.S4
+	VFMLA V6.S4, V12.S4, V1.S4
+	VFMLA V6.S4, V11.S4, V2.S4
+	VFMLA V6.S4, V10.S4, V3.S4
+	VFMLA V6.S4, V9.S4, V4.S4
+	VFMLA V6.S4, V8.S4, V5.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F6
+	VFMLA V6.S4, V14.S4, V0.S4
+	VFMLA V6.S4, V13.S4, V1.S4
+	VFMLA V6.S4, V12.S4, V2.S4
+	VFMLA V6.S4, V11.S4, V3.S4
+	VFMLA V6.S4, V10.S4, V4.S4
+	VFMLA V6.S4, V9.S4, V5.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	ADD $16, R7, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R4
+	CMP $0, R4
+	BLE l15
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_addend+0)(R26), R6
+	ADD R6, R5, R5
+	FMOVQ 0(R5), F6
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F6
+	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F6
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F6
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F6
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F6
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+
+l15:
+	MOVD (depthwiseArgs_finish+0)(R26), R4
+	MOVD 0(R4), R5
+	CMP $1, R5
+	BNE l16
+	ADD $24, R4, R17
+	VLD1R (R17), [V6.S4]
+	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
+	VBIF V7.B16, V6.B16, V0.B16
+	WORD $0x6ea6e427 // fcmgt v7.4s, v1.4s, v6.4s
+	VBIF V7.B16, V6.B16, V1.B16
+	WORD $0x6ea6e447 // fcmgt v7.4s, v2.4s, v6.4s
+	VBIF V7.B16, V6.B16, V2.B16
+	WORD $0x6ea6e467 // fcmgt v7.4s, v3.4s, v6.4s
+	VBIF V7.B16, V6.B16, V3.B16
+	WORD $0x6ea6e487 // fcmgt v7.4s, v4.4s, v6.4s
+	VBIF V7.B16, V6.B16, V4.B16
+	WORD $0x6ea6e4a7 // fcmgt v7.4s, v5.4s, v6.4s
+	VBIF V7.B16, V6.B16, V5.B16
+
+l16:
+	MOVD 0(R4), R5
+	CMP $2, R5
+	BNE l17
+	ADD $24, R4, R17
+	VLD1R (R17), [V6.S4]
+	ADD $28, R4, R17
+	VLD1R (R17), [V7.S4]
+	WORD $0x6ea0e4c9 // fcmgt v9.4s, v6.4s, v0.4s
+	VBSL V0.B16, V6.B16, V9.B16
+	WORD $0x6ea7e520 // fcmgt v0.4s, v9.4s, v7.4s
+	VBSL V9.B16, V7.B16, V0.B16
+	WORD $0x6ea1e4c9 // fcmgt v9.4s, v6.4s, v1.4s
+	VBSL V1.B16, V6.B16, V9.B16
+	WORD $0x6ea7e521 // fcmgt v1.4s, v9.4s, v7.4s
+	VBSL V9.B16, V7.B16, V1.B16
+	WORD $0x6ea2e4c9 // fcmgt v9.4s, v6.4s, v2.4s
+	VBSL V2.B16, V6.B16, V9.B16
+	WORD $0x6ea7e522 // fcmgt v2.4s, v9.4s, v7.4s
+	VBSL V9.B16, V7.B16, V2.B16
+	WORD $0x6ea3e4c9 // fcmgt v9.4s, v6.4s, v3.4s
+	VBSL V3.B16, V6.B16, V9.B16
+	WORD $0x6ea7e523 // fcmgt v3.4s, v9.4s, v7.4s
+	VBSL V9.B16, V7.B16, V3.B16
+	WORD $0x6ea4e4c9 // fcmgt v9.4s, v6.4s, v4.4s
+	VBSL V4.B16, V6.B16, V9.B16
+	WORD $0x6ea7e524 // fcmgt v4.4s, v9.4s, v7.4s
+	VBSL V9.B16, V7.B16, V4.B16
+	WORD $0x6ea5e4c8 // fcmgt v8.4s, v6.4s, v5.4s
+	VBIF V8.B16, V5.B16, V6.B16
+	WORD $0x6ea7e4c5 // fcmgt v5.4s, v6.4s, v7.4s
+	VBSL V6.B16, V7.B16, V5.B16
+
+l17:
+	MOVD 0(R4), R5
+	CMP $5, R5
+	BNE l18
+	ADD $24, R4, R17
+	VLD1R (R17), [V6.S4]
+	ADD $28, R4, R17
+	VLD1R (R17), [V7.S4]
+	ADD $36, R4, R17
+	VLD1R (R17), [V8.S4]
+	FMOVS 16(R4), F9
+	ADD $20, R4, R17
+	VLD1R (R17), [V10.S4]
+	VMOV V10.B16, V12.B16
+	WORD $0x4f89100c // fmla v12.4s, v0.4s, v9.s[0]
+	WORD $0x6eace4cb // fcmgt v11.4s, v6.4s, v12.4s
+	VBIT V11.B16, V6.B16, V12.B16
+	WORD $0x6ea7e58b // fcmgt v11.4s, v12.4s, v7.4s
+	VBIT V11.B16, V7.B16, V12.B16
+	VMOV V8.B16, V11.B16
+	VFMLA V0.S4, V12.S4, V11.S4
+	VMOV V11.B16, V0.B16
+	VMOV V10.B16, V12.B16
+	WORD $0x4f89102c // fmla v12.4s, v1.4s, v9.s[0]
+	WORD $0x6eace4cb // fcmgt v11.4s, v6.4s, v12.4s
+	VBIT V11.B16, V6.B16, V12.B16
+	WORD $0x6ea7e58b // fcmgt v11.4s, v12.4s, v7.4s
+	VBIT V11.B16, V7.B16, V12.B16
+	VMOV V8.B16, V11.B16
+	VFMLA V1.S4, V12.S4, V11.S4
+	VMOV V11.B16, V1.B16
+	VMOV V10.B16, V12.B16
+	WORD $0x4f89104c // fmla v12.4s, v2.4s, v9.s[0]
+	WORD $0x6eace4cb // fcmgt v11.4s, v6.4s, v12.4s
+	VBIT V11.B16, V6.B16, V12.B16
+	WORD $0x6ea7e58b // fcmgt v11.4s, v12.4s, v7.4s
+	VBIT V11.B16, V7.B16, V12.B16
+	VMOV V8.B16, V11.B16
+	VFMLA V2.S4, V12.S4, V11.S4
+	VMOV V11.B16, V2.B16
+	VMOV V10.B16, V12.B16
+	WORD $0x4f89106c // fmla v12.4s, v3.4s, v9.s[0]
+	WORD $0x6eace4cb // fcmgt v11.4s, v6.4s, v12.4s
+	VBIT V11.B16, V6.B16, V12.B16
+	WORD $0x6ea7e58b // fcmgt v11.4s, v12.4s, v7.4s
+	VBIT V11.B16, V7.B16, V12.B16
+	VMOV V8.B16, V11.B16
+	VFMLA V3.S4, V12.S4, V11.S4
+	VMOV V11.B16, V3.B16
+	VMOV V10.B16, V12.B16
+	WORD $0x4f89108c // fmla v12.4s, v4.4s, v9.s[0]
+	WORD $0x6eace4cb // fcmgt v11.4s, v6.4s, v12.4s
+	VBIT V11.B16, V6.B16, V12.B16
+	WORD $0x6ea7e58b // fcmgt v11.4s, v12.4s, v7.4s
+	VBIT V11.B16, V7.B16, V12.B16
+	VMOV V8.B16, V11.B16
+	VFMLA V4.S4, V12.S4, V11.S4
+	VMOV V11.B16, V4.B16
+	WORD $0x4f8910aa // fmla v10.4s, v5.4s, v9.s[0]
+	WORD $0x6eaae4c9 // fcmgt v9.4s, v6.4s, v10.4s
+	VBIF V9.B16, V10.B16, V6.B16
+	WORD $0x6ea7e4c9 // fcmgt v9.4s, v6.4s, v7.4s
+	VBIF V9.B16, V6.B16, V7.B16
+	VMOV V8.B16, V6.B16
+	VFMLA V5.S4, V7.S4, V6.S4
+	VMOV V6.B16, V5.B16
+
+l18:
+	MOVD 8(R4), R5
+	CMP $1, R5
+	BNE l19
+	FMOVS 32(R4), F6
+	ADD $36, R4, R17
+	VLD1R (R17), [V7.S4]
+	VMOV V7.B16, V8.B16
+	WORD $0x4f861008 // fmla v8.4s, v0.4s, v6.s[0]
+	VMOV V8.B16, V0.B16
+	VMOV V7.B16, V8.B16
+	WORD $0x4f861028 // fmla v8.4s, v1.4s, v6.s[0]
+	VMOV V8.B16, V1.B16
+	VMOV V7.B16, V8.B16
+	WORD $0x4f861048 // fmla v8.4s, v2.4s, v6.s[0]
+	VMOV V8.B16, V2.B16
+	VMOV V7.B16, V8.B16
+	WORD $0x4f861068 // fmla v8.4s, v3.4s, v6.s[0]
+	VMOV V8.B16, V3.B16
+	VMOV V7.B16, V8.B16
+	WORD $0x4f861088 // fmla v8.4s, v4.4s, v6.s[0]
+	VMOV V8.B16, V4.B16
+	VMOV V7.B16, V8.B16
+	WORD $0x4f8610a8 // fmla v8.4s, v5.4s, v6.s[0]
+	VMOV V8.B16, V5.B16
+
+l19:
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_out+0)(R26), R6
+	ADD R6, R5, R5
+	FMOVQ F0, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F1, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F2, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F3, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F4, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F5, 0(R5)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R4
+	ADD R4, R3, R3
+	ADD $16, R2, R2
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	CMP R4, R2
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R2
+	ADD $6, R2, R2
+	MOVD R2, (depthwiseArgs_column+0)(R26)
+	MOVD $6, R17
+	MUL R17, R0, R2
+	MOVD (depthwiseArgs_from+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R2
+	MOVD $6, R17
+	MUL R17, R2, R2
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_to+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R2
+	ADD $-1, R2, R2
+	MOVD R2, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·depthwise19107NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $9, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
+
+l1:
+	MOVD $0, R2
+	MOVD (depthwiseArgs_weights+0)(R26), R3
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	ADD $-16, R4, R4
+	CMP R4, R2
+	BLE l3
+	MOVD R4, R2
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R4
+	CMP $0, R4
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R4
+	ADD R2, R4, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_x+0)(R26), R6
+	ADD R6, R5, R5
+	MOVD (depthwiseArgs_columns+0)(R26), R6
+	SUB R4, R6, R6
+	MOVD (depthwiseArgs_lines+0)(R26), R7
+	MOVD (depthwiseArgs_lines+8)(R26), R8
+	CMP $1, R8
+	BLT l5
+
+l6:
+	MOVD 0(R7), R9
+	ADD R5, R9, R9
+	MOVD 8(R7), R10
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	FMOVQ 32(R10), F9
+	FMOVQ 48(R10), F10
+	FMOVQ 64(R10), F11
+	FMOVQ 80(R10), F12
+	FMOVQ 96(R10), F13
+	FMOVQ 112(R10), F14
+	FMOVQ 128(R10), F15
+	CMP $0, R4
+	BLT l7
+	FMOVQ 0(R9), F16
+	VFMLA V16.S4, V7.S4, V0.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l7:
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F16
+	VFMLA V16.S4, V15.S4, V1.S4
+	VFMLA V16.S4, V14.S4, V2.S4
+	VFMLA V16.S4, V13.S4, V3.S4
+	VFMLA V16.S4, V12.S4, V4.S4
+	VFMLA V16.S4, V11.S4, V5.S4
+	VFMLA V16.S4, V10.S4, V6.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	CMP $-1, R4
+	BLT l8
+	FMOVQ 0(R9), F16
+	VFMLA V16.S4, V8.S4, V0.S4
+	VFMLA V16.S4, V7.S4, V1.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l8:
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F16
+	VFMLA V16.S4, V15.S4, V2.S4
+	VFMLA V16.S4, V14.S4, V3.S4
+	VFMLA V16.S4, V13.S4, V4.S4
+	VFMLA V16.S4, V12.S4, V5.S4
+	VFMLA V16.S4, V11.S4, V6.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	CMP $-2, R4
+	BLT l9
+	FMOVQ 0(R9), F16
+	VFMLA V16.S4, V9.S4, V0.S4
+	VFMLA V16.S4, V8.S4, V1.S4
+	VFMLA V16.S4, V7.S4, V2.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l9:
+	CMP $11, R6
+	BLE l10
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F16
+	VFMLA V16.S4, V15.S4, V3.S4
+	VFMLA V16.S4, V14.S4, V4.S4
+	VFMLA V16.S4, V13.S4, V5.S4
+	VFMLA V16.S4, V12.S4, V6.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l10:
+	ADD R0, R9, R9
+	CMP $-3, R4
+	BLT l11
+	FMOVQ 0(R9), F16
+	VFMLA V16.S4, V10.S4, V0.S4
+	VFMLA V16.S4, V9.S4, V1.S4
+	VFMLA V16.S4, V8.S4, V2.S4
+	VFMLA V16.S4, V7.S4, V3.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l11:
+	CMP $12, R6
+	BLE l12
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F16
+	VFMLA V16.S4, V15.S4, V4.S4
+	VFMLA V16.S4, V14.S4, V5.S4
+	VFMLA V16.S4, V13.S4, V6.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l12:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F16
+	VFMLA V16.S4, V11.S4, V0.S4
+	VFMLA V16.S4, V10.S4, V1.S4
+	VFMLA V16.S4, V9.S4, V2.S4
+	VFMLA V16.S4, V8.S4, V3.S4
+	VFMLA V16.S4, V7.S4, V4.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	CMP $13, R6
+	BLE l13
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F16
+	VFMLA V16.S4, V15.S4, V5.S4
+	VFMLA V16.S4, V14.S4, V6.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l13:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F16
+	VFMLA V16.S4, V12.S4, V0.S4
+	VFMLA V16.S4, V11.S4, V1.S4
+	VFMLA V16.S4, V10.S4, V2.S4
+	VFMLA V16.S4, V9.S4, V3.S4
+	VFMLA V16.S4, V8.S4, V4.S4
+	VFMLA V16.S4, V7.S4, V5.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	CMP $14, R6
+	BLE l14
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F16
+	VFMLA V16.S4, V15.S4, V6.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l14:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F16
+	VFMLA V16.S4, V13.S4, V0.S4
+	VFMLA V16.S4, V12.S4, V1.S4
+	VFMLA V16.S4, V11.S4, V2.S4
+	VFMLA V16.S4, V10.S4, V3.S4
+	VFMLA V16.S4, V9.S4, V4.S4
+	VFMLA V16.S4, V8.S4, V5.S4
+	VFMLA V16.S4, V7.S4, V6.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F7
+	VFMLA V7.S4, V14.S4, V0.S4
+	VFMLA V7.S4, V13.S4, V1.S4
+	VFMLA V7.S4, V12.S4, V2.S4
+	VFMLA V7.S4, V11.S4, V3.S4
+	VFMLA V7.S4, V10.S4, V4.S4
+	VFMLA V7.S4, V9.S4, V5.S4
+	VFMLA V7.S4, V8.S4, V6.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F7
+	VFMLA V7.S4, V15.S4, V0.S4
+	VFMLA V7.S4, V14.S4, V1.S4
+	VFMLA V7.S4, V13.S4, V2.S4
+	VFMLA V7.S4, V12.S4, V3.S4
+	VFMLA V7.S4, V11.S4, V4.S4
+	VFMLA V7.S4, V10.S4, V5.S4
+	VFMLA V7.S4, V9.S4, V6.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	ADD $16, R7, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R4
+	CMP $0, R4
+	BLE l15
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_addend+0)(R26), R6
+	ADD R6, R5, R5
+	FMOVQ 0(R5), F7
+	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F7
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F7
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F7
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F7
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F7
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F7
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+
+l15:
+	MOVD (depthwiseArgs_finish+0)(R26), R4
+	MOVD 0(R4), R5
+	CMP $1, R5
+	BNE l16
+	ADD $24, R4, R17
+	VLD1R (R17), [V7.S4]
+	WORD $0x6ea7e408 // fcmgt v8.4s, v0.4s, v7.4s
+	VBIF V8.B16, V7.B16, V0.B16
+	WORD $0x6ea7e428 // fcmgt v8.4s, v1.4s, v7.4s
+	VBIF V8.B16, V7.B16, V1.B16
+	WORD $0x6ea7e448 // fcmgt v8.4s, v2.4s, v7.4s
+	VBIF V8.B16, V7.B16, V2.B16
+	WORD $0x6ea7e468 // fcmgt v8.4s, v3.4s, v7.4s
+	VBIF V8.B16, V7.B16, V3.B16
+	WORD $0x6ea7e488 // fcmgt v8.4s, v4.4s, v7.4s
+	VBIF V8.B16, V7.B16, V4.B16
+	WORD $0x6ea7e4a8 // fcmgt v8.4s, v5.4s, v7.4s
+	VBIF V8.B16, V7.B16, V5.B16
+	WORD $0x6ea7e4c8 // fcmgt v8.4s, v6.4s, v7.4s
+	VBIF V8.B16, V7.B16, V6.B16
+
+l16:
+	MOVD 0(R4), R5
+	CMP $2, R5
+	BNE l17
+	ADD $24, R4, R17
+	VLD1R (R17), [V7.S4]
+	ADD $28, R4, R17
+	VLD1R (R17), [V8.S4]
+	WORD $0x6ea0e4ea // fcmgt v10.4s, v7.4s, v0.4s
+	VBSL V0.B16, V7.B16, V10.B16
+	WORD $0x6ea8e540 // fcmgt v0.4s, v10.4s, v8.4s
+	VBSL V10.B16, V8.B16, V0.B16
+	WORD $0x6ea1e4ea // fcmgt v10.4s, v7.4s, v1.4s
+	VBSL V1.B16, V7.B16, V10.B16
+	WORD $0x6ea8e541 // fcmgt v1.4s, v10.4s, v8.4s
+	VBSL V10.B16, V8.B16, V1.B16
+	WORD $0x6ea2e4ea // fcmgt v10.4s, v7.4s, v2.4s
+	VBSL V2.B16, V7.B16, V10.B16
+	WORD $0x6ea8e542 // fcmgt v2.4s, v10.4s, v8.4s
+	VBSL V10.B16, V8.B16, V2.B16
+	WORD $0x6ea3e4ea // fcmgt v10.4s, v7.4s, v3.4s
+	VBSL V3.B16, V7.B16, V10.B16
+	WORD $0x6ea8e543 // fcmgt v3.4s, v10.4s, v8.4s
+	VBSL V10.B16, V8.B16, V3.B16
+	WORD $0x6ea4e4ea // fcmgt v10.4s, v7.4s, v4.4s
+	VBSL V4.B16, V7.B16, V10.B16
+	WORD $0x6ea8e544 // fcmgt v4.4s, v10.4s, v8.4s
+	VBSL V10.B16, V8.B16, V4.B16
+	WORD $0x6ea5e4ea // fcmgt v10.4s, v7.4s, v5.4s
+	VBSL V5.B16, V7.B16, V10.B16
+	WORD $0x6ea8e545 // fcmgt v5.4s, v10.4s, v8.4s
+	VBSL V10.B16, V8.B16, V5.B16
+	WORD $0x6ea6e4e9 // fcmgt v9.4s, v7.4s, v6.4s
+	VBIF V9.B16, V6.B16, V7.B16
+	WORD $0x6ea8e4e6 // fcmgt v6.4s, v7.4s, v8.4s
+	VBSL V7.B16, V8.B16, V6.B16
+
+l17:
+	MOVD 0(R4), R5
+	CMP $5, R5
+	BNE l18
+	ADD $24, R4, R17
+	VLD1R (R17), [V7.S4]
+	ADD $28, R4, R17
+	VLD1R (R17), [V8.S4]
+	ADD $36, R4, R17
+	VLD1R (R17), [V9.S4]
+	FMOVS 16(R4), F10
+	ADD $20, R4, R17
+	VLD1R (R17), [V11.S4]
+	VMOV V11.B16, V13.B16
+	WORD $0x4f8a100d // fmla v13.4s, v0.4s, v10.s[0]
+	WORD $0x6eade4ec // fcmgt v12.4s, v7.4s, v13.4s
+	VBIT V12.B16, V7.B16, V13.B16
+	WORD $0x6ea8e5ac // fcmgt v12.4s, v13.4s, v8.4s
+	VBIT V12.B16, V8.B16, V13.B16
+	VMOV V9.B16, V12.B16
+	VFMLA V0.S4, V13.S4, V12.S4
+	VMOV V12.B16, V0.B16
+	VMOV V11.B16, V13.B16
+	WORD $0x4f8a102d // fmla v13.4s, v1.4s, v10.s[0]
+	WORD $0x6eade4ec // fcmgt v12.4s, v7.4s, v13.4s
+	VBIT V12.B16, V7.B16, V13.B16
+	WORD $0x6ea8e5ac // fcmgt v12.4s, v13.4s, v8.4s
+	VBIT V12.B16, V8.B16, V13.B16
+	VMOV V9.B16, V12.B16
+	VFMLA V1.S4, V13.S4, V12.S4
+	VMOV V12.B16, V1.B16
+	VMOV V11.B16, V13.B16
+	WORD $0x4f8a104d // fmla v13.4s, v2.4s, v10.s[0]
+	WORD $0x6eade4ec // fcmgt v12.4s, v7.4s, v13.4s
+	VBIT V12.B16, V7.B16, V13.B16
+	WORD $0x6ea8e5ac // fcmgt v12.4s, v13.4s, v8.4s
+	VBIT V12.B16, V8.B16, V13.B16
+	VMOV V9.B16, V12.B16
+	VFMLA V2.S4, V13.S4, V12.S4
+	VMOV V12.B16, V2.B16
+	VMOV V11.B16, V13.B16
+	WORD $0x4f8a106d // fmla v13.4s, v3.4s, v10.s[0]
+	WORD $0x6eade4ec // fcmgt v12.4s, v7.4s, v13.4s
+	VBIT V12.B16, V7.B16, V13.B16
+	WORD $0x6ea8e5ac // fcmgt v12.4s, v13.4s, v8.4s
+	VBIT V12.B16, V8.B16, V13.B16
+	VMOV V9.B16, V12.B16
+	VFMLA V3.S4, V13.S4, V12.S4
+	VMOV V12.B16, V3.B16
+	VMOV V11.B16, V13.B16
+	WORD $0x4f8a108d // fmla v13.4s, v4.4s, v10.s[0]
+	WORD $0x6eade4ec // fcmgt v12.4s, v7.4s, v13.4s
+	VBIT V12.B16, V7.B16, V13.B16
+	WORD $0x6ea8e5ac // fcmgt v12.4s, v13.4s, v8.4s
+	VBIT V12.B16, V8.B16, V13.B16
+	VMOV V9.B16, V12.B16
+	VFMLA V4.S4, V13.S4, V12.S4
+	VMOV V12.B16, V4.B16
+	VMOV V11.B16, V13.B16
+	WORD $0x4f8a10ad // fmla v13.4s, v5.4s, v10.s[0]
+	WORD $0x6eade4ec // fcmgt v12.4s, v7.4s, v13.4s
+	VBIT V12.B16, V7.B16, V13.B16
+	WORD $0x6ea8e5ac // fcmgt v12.4s, v13.4s, v8.4s
+	VBIT V12.B16, V8.B16, V13.B16
+	VMOV V9.B16, V12.B16
+	VFMLA V5.S4, V13.S4, V12.S4
+	VMOV V12.B16, V5.B16
+	WORD $0x4f8a10cb // fmla v11.4s, v6.4s, v10.s[0]
+	WORD $0x6eabe4ea // fcmgt v10.4s, v7.4s, v11.4s
+	VBIF V10.B16, V11.B16, V7.B16
+	WORD $0x6ea8e4ea // fcmgt v10.4s, v7.4s, v8.4s
+	VBIF V10.B16, V7.B16, V8.B16
+	VMOV V9.B16, V7.B16
+	VFMLA V6.S4, V8.S4, V7.S4
+	VMOV V7.B16, V6.B16
+
+l18:
+	MOVD 8(R4), R5
+	CMP $1, R5
+	BNE l19
+	FMOVS 32(R4), F7
+	ADD $36, R4, R17
+	VLD1R (R17), [V8.S4]
+	VMOV V8.B16, V9.B16
+	WORD $0x4f871009 // fmla v9.4s, v0.4s, v7.s[0]
+	VMOV V9.B16, V0.B16
+	VMOV V8.B16, V9.B16
+	WORD $0x4f871029 // fmla v9.4s, v1.4s, v7.s[0]
+	VMOV V9.B16, V1.B16
+	VMOV V8.B16, V9.B16
+	WORD $0x4f871049 // fmla v9.4s, v2.4s, v7.s[0]
+	VMOV V9.B16, V2.B16
+	VMOV V8.B16, V9.B16
+	WORD $0x4f871069 // fmla v9.4s, v3.4s, v7.s[0]
+	VMOV V9.B16, V3.B16
+	VMOV V8.B16, V9.B16
+	WORD $0x4f871089 // fmla v9.4s, v4.4s, v7.s[0]
+	VMOV V9.B16, V4.B16
+	VMOV V8.B16, V9.B16
+	WORD $0x4f8710a9 // fmla v9.4s, v5.4s, v7.s[0]
+	VMOV V9.B16, V5.B16
+	VMOV V8.B16, V9.B16
+	WORD $0x4f8710c9 // fmla v9.4s, v6.4s, v7.s[0]
+	VMOV V9.B16, V6.B16
+
+l19:
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_out+0)(R26), R6
+	ADD R6, R5, R5
+	FMOVQ F0, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F1, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F2, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F3, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F4, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F5, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F6, 0(R5)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R4
+	ADD R4, R3, R3
+	ADD $16, R2, R2
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	CMP R4, R2
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R2
+	ADD $7, R2, R2
+	MOVD R2, (depthwiseArgs_column+0)(R26)
+	MOVD $7, R17
+	MUL R17, R0, R2
+	MOVD (depthwiseArgs_from+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R2
+	MOVD $7, R17
+	MUL R17, R2, R2
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_to+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R2
+	ADD $-1, R2, R2
+	MOVD R2, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·depthwise19108NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $9, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
+
+l1:
+	MOVD $0, R2
+	MOVD (depthwiseArgs_weights+0)(R26), R3
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	ADD $-16, R4, R4
+	CMP R4, R2
+	BLE l3
+	MOVD R4, R2
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R4
+	CMP $0, R4
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R4
+	ADD R2, R4, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_x+0)(R26), R6
+	ADD R6, R5, R5
+	MOVD (depthwiseArgs_columns+0)(R26), R6
+	SUB R4, R6, R6
+	MOVD (depthwiseArgs_lines+0)(R26), R7
+	MOVD (depthwiseArgs_lines+8)(R26), R8
+	CMP $1, R8
+	BLT l5
+
+l6:
+	MOVD 0(R7), R9
+	ADD R5, R9, R9
+	MOVD 8(R7), R10
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F8
+	FMOVQ 16(R10), F9
+	FMOVQ 32(R10), F10
+	FMOVQ 48(R10), F11
+	FMOVQ 64(R10), F12
+	FMOVQ 80(R10), F13
+	FMOVQ 96(R10), F14
+	FMOVQ 112(R10), F15
+	FMOVQ 128(R10), F16
+	CMP $0, R4
+	BLT l7
+	FMOVQ 0(R9), F17
+	VFMLA V17.S4, V8.S4, V0.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l7:
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F17
+	VFMLA V17.S4, V16.S4, V1.S4
+	VFMLA V17.S4, V15.S4, V2.S4
+	VFMLA V17.S4, V14.S4, V3.S4
+	VFMLA V17.S4, V13.S4, V4.S4
+	VFMLA V17.S4, V12.S4, V5.S4
+	VFMLA V17.S4, V11.S4, V6.S4
+	VFMLA V17.S4, V10.S4, V7.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	CMP $-1, R4
+	BLT l8
+	FMOVQ 0(R9), F17
+	VFMLA V17.S4, V9.S4, V0.S4
+	VFMLA V17.S4, V8.S4, V1.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l8:
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F17
+	VFMLA V17.S4, V16.S4, V2.S4
+	VFMLA V17.S4, V15.S4, V3.S4
+	VFMLA V17.S4, V14.S4, V4.S4
+	VFMLA V17.S4, V13.S4, V5.S4
+	VFMLA V17.S4, V12.S4, V6.S4
+	VFMLA V17.S4, V11.S4, V7.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	CMP $-2, R4
+	BLT l9
+	FMOVQ 0(R9), F17
+	VFMLA V17.S4, V10.S4, V0.S4
+	VFMLA V17.S4, V9.S4, V1.S4
+	VFMLA V17.S4, V8.S4, V2.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l9:
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F17
+	VFMLA V17.S4, V16.S4, V3.S4
+	VFMLA V17.S4, V15.S4, V4.S4
+	VFMLA V17.S4, V14.S4, V5.S4
+	VFMLA V17.S4, V13.S4, V6.S4
+	VFMLA V17.S4, V12.S4, V7.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	CMP $-3, R4
+	BLT l10
+	FMOVQ 0(R9), F17
+	VFMLA V17.S4, V11.S4, V0.S4
+	VFMLA V17.S4, V10.S4, V1.S4
+	VFMLA V17.S4, V9.S4, V2.S4
+	VFMLA V17.S4, V8.S4, V3.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l10:
+	CMP $12, R6
+	BLE l11
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F17
+	VFMLA V17.S4, V16.S4, V4.S4
+	VFMLA V17.S4, V15.S4, V5.S4
+	VFMLA V17.S4, V14.S4, V6.S4
+	VFMLA V17.S4, V13.S4, V7.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l11:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F17
+	VFMLA V17.S4, V12.S4, V0.S4
+	VFMLA V17.S4, V11.S4, V1.S4
+	VFMLA V17.S4, V10.S4, V2.S4
+	VFMLA V17.S4, V9.S4, V3.S4
+	VFMLA V17.S4, V8.S4, V4.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	CMP $13, R6
+	BLE l12
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F17
+	VFMLA V17.S4, V16.S4, V5.S4
+	VFMLA V17.S4, V15.S4, V6.S4
+	VFMLA V17.S4, V14.S4, V7.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l12:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F17
+	VFMLA V17.S4, V13.S4, V0.S4
+	VFMLA V17.S4, V12.S4, V1.S4
+	VFMLA V17.S4, V11.S4, V2.S4
+	VFMLA V17.S4, V10.S4, V3.S4
+	VFMLA V17.S4, V9.S4, V4.S4
+	VFMLA V17.S4, V8.S4, V5.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	CMP $14, R6
+	BLE l13
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F17
+	VFMLA V17.S4, V16.S4, V6.S4
+	VFMLA V17.S4, V15.S4, V7.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l13:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F17
+	VFMLA V17.S4, V14.S4, V0.S4
+	VFMLA V17.S4, V13.S4, V1.S4
+	VFMLA V17.S4, V12.S4, V2.S4
+	VFMLA V17.S4, V11.S4, V3.S4
+	VFMLA V17.S4, V10.S4, V4.S4
+	VFMLA V17.S4, V9.S4, V5.S4
+	VFMLA V17.S4, V8.S4, V6.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	CMP $15, R6
+	BLE l14
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F17
+	VFMLA V17.S4, V16.S4, V7.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l14:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F17
+	VFMLA V17.S4, V15.S4, V0.S4
+	VFMLA V17.S4, V14.S4, V1.S4
+	VFMLA V17.S4, V13.S4, V2.S4
+	VFMLA V17.S4, V12.S4, V3.S4
+	VFMLA V17.S4, V11.S4, V4.S4
+	VFMLA V17.S4, V10.S4, V5.S4
+	VFMLA V17.S4, V9.S4, V6.S4
+	VFMLA V17.S4, V8.S4, V7.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F8
+	VFMLA V8.S4, V16.S4, V0.S4
+	VFMLA V8.S4, V15.S4, V1.S4
+	VFMLA V8.S4, V14.S4, V2.S4
+	VFMLA V8.S4, V13.S4, V3.S4
+	VFMLA V8.S4, V12.S4, V4.S4
+	VFMLA V8.S4, V11.S4, V5.S4
+	VFMLA V8.S4, V10.S4, V6.S4
+	VFMLA V8.S4, V9.S4, V7.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	ADD $16, R7, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R4
+	CMP $0, R4
+	BLE l15
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_addend+0)(R26), R6
+	ADD R6, R5, R5
+	FMOVQ 0(R5), F8
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F8
+	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F8
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F8
+	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F8
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F8
+	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F8
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F8
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+
+l15:
+	MOVD (depthwiseArgs_finish+0)(R26), R4
+	MOVD 0(R4), R5
+	CMP $1, R5
+	BNE l16
+	ADD $24, R4, R17
+	VLD1R (R17), [V8.S4]
+	WORD $0x6ea8e409 // fcmgt v9.4s, v0.4s, v8.4s
+	VBIF V9.B16, V8.B16, V0.B16
+	WORD $0x6ea8e429 // fcmgt v9.4s, v1.4s, v8.4s
+	VBIF V9.B16, V8.B16, V1.B16
+	WORD $0x6ea8e449 // fcmgt v9.4s, v2.4s, v8.4s
+	VBIF V9.B16, V8.B16, V2.B16
+	WORD $0x6ea8e469 // fcmgt v9.4s, v3.4s, v8.4s
+	VBIF V9.B16, V8.B16, V3.B16
+	WORD $0x6ea8e489 // fcmgt v9.4s, v4.4s, v8.4s
+	VBIF V9.B16, V8.B16, V4.B16
+	WORD $0x6ea8e4a9 // fcmgt v9.4s, v5.4s, v8.4s
+	VBIF V9.B16, V8.B16, V5.B16
+	WORD $0x6ea8e4c9 // fcmgt v9.4s, v6.4s, v8.4s
+	VBIF V9.B16, V8.B16, V6.B16
+	WORD $0x6ea8e4e9 // fcmgt v9.4s, v7.4s, v8.4s
+	VBIF V9.B16, V8.B16, V7.B16
+
+l16:
+	MOVD 0(R4), R5
+	CMP $2, R5
+	BNE l17
+	ADD $24, R4, R17
+	VLD1R (R17), [V8.S4]
+	ADD $28, R4, R17
+	VLD1R (R17), [V9.S4]
+	WORD $0x6ea0e50b // fcmgt v11.4s, v8.4s, v0.4s
+	VBSL V0.B16, V8.B16, V11.B16
+	WORD $0x6ea9e560 // fcmgt v0.4s, v11.4s, v9.4s
+	VBSL V11.B16, V9.B16, V0.B16
+	WORD $0x6ea1e50b // fcmgt v11.4s, v8.4s, v1.4s
+	VBSL V1.B16, V8.B16, V11.B16
+	WORD $0x6ea9e561 // fcmgt v1.4s, v11.4s, v9.4s
+	VBSL V11.B16, V9.B16, V1.B16
+	WORD $0x6ea2e50b // fcmgt v11.4s, v8.4s, v2.4s
+	VBSL V2.B16, V8.B16, V11.B16
+	WORD $0x6ea9e562 // fcmgt v2.4s, v11.4s, v9.4s
+	VBSL V11.B16, V9.B16, V2.B16
+	WORD $0x6ea3e50b // fcmgt v11.4s, v8.4s, v3.4s
+	VBSL V3.B16, V8.B16, V11.B16
+	WORD $0x6ea9e563 // fcmgt v3.4s, v11.4s, v9.4s
+	VBSL V11.B16, V9.B16, V3.B16
+	WORD $0x6ea4e50b // fcmgt v11.4s, v8.4s, v4.4s
+	VBSL V4.B16, V8.B16, V11.B16
+	WORD $0x6ea9e564 // fcmgt v4.4s, v11.4s, v9.4s
+	VBSL V11.B16, V9.B16, V4.B16
+	WORD $0x6ea5e50b // fcmgt v11.4s, v8.4s, v5.4s
+	VBSL V5.B16, V8.B16, V11.B16
+	WORD $0x6ea9e565 // fcmgt v5.4s, v11.4s, v9.4s
+	VBSL V11.B16, V9.B16, V5.B16
+	WORD $0x6ea6e50b // fcmgt v11.4s, v8.4s, v6.4s
+	VBSL V6.B16, V8.B16, V11.B16
+	WORD $0x6ea9e566 // fcmgt v6.4s, v11.4s, v9.4s
+	VBSL V11.B16, V9.B16, V6.B16
+	WORD $0x6ea7e50a // fcmgt v10.4s, v8.4s, v7.4s
+	VBIF V10.B16, V7.B16, V8.B16
+	WORD $0x6ea9e507 // fcmgt v7.4s, v8.4s, v9.4s
+	VBSL V8.B16, V9.B16, V7.B16
+
+l17:
+	MOVD 0(R4), R5
+	CMP $5, R5
+	BNE l18
+	ADD $24, R4, R17
+	VLD1R (R17), [V8.S4]
+	ADD $28, R4, R17
+	VLD1R (R17), [V9.S4]
+	ADD $36, R4, R17
+	VLD1R (R17), [V10.S4]
+	FMOVS 16(R4), F11
+	ADD $20, R4, R17
+	VLD1R (R17), [V12.S4]
+	VMOV V12.B16, V14.B16
+	WORD $0x4f8b100e // fmla v14.4s, v0.4s, v11.s[0]
+	WORD $0x6eaee50d // fcmgt v13.4s, v8.4s, v14.4s
+	VBIT V13.B16, V8.B16, V14.B16
+	WORD $0x6ea9e5cd // fcmgt v13.4s, v14.4s, v9.4s
+	VBIT V13.B16, V9.B16, V14.B16
+	VMOV V10.B16, V13.B16
+	VFMLA V0.S4, V14.S4, V13.S4
+	VMOV V13.B16, V0.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4f8b102e // fmla v14.4s, v1.4s, v11.s[0]
+	WORD $0x6eaee50d // fcmgt v13.4s, v8.4s, v14.4s
+	VBIT V13.B16, V8.B16, V14.B16
+	WORD $0x6ea9e5cd // fcmgt v13.4s, v14.4s, v9.4s
+	VBIT V13.B16, V9.B16, V14.B16
+	VMOV V10.B16, V13.B16
+	VFMLA V1.S4, V14.S4, V13.S4
+	VMOV V13.B16, V1.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4f8b104e // fmla v14.4s, v2.4s, v11.s[0]
+	WORD $0x6eaee50d // fcmgt v13.4s, v8.4s, v14.4s
+	VBIT V13.B16, V8.B16, V14.B16
+	WORD $0x6ea9e5cd // fcmgt v13.4s, v14.4s, v9.4s
+	VBIT V13.B16, V9.B16, V14.B16
+	VMOV V10.B16, V13.B16
+	VFMLA V2.S4, V14.S4, V13.S4
+	VMOV V13.B16, V2.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4f8b106e // fmla v14.4s, v3.4s, v11.s[0]
+	WORD $0x6eaee50d // fcmgt v13.4s, v8.4s, v14.4s
+	VBIT V13.B16, V8.B16, V14.B16
+	WORD $0x6ea9e5cd // fcmgt v13.4s, v14.4s, v9.4s
+	VBIT V13.B16, V9.B16, V14.B16
+	VMOV V10.B16, V13.B16
+	VFMLA V3.S4, V14.S4, V13.S4
+	VMOV V13.B16, V3.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4f8b108e // fmla v14.4s, v4.4s, v11.s[0]
+	WORD $0x6eaee50d // fcmgt v13.4s, v8.4s, v14.4s
+	VBIT V13.B16, V8.B16, V14.B16
+	WORD $0x6ea9e5cd // fcmgt v13.4s, v14.4s, v9.4s
+	VBIT V13.B16, V9.B16, V14.B16
+	VMOV V10.B16, V13.B16
+	VFMLA V4.S4, V14.S4, V13.S4
+	VMOV V13.B16, V4.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4f8b10ae // fmla v14.4s, v5.4s, v11.s[0]
+	WORD $0x6eaee50d // fcmgt v13.4s, v8.4s, v14.4s
+	VBIT V13.B16, V8.B16, V14.B16
+	WORD $0x6ea9e5cd // fcmgt v13.4s, v14.4s, v9.4s
+	VBIT V13.B16, V9.B16, V14.B16
+	VMOV V10.B16, V13.B16
+	VFMLA V5.S4, V14.S4, V13.S4
+	VMOV V13.B16, V5.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4f8b10ce // fmla v14.4s, v6.4s, v11.s[0]
+	WORD $0x6eaee50d // fcmgt v13.4s, v8.4s, v14.4s
+	VBIT V13.B16, V8.B16, V14.B16
+	WORD $0x6ea9e5cd // fcmgt v13.4s, v14.4s, v9.4s
+	VBIT V13.B16, V9.B16, V14.B16
+	VMOV V10.B16, V13.B16
+	VFMLA V6.S4, V14.S4, V13.S4
+	VMOV V13.B16, V6.B16
+	WORD $0x4f8b10ec // fmla v12.4s, v7.4s, v11.s[0]
+	WORD $0x6eace50b // fcmgt v11.4s, v8.4s, v12.4s
+	VBIF V11.B16, V12.B16, V8.B16
+	WORD $0x6ea9e50b // fcmgt v11.4s, v8.4s, v9.4s
+	VBIF V11.B16, V8.B16, V9.B16
+	VMOV V10.B16, V8.B16
+	VFMLA V7.S4, V9.S4, V8.S4
+	VMOV V8.B16, V7.B16
+
+l18:
+	MOVD 8(R4), R5
+	CMP $1, R5
+	BNE l19
+	FMOVS 32(R4), F8
+	ADD $36, R4, R17
+	VLD1R (R17), [V9.S4]
+	VMOV V9.B16, V10.B16
+	WORD $0x4f88100a // fmla v10.4s, v0.4s, v8.s[0]
+	VMOV V10.B16, V0.B16
+	VMOV V9.B16, V10.B16
+	WORD $0x4f88102a // fmla v10.4s, v1.4s, v8.s[0]
+	VMOV V10.B16, V1.B16
+	VMOV V9.B16, V10.B16
+	WORD $0x4f88104a // fmla v10.4s, v2.4s, v8.s[0]
+	VMOV V10.B16, V2.B16
+	VMOV V9.B16, V10.B16
+	WORD $0x4f88106a // fmla v10.4s, v3.4s, v8.s[0]
+	VMOV V10.B16, V3.B16
+	VMOV V9.B16, V10.B16
+	WORD $0x4f88108a // fmla v10.4s, v4.4s, v8.s[0]
+	VMOV V10.B16, V4.B16
+	VMOV V9.B16, V10.B16
+	WORD $0x4f8810aa // fmla v10.4s, v5.4s, v8.s[0]
+	VMOV V10.B16, V5.B16
+	VMOV V9.B16, V10.B16
+	WORD $0x4f8810ca // fmla v10.4s, v6.4s, v8.s[0]
+	VMOV V10.B16, V6.B16
+	VMOV V9.B16, V10.B16
+	WORD $0x4f8810ea // fmla v10.4s, v7.4s, v8.s[0]
+	VMOV V10.B16, V7.B16
+
+l19:
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_out+0)(R26), R6
+	ADD R6, R5, R5
+	FMOVQ F0, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F1, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F2, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F3, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F4, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F5, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F6, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F7, 0(R5)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R4
+	ADD R4, R3, R3
+	ADD $16, R2, R2
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	CMP R4, R2
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R2
 	ADD $8, R2, R2
-	MOVD R2, (depthwiseArgs_pixel+0)(R26)
+	MOVD R2, (depthwiseArgs_column+0)(R26)
+	MOVD $8, R17
+	MUL R17, R0, R2
+	MOVD (depthwiseArgs_from+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R2
+	MOVD $8, R17
+	MUL R17, R2, R2
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_to+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R2
+	ADD $-1, R2, R2
+	MOVD R2, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·depthwise19109NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $9, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
+
+l1:
+	MOVD $0, R2
+	MOVD (depthwiseArgs_weights+0)(R26), R3
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	ADD $-16, R4, R4
+	CMP R4, R2
+	BLE l3
+	MOVD R4, R2
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R4
+	CMP $0, R4
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R4
+	ADD R2, R4, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_x+0)(R26), R6
+	ADD R6, R5, R5
+	MOVD (depthwiseArgs_columns+0)(R26), R6
+	SUB R4, R6, R6
+	MOVD (depthwiseArgs_lines+0)(R26), R7
+	MOVD (depthwiseArgs_lines+8)(R26), R8
+	CMP $1, R8
+	BLT l5
+
+l6:
+	MOVD 0(R7), R9
+	ADD R5, R9, R9
+	MOVD 8(R7), R10
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	FMOVQ 64(R10), F13
+	FMOVQ 80(R10), F14
+	FMOVQ 96(R10), F15
+	FMOVQ 112(R10), F16
+	FMOVQ 128(R10), F17
+	CMP $0, R4
+	BLT l7
+	FMOVQ 0(R9), F18
+	VFMLA V18.S4, V9.S4, V0.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l7:
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F18
+	VFMLA V18.S4, V17.S4, V1.S4
+	VFMLA V18.S4, V16.S4, V2.S4
+	VFMLA V18.S4, V15.S4, V3.S4
+	VFMLA V18.S4, V14.S4, V4.S4
+	VFMLA V18.S4, V13.S4, V5.S4
+	VFMLA V18.S4, V12.S4, V6.S4
+	VFMLA V18.S4, V11.S4, V7.S4
+	VFMLA V18.S4, V10.S4, V8.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	CMP $-1, R4
+	BLT l8
+	FMOVQ 0(R9), F18
+	VFMLA V18.S4, V10.S4, V0.S4
+	VFMLA V18.S4, V9.S4, V1.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l8:
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F18
+	VFMLA V18.S4, V17.S4, V2.S4
+	VFMLA V18.S4, V16.S4, V3.S4
+	VFMLA V18.S4, V15.S4, V4.S4
+	VFMLA V18.S4, V14.S4, V5.S4
+	VFMLA V18.S4, V13.S4, V6.S4
+	VFMLA V18.S4, V12.S4, V7.S4
+	VFMLA V18.S4, V11.S4, V8.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	CMP $-2, R4
+	BLT l9
+	FMOVQ 0(R9), F18
+	VFMLA V18.S4, V11.S4, V0.S4
+	VFMLA V18.S4, V10.S4, V1.S4
+	VFMLA V18.S4, V9.S4, V2.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l9:
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F18
+	VFMLA V18.S4, V17.S4, V3.S4
+	VFMLA V18.S4, V16.S4, V4.S4
+	VFMLA V18.S4, V15.S4, V5.S4
+	VFMLA V18.S4, V14.S4, V6.S4
+	VFMLA V18.S4, V13.S4, V7.S4
+	VFMLA V18.S4, V12.S4, V8.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	CMP $-3, R4
+	BLT l10
+	FMOVQ 0(R9), F18
+	VFMLA V18.S4, V12.S4, V0.S4
+	VFMLA V18.S4, V11.S4, V1.S4
+	VFMLA V18.S4, V10.S4, V2.S4
+	VFMLA V18.S4, V9.S4, V3.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l10:
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F18
+	VFMLA V18.S4, V17.S4, V4.S4
+	VFMLA V18.S4, V16.S4, V5.S4
+	VFMLA V18.S4, V15.S4, V6.S4
+	VFMLA V18.S4, V14.S4, V7.S4
+	VFMLA V18.S4, V13.S4, V8.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F18
+	VFMLA V18.S4, V13.S4, V0.S4
+	VFMLA V18.S4, V12.S4, V1.S4
+	VFMLA V18.S4, V11.S4, V2.S4
+	VFMLA V18.S4, V10.S4, V3.S4
+	VFMLA V18.S4, V9.S4, V4.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	CMP $13, R6
+	BLE l11
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F18
+	VFMLA V18.S4, V17.S4, V5.S4
+	VFMLA V18.S4, V16.S4, V6.S4
+	VFMLA V18.S4, V15.S4, V7.S4
+	VFMLA V18.S4, V14.S4, V8.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l11:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F18
+	VFMLA V18.S4, V14.S4, V0.S4
+	VFMLA V18.S4, V13.S4, V1.S4
+	VFMLA V18.S4, V12.S4, V2.S4
+	VFMLA V18.S4, V11.S4, V3.S4
+	VFMLA V18.S4, V10.S4, V4.S4
+	VFMLA V18.S4, V9.S4, V5.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	CMP $14, R6
+	BLE l12
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F18
+	VFMLA V18.S4, V17.S4, V6.S4
+	VFMLA V18.S4, V16.S4, V7.S4
+	VFMLA V18.S4, V15.S4, V8.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l12:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F18
+	VFMLA V18.S4, V15.S4, V0.S4
+	VFMLA V18.S4, V14.S4, V1.S4
+	VFMLA V18.S4, V13.S4, V2.S4
+	VFMLA V18.S4, V12.S4, V3.S4
+	VFMLA V18.S4, V11.S4, V4.S4
+	VFMLA V18.S4, V10.S4, V5.S4
+	VFMLA V18.S4, V9.S4, V6.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	CMP $15, R6
+	BLE l13
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F18
+	VFMLA V18.S4, V17.S4, V7.S4
+	VFMLA V18.S4, V16.S4, V8.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l13:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F18
+	VFMLA V18.S4, V16.S4, V0.S4
+	VFMLA V18.S4, V15.S4, V1.S4
+	VFMLA V18.S4, V14.S4, V2.S4
+	VFMLA V18.S4, V13.S4, V3.S4
+	VFMLA V18.S4, V12.S4, V4.S4
+	VFMLA V18.S4, V11.S4, V5.S4
+	VFMLA V18.S4, V10.S4, V6.S4
+	VFMLA V18.S4, V9.S4, V7.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	CMP $16, R6
+	BLE l14
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F18
+	VFMLA V18.S4, V17.S4, V8.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l14:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F18
+	VFMLA V18.S4, V17.S4, V0.S4
+	VFMLA V18.S4, V16.S4, V1.S4
+	VFMLA V18.S4, V15.S4, V2.S4
+	VFMLA V18.S4, V14.S4, V3.S4
+	VFMLA V18.S4, V13.S4, V4.S4
+	VFMLA V18.S4, V12.S4, V5.S4
+	VFMLA V18.S4, V11.S4, V6.S4
+	VFMLA V18.S4, V10.S4, V7.S4
+	VFMLA V18.S4, V9.S4, V8.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	ADD $16, R7, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R4
+	CMP $0, R4
+	BLE l15
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_addend+0)(R26), R6
+	ADD R6, R5, R5
+	FMOVQ 0(R5), F9
+	WORD $0x4e29d400 // fadd v0.4s, v0.4s, v9.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F9
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F9
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F9
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F9
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F9
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F9
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F9
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F9
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+
+l15:
+	MOVD (depthwiseArgs_finish+0)(R26), R4
+	MOVD 0(R4), R5
+	CMP $1, R5
+	BNE l16
+	ADD $24, R4, R17
+	VLD1R (R17), [V9.S4]
+	WORD $0x6ea9e40a // fcmgt v10.4s, v0.4s, v9.4s
+	VBIF V10.B16, V9.B16, V0.B16
+	WORD $0x6ea9e42a // fcmgt v10.4s, v1.4s, v9.4s
+	VBIF V10.B16, V9.B16, V1.B16
+	WORD $0x6ea9e44a // fcmgt v10.4s, v2.4s, v9.4s
+	VBIF V10.B16, V9.B16, V2.B16
+	WORD $0x6ea9e46a // fcmgt v10.4s, v3.4s, v9.4s
+	VBIF V10.B16, V9.B16, V3.B16
+	WORD $0x6ea9e48a // fcmgt v10.4s, v4.4s, v9.4s
+	VBIF V10.B16, V9.B16, V4.B16
+	WORD $0x6ea9e4aa // fcmgt v10.4s, v5.4s, v9.4s
+	VBIF V10.B16, V9.B16, V5.B16
+	WORD $0x6ea9e4ca // fcmgt v10.4s, v6.4s, v9.4s
+	VBIF V10.B16, V9.B16, V6.B16
+	WORD $0x6ea9e4ea // fcmgt v10.4s, v7.4s, v9.4s
+	VBIF V10.B16, V9.B16, V7.B16
+	WORD $0x6ea9e50a // fcmgt v10.4s, v8.4s, v9.4s
+	VBIF V10.B16, V9.B16, V8.B16
+
+l16:
+	MOVD 0(R4), R5
+	CMP $2, R5
+	BNE l17
+	ADD $24, R4, R17
+	VLD1R (R17), [V9.S4]
+	ADD $28, R4, R17
+	VLD1R (R17), [V10.S4]
+	WORD $0x6ea0e52c // fcmgt v12.4s, v9.4s, v0.4s
+	VBSL V0.B16, V9.B16, V12.B16
+	WORD $0x6eaae580 // fcmgt v0.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V0.B16
+	WORD $0x6ea1e52c // fcmgt v12.4s, v9.4s, v1.4s
+	VBSL V1.B16, V9.B16, V12.B16
+	WORD $0x6eaae581 // fcmgt v1.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V1.B16
+	WORD $0x6ea2e52c // fcmgt v12.4s, v9.4s, v2.4s
+	VBSL V2.B16, V9.B16, V12.B16
+	WORD $0x6eaae582 // fcmgt v2.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V2.B16
+	WORD $0x6ea3e52c // fcmgt v12.4s, v9.4s, v3.4s
+	VBSL V3.B16, V9.B16, V12.B16
+	WORD $0x6eaae583 // fcmgt v3.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V3.B16
+	WORD $0x6ea4e52c // fcmgt v12.4s, v9.4s, v4.4s
+	VBSL V4.B16, V9.B16, V12.B16
+	WORD $0x6eaae584 // fcmgt v4.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V4.B16
+	WORD $0x6ea5e52c // fcmgt v12.4s, v9.4s, v5.4s
+	VBSL V5.B16, V9.B16, V12.B16
+	WORD $0x6eaae585 // fcmgt v5.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V5.B16
+	WORD $0x6ea6e52c // fcmgt v12.4s, v9.4s, v6.4s
+	VBSL V6.B16, V9.B16, V12.B16
+	WORD $0x6eaae586 // fcmgt v6.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V6.B16
+	WORD $0x6ea7e52c // fcmgt v12.4s, v9.4s, v7.4s
+	VBSL V7.B16, V9.B16, V12.B16
+	WORD $0x6eaae587 // fcmgt v7.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V7.B16
+	WORD $0x6ea8e52b // fcmgt v11.4s, v9.4s, v8.4s
+	VBIF V11.B16, V8.B16, V9.B16
+	WORD $0x6eaae528 // fcmgt v8.4s, v9.4s, v10.4s
+	VBSL V9.B16, V10.B16, V8.B16
+
+l17:
+	MOVD 0(R4), R5
+	CMP $5, R5
+	BNE l18
+	ADD $24, R4, R17
+	VLD1R (R17), [V9.S4]
+	ADD $28, R4, R17
+	VLD1R (R17), [V10.S4]
+	ADD $36, R4, R17
+	VLD1R (R17), [V11.S4]
+	FMOVS 16(R4), F12
+	ADD $20, R4, R17
+	VLD1R (R17), [V13.S4]
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c100f // fmla v15.4s, v0.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V0.S4, V15.S4, V14.S4
+	VMOV V14.B16, V0.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c102f // fmla v15.4s, v1.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V1.S4, V15.S4, V14.S4
+	VMOV V14.B16, V1.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c104f // fmla v15.4s, v2.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V2.S4, V15.S4, V14.S4
+	VMOV V14.B16, V2.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c106f // fmla v15.4s, v3.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V3.S4, V15.S4, V14.S4
+	VMOV V14.B16, V3.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c108f // fmla v15.4s, v4.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V4.S4, V15.S4, V14.S4
+	VMOV V14.B16, V4.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c10af // fmla v15.4s, v5.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V5.S4, V15.S4, V14.S4
+	VMOV V14.B16, V5.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c10cf // fmla v15.4s, v6.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V6.S4, V15.S4, V14.S4
+	VMOV V14.B16, V6.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c10ef // fmla v15.4s, v7.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V7.S4, V15.S4, V14.S4
+	VMOV V14.B16, V7.B16
+	WORD $0x4f8c110d // fmla v13.4s, v8.4s, v12.s[0]
+	WORD $0x6eade52c // fcmgt v12.4s, v9.4s, v13.4s
+	VBIF V12.B16, V13.B16, V9.B16
+	WORD $0x6eaae52c // fcmgt v12.4s, v9.4s, v10.4s
+	VBIF V12.B16, V9.B16, V10.B16
+	VMOV V11.B16, V9.B16
+	VFMLA V8.S4, V10.S4, V9.S4
+	VMOV V9.B16, V8.B16
+
+l18:
+	MOVD 8(R4), R5
+	CMP $1, R5
+	BNE l19
+	FMOVS 32(R4), F9
+	ADD $36, R4, R17
+	VLD1R (R17), [V10.S4]
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89100b // fmla v11.4s, v0.4s, v9.s[0]
+	VMOV V11.B16, V0.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89102b // fmla v11.4s, v1.4s, v9.s[0]
+	VMOV V11.B16, V1.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89104b // fmla v11.4s, v2.4s, v9.s[0]
+	VMOV V11.B16, V2.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89106b // fmla v11.4s, v3.4s, v9.s[0]
+	VMOV V11.B16, V3.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89108b // fmla v11.4s, v4.4s, v9.s[0]
+	VMOV V11.B16, V4.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910ab // fmla v11.4s, v5.4s, v9.s[0]
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910cb // fmla v11.4s, v6.4s, v9.s[0]
+	VMOV V11.B16, V6.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910eb // fmla v11.4s, v7.4s, v9.s[0]
+	VMOV V11.B16, V7.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89110b // fmla v11.4s, v8.4s, v9.s[0]
+	VMOV V11.B16, V8.B16
+
+l19:
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_out+0)(R26), R6
+	ADD R6, R5, R5
+	FMOVQ F0, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F1, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F2, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F3, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F4, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F5, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F6, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F7, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F8, 0(R5)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R4
+	ADD R4, R3, R3
+	ADD $16, R2, R2
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	CMP R4, R2
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R2
+	ADD $9, R2, R2
+	MOVD R2, (depthwiseArgs_column+0)(R26)
+	MOVD $9, R17
+	MUL R17, R0, R2
+	MOVD (depthwiseArgs_from+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R2
+	MOVD $9, R17
+	MUL R17, R2, R2
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_to+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R2
+	ADD $-1, R2, R2
+	MOVD R2, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·depthwise19110NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $9, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
+
+l1:
+	MOVD $0, R2
+	MOVD (depthwiseArgs_weights+0)(R26), R3
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	ADD $-16, R4, R4
+	CMP R4, R2
+	BLE l3
+	MOVD R4, R2
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R4
+	CMP $0, R4
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R4
+	ADD R2, R4, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	MOVD (depthwiseArgs_from+0)(R26), R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_x+0)(R26), R6
+	ADD R6, R5, R5
+	MOVD (depthwiseArgs_columns+0)(R26), R6
+	SUB R4, R6, R6
+	MOVD (depthwiseArgs_lines+0)(R26), R7
+	MOVD (depthwiseArgs_lines+8)(R26), R8
+	CMP $1, R8
+	BLT l5
+
+l6:
+	MOVD 0(R7), R9
+	ADD R5, R9, R9
+	MOVD 8(R7), R10
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	FMOVQ 48(R10), F13
+	FMOVQ 64(R10), F14
+	FMOVQ 80(R10), F15
+	FMOVQ 96(R10), F16
+	FMOVQ 112(R10), F17
+	FMOVQ 128(R10), F18
+	CMP $0, R4
+	BLT l7
+	FMOVQ 0(R9), F19
+	VFMLA V19.S4, V10.S4, V0.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l7:
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F19
+	VFMLA V19.S4, V18.S4, V1.S4
+	VFMLA V19.S4, V17.S4, V2.S4
+	VFMLA V19.S4, V16.S4, V3.S4
+	VFMLA V19.S4, V15.S4, V4.S4
+	VFMLA V19.S4, V14.S4, V5.S4
+	VFMLA V19.S4, V13.S4, V6.S4
+	VFMLA V19.S4, V12.S4, V7.S4
+	VFMLA V19.S4, V11.S4, V8.S4
+	VFMLA V19.S4, V10.S4, V9.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	CMP $-1, R4
+	BLT l8
+	FMOVQ 0(R9), F19
+	VFMLA V19.S4, V11.S4, V0.S4
+	VFMLA V19.S4, V10.S4, V1.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l8:
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F19
+	VFMLA V19.S4, V18.S4, V2.S4
+	VFMLA V19.S4, V17.S4, V3.S4
+	VFMLA V19.S4, V16.S4, V4.S4
+	VFMLA V19.S4, V15.S4, V5.S4
+	VFMLA V19.S4, V14.S4, V6.S4
+	VFMLA V19.S4, V13.S4, V7.S4
+	VFMLA V19.S4, V12.S4, V8.S4
+	VFMLA V19.S4, V11.S4, V9.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	CMP $-2, R4
+	BLT l9
+	FMOVQ 0(R9), F19
+	VFMLA V19.S4, V12.S4, V0.S4
+	VFMLA V19.S4, V11.S4, V1.S4
+	VFMLA V19.S4, V10.S4, V2.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l9:
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F19
+	VFMLA V19.S4, V18.S4, V3.S4
+	VFMLA V19.S4, V17.S4, V4.S4
+	VFMLA V19.S4, V16.S4, V5.S4
+	VFMLA V19.S4, V15.S4, V6.S4
+	VFMLA V19.S4, V14.S4, V7.S4
+	VFMLA V19.S4, V13.S4, V8.S4
+	VFMLA V19.S4, V12.S4, V9.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	CMP $-3, R4
+	BLT l10
+	FMOVQ 0(R9), F19
+	VFMLA V19.S4, V13.S4, V0.S4
+	VFMLA V19.S4, V12.S4, V1.S4
+	VFMLA V19.S4, V11.S4, V2.S4
+	VFMLA V19.S4, V10.S4, V3.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+
+l10:
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F19
+	VFMLA V19.S4, V18.S4, V4.S4
+	VFMLA V19.S4, V17.S4, V5.S4
+	VFMLA V19.S4, V16.S4, V6.S4
+	VFMLA V19.S4, V15.S4, V7.S4
+	VFMLA V19.S4, V14.S4, V8.S4
+	VFMLA V19.S4, V13.S4, V9.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F19
+	VFMLA V19.S4, V14.S4, V0.S4
+	VFMLA V19.S4, V13.S4, V1.S4
+	VFMLA V19.S4, V12.S4, V2.S4
+	VFMLA V19.S4, V11.S4, V3.S4
+	VFMLA V19.S4, V10.S4, V4.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F19
+	VFMLA V19.S4, V18.S4, V5.S4
+	VFMLA V19.S4, V17.S4, V6.S4
+	VFMLA V19.S4, V16.S4, V7.S4
+	VFMLA V19.S4, V15.S4, V8.S4
+	VFMLA V19.S4, V14.S4, V9.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F19
+	VFMLA V19.S4, V15.S4, V0.S4
+	VFMLA V19.S4, V14.S4, V1.S4
+	VFMLA V19.S4, V13.S4, V2.S4
+	VFMLA V19.S4, V12.S4, V3.S4
+	VFMLA V19.S4, V11.S4, V4.S4
+	VFMLA V19.S4, V10.S4, V5.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	CMP $14, R6
+	BLE l11
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F19
+	VFMLA V19.S4, V18.S4, V6.S4
+	VFMLA V19.S4, V17.S4, V7.S4
+	VFMLA V19.S4, V16.S4, V8.S4
+	VFMLA V19.S4, V15.S4, V9.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l11:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F19
+	VFMLA V19.S4, V16.S4, V0.S4
+	VFMLA V19.S4, V15.S4, V1.S4
+	VFMLA V19.S4, V14.S4, V2.S4
+	VFMLA V19.S4, V13.S4, V3.S4
+	VFMLA V19.S4, V12.S4, V4.S4
+	VFMLA V19.S4, V11.S4, V5.S4
+	VFMLA V19.S4, V10.S4, V6.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	CMP $15, R6
+	BLE l12
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F19
+	VFMLA V19.S4, V18.S4, V7.S4
+	VFMLA V19.S4, V17.S4, V8.S4
+	VFMLA V19.S4, V16.S4, V9.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l12:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F19
+	VFMLA V19.S4, V17.S4, V0.S4
+	VFMLA V19.S4, V16.S4, V1.S4
+	VFMLA V19.S4, V15.S4, V2.S4
+	VFMLA V19.S4, V14.S4, V3.S4
+	VFMLA V19.S4, V13.S4, V4.S4
+	VFMLA V19.S4, V12.S4, V5.S4
+	VFMLA V19.S4, V11.S4, V6.S4
+	VFMLA V19.S4, V10.S4, V7.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	CMP $16, R6
+	BLE l13
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F19
+	VFMLA V19.S4, V18.S4, V8.S4
+	VFMLA V19.S4, V17.S4, V9.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l13:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F19
+	VFMLA V19.S4, V18.S4, V0.S4
+	VFMLA V19.S4, V17.S4, V1.S4
+	VFMLA V19.S4, V16.S4, V2.S4
+	VFMLA V19.S4, V15.S4, V3.S4
+	VFMLA V19.S4, V14.S4, V4.S4
+	VFMLA V19.S4, V13.S4, V5.S4
+	VFMLA V19.S4, V12.S4, V6.S4
+	VFMLA V19.S4, V11.S4, V7.S4
+	VFMLA V19.S4, V10.S4, V8.S4
+	ADD $64, R9, R17
+	PRFM (R17), PLDL2KEEP
+	CMP $17, R6
+	BLE l14
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V18.S4, V9.S4
+	ADD R1, R9, R17
+	ADD $64, R17, R17
+	PRFM (R17), PLDL2KEEP
+
+l14:
+	ADD $16, R7, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R4
+	CMP $0, R4
+	BLE l15
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_addend+0)(R26), R6
+	ADD R6, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+
+l15:
+	MOVD (depthwiseArgs_finish+0)(R26), R4
+	MOVD 0(R4), R5
+	CMP $1, R5
+	BNE l16
+	ADD $24, R4, R17
+	VLD1R (R17), [V10.S4]
+	WORD $0x6eaae40b // fcmgt v11.4s, v0.4s, v10.4s
+	VBIF V11.B16, V10.B16, V0.B16
+	WORD $0x6eaae42b // fcmgt v11.4s, v1.4s, v10.4s
+	VBIF V11.B16, V10.B16, V1.B16
+	WORD $0x6eaae44b // fcmgt v11.4s, v2.4s, v10.4s
+	VBIF V11.B16, V10.B16, V2.B16
+	WORD $0x6eaae46b // fcmgt v11.4s, v3.4s, v10.4s
+	VBIF V11.B16, V10.B16, V3.B16
+	WORD $0x6eaae48b // fcmgt v11.4s, v4.4s, v10.4s
+	VBIF V11.B16, V10.B16, V4.B16
+	WORD $0x6eaae4ab // fcmgt v11.4s, v5.4s, v10.4s
+	VBIF V11.B16, V10.B16, V5.B16
+	WORD $0x6eaae4cb // fcmgt v11.4s, v6.4s, v10.4s
+	VBIF V11.B16, V10.B16, V6.B16
+	WORD $0x6eaae4eb // fcmgt v11.4s, v7.4s, v10.4s
+	VBIF V11.B16, V10.B16, V7.B16
+	WORD $0x6eaae50b // fcmgt v11.4s, v8.4s, v10.4s
+	VBIF V11.B16, V10.B16, V8.B16
+	WORD $0x6eaae52b // fcmgt v11.4s, v9.4s, v10.4s
+	VBIF V11.B16, V10.B16, V9.B16
+
+l16:
+	MOVD 0(R4), R5
+	CMP $2, R5
+	BNE l17
+	ADD $24, R4, R17
+	VLD1R (R17), [V10.S4]
+	ADD $28, R4, R17
+	VLD1R (R17), [V11.S4]
+	WORD $0x6ea0e54d // fcmgt v13.4s, v10.4s, v0.4s
+	VBSL V0.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a0 // fcmgt v0.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V0.B16
+	WORD $0x6ea1e54d // fcmgt v13.4s, v10.4s, v1.4s
+	VBSL V1.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a1 // fcmgt v1.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V1.B16
+	WORD $0x6ea2e54d // fcmgt v13.4s, v10.4s, v2.4s
+	VBSL V2.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a2 // fcmgt v2.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V2.B16
+	WORD $0x6ea3e54d // fcmgt v13.4s, v10.4s, v3.4s
+	VBSL V3.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a3 // fcmgt v3.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V3.B16
+	WORD $0x6ea4e54d // fcmgt v13.4s, v10.4s, v4.4s
+	VBSL V4.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a4 // fcmgt v4.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V4.B16
+	WORD $0x6ea5e54d // fcmgt v13.4s, v10.4s, v5.4s
+	VBSL V5.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a5 // fcmgt v5.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V5.B16
+	WORD $0x6ea6e54d // fcmgt v13.4s, v10.4s, v6.4s
+	VBSL V6.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a6 // fcmgt v6.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V6.B16
+	WORD $0x6ea7e54d // fcmgt v13.4s, v10.4s, v7.4s
+	VBSL V7.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a7 // fcmgt v7.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V7.B16
+	WORD $0x6ea8e54d // fcmgt v13.4s, v10.4s, v8.4s
+	VBSL V8.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a8 // fcmgt v8.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V8.B16
+	WORD $0x6ea9e54c // fcmgt v12.4s, v10.4s, v9.4s
+	VBIF V12.B16, V9.B16, V10.B16
+	WORD $0x6eabe549 // fcmgt v9.4s, v10.4s, v11.4s
+	VBSL V10.B16, V11.B16, V9.B16
+
+l17:
+	MOVD 0(R4), R5
+	CMP $5, R5
+	BNE l18
+	ADD $24, R4, R17
+	VLD1R (R17), [V10.S4]
+	ADD $28, R4, R17
+	VLD1R (R17), [V11.S4]
+	ADD $36, R4, R17
+	VLD1R (R17), [V12.S4]
+	FMOVS 16(R4), F13
+	ADD $20, R4, R17
+	VLD1R (R17), [V14.S4]
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1010 // fmla v16.4s, v0.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V0.S4, V16.S4, V15.S4
+	VMOV V15.B16, V0.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1030 // fmla v16.4s, v1.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V1.S4, V16.S4, V15.S4
+	VMOV V15.B16, V1.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1050 // fmla v16.4s, v2.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V2.S4, V16.S4, V15.S4
+	VMOV V15.B16, V2.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1070 // fmla v16.4s, v3.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V3.S4, V16.S4, V15.S4
+	VMOV V15.B16, V3.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1090 // fmla v16.4s, v4.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V4.S4, V16.S4, V15.S4
+	VMOV V15.B16, V4.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d10b0 // fmla v16.4s, v5.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V5.S4, V16.S4, V15.S4
+	VMOV V15.B16, V5.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d10d0 // fmla v16.4s, v6.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V6.S4, V16.S4, V15.S4
+	VMOV V15.B16, V6.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d10f0 // fmla v16.4s, v7.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V7.S4, V16.S4, V15.S4
+	VMOV V15.B16, V7.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1110 // fmla v16.4s, v8.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V8.S4, V16.S4, V15.S4
+	VMOV V15.B16, V8.B16
+	WORD $0x4f8d112e // fmla v14.4s, v9.4s, v13.s[0]
+	WORD $0x6eaee54d // fcmgt v13.4s, v10.4s, v14.4s
+	VBIF V13.B16, V14.B16, V10.B16
+	WORD $0x6eabe54d // fcmgt v13.4s, v10.4s, v11.4s
+	VBIF V13.B16, V10.B16, V11.B16
+	VMOV V12.B16, V10.B16
+	VFMLA V9.S4, V11.S4, V10.S4
+	VMOV V10.B16, V9.B16
+
+l18:
+	MOVD 8(R4), R5
+	CMP $1, R5
+	BNE l19
+	FMOVS 32(R4), F10
+	ADD $36, R4, R17
+	VLD1R (R17), [V11.S4]
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a100c // fmla v12.4s, v0.4s, v10.s[0]
+	VMOV V12.B16, V0.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a102c // fmla v12.4s, v1.4s, v10.s[0]
+	VMOV V12.B16, V1.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a104c // fmla v12.4s, v2.4s, v10.s[0]
+	VMOV V12.B16, V2.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a106c // fmla v12.4s, v3.4s, v10.s[0]
+	VMOV V12.B16, V3.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a108c // fmla v12.4s, v4.4s, v10.s[0]
+	VMOV V12.B16, V4.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a10ac // fmla v12.4s, v5.4s, v10.s[0]
+	VMOV V12.B16, V5.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a10cc // fmla v12.4s, v6.4s, v10.s[0]
+	VMOV V12.B16, V6.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a10ec // fmla v12.4s, v7.4s, v10.s[0]
+	VMOV V12.B16, V7.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a110c // fmla v12.4s, v8.4s, v10.s[0]
+	VMOV V12.B16, V8.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a112c // fmla v12.4s, v9.4s, v10.s[0]
+	VMOV V12.B16, V9.B16
+
+l19:
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
+	MOVD (depthwiseArgs_to+0)(R26), R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_out+0)(R26), R6
+	ADD R6, R5, R5
+	FMOVQ F0, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F1, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F2, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F3, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F4, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F5, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F6, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F7, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F8, 0(R5)
+	ADD R4, R5, R5
+	FMOVQ F9, 0(R5)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R4
+	ADD R4, R3, R3
+	ADD $16, R2, R2
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	CMP R4, R2
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R2
+	ADD $10, R2, R2
+	MOVD R2, (depthwiseArgs_column+0)(R26)
+	MOVD $10, R17
+	MUL R17, R0, R2
+	MOVD (depthwiseArgs_from+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_from+0)(R26)
+	MOVD (depthwiseArgs_outStride+0)(R26), R2
+	MOVD $10, R17
+	MUL R17, R2, R2
+	MOVD (depthwiseArgs_to+0)(R26), R3
+	ADD R2, R3, R3
+	MOVD R3, (depthwiseArgs_to+0)(R26)
 	MOVD (depthwiseArgs_tiles+0)(R26), R2
 	ADD $-1, R2, R2
 	MOVD R2, (depthwiseArgs_tiles+0)(R26)

@@ -5,10 +5,9 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-TEXT ·depthwise1101V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise11101V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $1; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
@@ -17,7 +16,6 @@ TEXT ·depthwise1101V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R2
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R3; I64Const $-16; I64Add; Set R3
 	Get R1; Get R3; I64GtS; If
 	Get R3; Set R1
@@ -29,7 +27,7 @@ TEXT ·depthwise1101V128(SB), NOSPLIT, $0-8
 	Get R3; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V0
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; Get R0; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
 	Get R4; Get R1; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R5
 	Get R4; Get R5; I64Add; Set R4
@@ -39,13 +37,11 @@ TEXT ·depthwise1101V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R5
 	Get R5; I64Const $1; I64GeS; If
 	Loop
-	Get R3; I32WrapI64; I64Load $8; Set R6
-	Get R6; I64Const $16; I64Mul; Set R6
-	Get R6; Get R2; I64Add; Set R6
-	Get R6; I32WrapI64; V128Load $0; Set V1
 	Get R3; I32WrapI64; I64Load $0; Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; Get R4; I64Add; Set R6
+	Get R3; I32WrapI64; I64Load $8; Set R7
+	Get R7; Get R2; I64Add; Set R7
+	Get R7; I32WrapI64; V128Load $0; Set V1
 	Get R6; I32WrapI64; V128Load $0; Set V2
 	Get V0; Get V2; Get V1; F32x4Mul; F32x4Add; Set V0
 	Get R3; I64Const $16; I64Add; Set R3
@@ -55,12 +51,11 @@ TEXT ·depthwise1101V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R3
 	Get R3; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; V128Load $0; Set V1
 	Get V0; Get V1; F32x4Add; Set V0
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R3
@@ -95,35 +90,37 @@ TEXT ·depthwise1101V128(SB), NOSPLIT, $0-8
 	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; Get V0; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R2; Get R3; I64Add; Set R2
 	Get R1; I64Const $16; I64Add; Set R1
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R1; Get R3; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R1
 	Get R1; I64Const $1; I64Add; Set R1
 	Get R15; I32WrapI64; Get R1; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R1
-	Get R1; I64Const $1; I64Add; Set R1
-	Get R15; I32WrapI64; Get R1; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $1; I64Mul; Set R1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R1
+	Get R1; I64Const $1; I64Mul; Set R1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R1
 	Get R1; I64Const $-1; I64Add; Set R1
 	Get R15; I32WrapI64; Get R1; I64Store $(depthwiseArgs_tiles+0)
 	Get R1; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise1104V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise11104V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $1; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -132,7 +129,6 @@ TEXT ·depthwise1104V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -147,7 +143,7 @@ TEXT ·depthwise1104V128(SB), NOSPLIT, $0-8
 	Get V0; Set V2
 	Get V0; Set V3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -157,13 +153,12 @@ TEXT ·depthwise1104V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V4
 	Get R6; I32WrapI64; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
 	Get R9; Get R7; I64Add; Set R9
+	Get R6; I32WrapI64; I64Load $8; Set R10
+	Get R10; Get R5; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V4
+	Get R9; Set R9
 	Get R9; I32WrapI64; V128Load $0; Set V5
 	Get V0; Get V5; Get V4; F32x4Mul; F32x4Add; Set V0
 	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
@@ -180,21 +175,20 @@ TEXT ·depthwise1104V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R7; I32WrapI64; V128Load $0; Set V4
 	Get V0; Get V4; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R7; I32WrapI64; V128Load $0; Set V4
 	Get V1; Get V4; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R7; I32WrapI64; V128Load $0; Set V4
 	Get V2; Get V4; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R7; I32WrapI64; V128Load $0; Set V4
 	Get V3; Get V4; F32x4Add; Set V3
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -253,41 +247,43 @@ TEXT ·depthwise1104V128(SB), NOSPLIT, $0-8
 	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V3
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $4; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $4; I64Add; Set R4
-	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $4; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $4; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise1105V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise11105V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $1; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -296,7 +292,6 @@ TEXT ·depthwise1105V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -312,7 +307,7 @@ TEXT ·depthwise1105V128(SB), NOSPLIT, $0-8
 	Get V0; Set V3
 	Get V0; Set V4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -322,13 +317,12 @@ TEXT ·depthwise1105V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V5
 	Get R6; I32WrapI64; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
 	Get R9; Get R7; I64Add; Set R9
+	Get R6; I32WrapI64; I64Load $8; Set R10
+	Get R10; Get R5; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V5
+	Get R9; Set R9
 	Get R9; I32WrapI64; V128Load $0; Set V6
 	Get V0; Get V6; Get V5; F32x4Mul; F32x4Add; Set V0
 	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V6
@@ -347,24 +341,23 @@ TEXT ·depthwise1105V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R7; I32WrapI64; V128Load $0; Set V5
 	Get V0; Get V5; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R7; I32WrapI64; V128Load $0; Set V5
 	Get V1; Get V5; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R7; I32WrapI64; V128Load $0; Set V5
 	Get V2; Get V5; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R7; I32WrapI64; V128Load $0; Set V5
 	Get V3; Get V5; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R7; I32WrapI64; V128Load $0; Set V5
 	Get V4; Get V5; F32x4Add; Set V4
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -431,43 +424,45 @@ TEXT ·depthwise1105V128(SB), NOSPLIT, $0-8
 	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V4
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Get V4; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $5; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $5; I64Add; Set R4
-	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $5; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $5; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise1106V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise11106V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $1; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -476,7 +471,6 @@ TEXT ·depthwise1106V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -493,7 +487,7 @@ TEXT ·depthwise1106V128(SB), NOSPLIT, $0-8
 	Get V0; Set V4
 	Get V0; Set V5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -503,13 +497,12 @@ TEXT ·depthwise1106V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V6
 	Get R6; I32WrapI64; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
 	Get R9; Get R7; I64Add; Set R9
+	Get R6; I32WrapI64; I64Load $8; Set R10
+	Get R10; Get R5; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V6
+	Get R9; Set R9
 	Get R9; I32WrapI64; V128Load $0; Set V7
 	Get V0; Get V7; Get V6; F32x4Mul; F32x4Add; Set V0
 	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V7
@@ -530,27 +523,26 @@ TEXT ·depthwise1106V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R7; I32WrapI64; V128Load $0; Set V6
 	Get V0; Get V6; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R7; I32WrapI64; V128Load $0; Set V6
 	Get V1; Get V6; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R7; I32WrapI64; V128Load $0; Set V6
 	Get V2; Get V6; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R7; I32WrapI64; V128Load $0; Set V6
 	Get V3; Get V6; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R7; I32WrapI64; V128Load $0; Set V6
 	Get V4; Get V6; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R7; I32WrapI64; V128Load $0; Set V6
 	Get V5; Get V6; F32x4Add; Set V5
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -625,45 +617,47 @@ TEXT ·depthwise1106V128(SB), NOSPLIT, $0-8
 	Get V7; Get V5; Get V6; F32x4Mul; F32x4Add; Set V5
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $6; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $6; I64Add; Set R4
-	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $6; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $6; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise1107V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise11107V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $1; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -672,7 +666,6 @@ TEXT ·depthwise1107V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -690,7 +683,7 @@ TEXT ·depthwise1107V128(SB), NOSPLIT, $0-8
 	Get V0; Set V5
 	Get V0; Set V6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -700,13 +693,12 @@ TEXT ·depthwise1107V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V7
 	Get R6; I32WrapI64; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
 	Get R9; Get R7; I64Add; Set R9
+	Get R6; I32WrapI64; I64Load $8; Set R10
+	Get R10; Get R5; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V7
+	Get R9; Set R9
 	Get R9; I32WrapI64; V128Load $0; Set V8
 	Get V0; Get V8; Get V7; F32x4Mul; F32x4Add; Set V0
 	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V8
@@ -730,30 +722,29 @@ TEXT ·depthwise1107V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R7; I32WrapI64; V128Load $0; Set V7
 	Get V0; Get V7; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R7; I32WrapI64; V128Load $0; Set V7
 	Get V1; Get V7; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R7; I32WrapI64; V128Load $0; Set V7
 	Get V2; Get V7; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R7; I32WrapI64; V128Load $0; Set V7
 	Get V3; Get V7; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R7; I32WrapI64; V128Load $0; Set V7
 	Get V4; Get V7; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R7; I32WrapI64; V128Load $0; Set V7
 	Get V5; Get V7; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R7; I32WrapI64; V128Load $0; Set V7
 	Get V6; Get V7; F32x4Add; Set V6
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -836,47 +827,49 @@ TEXT ·depthwise1107V128(SB), NOSPLIT, $0-8
 	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V6
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R7; I32WrapI64; Get V6; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $7; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $7; I64Add; Set R4
-	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $7; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $7; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise1108V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise11108V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $1; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -885,7 +878,6 @@ TEXT ·depthwise1108V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -904,7 +896,7 @@ TEXT ·depthwise1108V128(SB), NOSPLIT, $0-8
 	Get V0; Set V6
 	Get V0; Set V7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -914,13 +906,12 @@ TEXT ·depthwise1108V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V8
 	Get R6; I32WrapI64; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
 	Get R9; Get R7; I64Add; Set R9
+	Get R6; I32WrapI64; I64Load $8; Set R10
+	Get R10; Get R5; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V8
+	Get R9; Set R9
 	Get R9; I32WrapI64; V128Load $0; Set V9
 	Get V0; Get V9; Get V8; F32x4Mul; F32x4Add; Set V0
 	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V9
@@ -946,33 +937,32 @@ TEXT ·depthwise1108V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V0; Get V8; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V1; Get V8; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V2; Get V8; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V3; Get V8; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V4; Get V8; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V5; Get V8; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V6; Get V8; F32x4Add; Set V6
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V7; Get V8; F32x4Add; Set V7
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -1063,49 +1053,51 @@ TEXT ·depthwise1108V128(SB), NOSPLIT, $0-8
 	Get V9; Get V7; Get V8; F32x4Mul; F32x4Add; Set V7
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R7; I32WrapI64; Get V6; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; I32WrapI64; Get V7; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $8; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $8; I64Add; Set R4
-	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $8; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $8; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise1109V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise11109V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $1; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -1114,7 +1106,6 @@ TEXT ·depthwise1109V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -1134,7 +1125,7 @@ TEXT ·depthwise1109V128(SB), NOSPLIT, $0-8
 	Get V0; Set V7
 	Get V0; Set V8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -1144,13 +1135,12 @@ TEXT ·depthwise1109V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V9
 	Get R6; I32WrapI64; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
 	Get R9; Get R7; I64Add; Set R9
+	Get R6; I32WrapI64; I64Load $8; Set R10
+	Get R10; Get R5; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V9
+	Get R9; Set R9
 	Get R9; I32WrapI64; V128Load $0; Set V10
 	Get V0; Get V10; Get V9; F32x4Mul; F32x4Add; Set V0
 	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V10
@@ -1178,36 +1168,35 @@ TEXT ·depthwise1109V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V0; Get V9; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V1; Get V9; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V2; Get V9; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V3; Get V9; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V4; Get V9; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V5; Get V9; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V6; Get V9; F32x4Add; Set V6
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V7; Get V9; F32x4Add; Set V7
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V8; Get V9; F32x4Add; Set V8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -1306,51 +1295,53 @@ TEXT ·depthwise1109V128(SB), NOSPLIT, $0-8
 	Get V10; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R7; I32WrapI64; Get V6; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; I32WrapI64; Get V7; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; V128Store $0, $0
+	Get R7; I32WrapI64; Get V8; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $9; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $9; I64Add; Set R4
-	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $9; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $9; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise1110V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise11110V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $1; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -1359,7 +1350,6 @@ TEXT ·depthwise1110V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -1380,7 +1370,7 @@ TEXT ·depthwise1110V128(SB), NOSPLIT, $0-8
 	Get V0; Set V8
 	Get V0; Set V9
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -1390,13 +1380,12 @@ TEXT ·depthwise1110V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V10
 	Get R6; I32WrapI64; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
 	Get R9; Get R7; I64Add; Set R9
+	Get R6; I32WrapI64; I64Load $8; Set R10
+	Get R10; Get R5; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V10
+	Get R9; Set R9
 	Get R9; I32WrapI64; V128Load $0; Set V11
 	Get V0; Get V11; Get V10; F32x4Mul; F32x4Add; Set V0
 	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V11
@@ -1427,39 +1416,38 @@ TEXT ·depthwise1110V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V0; Get V10; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V1; Get V10; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V2; Get V10; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V3; Get V10; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V4; Get V10; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V5; Get V10; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V6; Get V10; F32x4Add; Set V6
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V7; Get V10; F32x4Add; Set V7
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V8; Get V10; F32x4Add; Set V8
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V9; Get V10; F32x4Add; Set V9
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -1575,53 +1563,55 @@ TEXT ·depthwise1110V128(SB), NOSPLIT, $0-8
 	Get V11; Get V9; Get V10; F32x4Mul; F32x4Add; Set V9
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R7; I32WrapI64; Get V6; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; I32WrapI64; Get V7; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; V128Store $0, $0
+	Get R7; I32WrapI64; Get V8; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V9; V128Store $0, $0
+	Get R7; I32WrapI64; Get V9; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $10; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $10; I64Add; Set R4
-	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $10; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $10; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise3101V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13101V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
@@ -1630,7 +1620,6 @@ TEXT ·depthwise3101V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R2
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R3; I64Const $-16; I64Add; Set R3
 	Get R1; Get R3; I64GtS; If
 	Get R3; Set R1
@@ -1642,7 +1631,7 @@ TEXT ·depthwise3101V128(SB), NOSPLIT, $0-8
 	Get R3; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V0
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; Get R0; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
 	Get R4; Get R1; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R5
 	Get R4; Get R5; I64Add; Set R4
@@ -1652,15 +1641,13 @@ TEXT ·depthwise3101V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; I64Load $8; Set R8
-	Get R8; I64Const $16; I64Mul; Set R8
-	Get R8; Get R2; I64Add; Set R8
-	Get R8; I32WrapI64; V128Load $0; Set V1
-	Get R8; I32WrapI64; V128Load $16; Set V2
-	Get R8; I32WrapI64; V128Load $32; Set V3
 	Get R6; I32WrapI64; I64Load $0; Set R8
-	Get R8; I64Const $4; I64Mul; Set R8
 	Get R8; Get R4; I64Add; Set R8
+	Get R6; I32WrapI64; I64Load $8; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; V128Load $16; Set V2
+	Get R9; I32WrapI64; V128Load $32; Set V3
 	Get R3; I64Const $0; I64GeS; If
 	Get R8; I32WrapI64; V128Load $0; Set V4
 	Get V0; Get V4; Get V1; F32x4Mul; F32x4Add; Set V0
@@ -1680,12 +1667,11 @@ TEXT ·depthwise3101V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R3
 	Get R3; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; V128Load $0; Set V1
 	Get V0; Get V1; F32x4Add; Set V0
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R3
@@ -1720,35 +1706,37 @@ TEXT ·depthwise3101V128(SB), NOSPLIT, $0-8
 	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; Get V0; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R2; Get R3; I64Add; Set R2
 	Get R1; I64Const $16; I64Add; Set R1
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R1; Get R3; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R1
 	Get R1; I64Const $1; I64Add; Set R1
 	Get R15; I32WrapI64; Get R1; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R1
-	Get R1; I64Const $1; I64Add; Set R1
-	Get R15; I32WrapI64; Get R1; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $1; I64Mul; Set R1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R1
+	Get R1; I64Const $1; I64Mul; Set R1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R1
 	Get R1; I64Const $-1; I64Add; Set R1
 	Get R15; I32WrapI64; Get R1; I64Store $(depthwiseArgs_tiles+0)
 	Get R1; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise3104V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13104V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
@@ -1757,7 +1745,6 @@ TEXT ·depthwise3104V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R3
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R4; I64Const $-16; I64Add; Set R4
 	Get R2; Get R4; I64GtS; If
 	Get R4; Set R2
@@ -1772,7 +1759,7 @@ TEXT ·depthwise3104V128(SB), NOSPLIT, $0-8
 	Get V0; Set V2
 	Get V0; Set V3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; Get R0; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
 	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
@@ -1782,15 +1769,13 @@ TEXT ·depthwise3104V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R7; I32WrapI64; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V4
-	Get R9; I32WrapI64; V128Load $16; Set V5
-	Get R9; I32WrapI64; V128Load $32; Set V6
 	Get R7; I32WrapI64; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
 	Get R9; Get R5; I64Add; Set R9
+	Get R7; I32WrapI64; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V4
+	Get R10; I32WrapI64; V128Load $16; Set V5
+	Get R10; I32WrapI64; V128Load $32; Set V6
 	Get R4; I64Const $0; I64GeS; If
 	Get R9; I32WrapI64; V128Load $0; Set V7
 	Get V0; Get V7; Get V4; F32x4Mul; F32x4Add; Set V0
@@ -1822,21 +1807,20 @@ TEXT ·depthwise3104V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R4
 	Get R4; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R5; I32WrapI64; V128Load $0; Set V4
 	Get V0; Get V4; F32x4Add; Set V0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R5; I32WrapI64; V128Load $0; Set V4
 	Get V1; Get V4; F32x4Add; Set V1
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R5; I32WrapI64; V128Load $0; Set V4
 	Get V2; Get V4; F32x4Add; Set V2
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R5; I32WrapI64; V128Load $0; Set V4
 	Get V3; Get V4; F32x4Add; Set V3
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R4
@@ -1895,41 +1879,43 @@ TEXT ·depthwise3104V128(SB), NOSPLIT, $0-8
 	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V3
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R5; I32WrapI64; Get V0; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R5; I32WrapI64; Get V1; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R5; I32WrapI64; Get V2; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R5; I32WrapI64; Get V3; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R3; Get R4; I64Add; Set R3
 	Get R2; I64Const $16; I64Add; Set R2
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R2; Get R4; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R2
 	Get R2; I64Const $4; I64Add; Set R2
 	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R2
-	Get R2; I64Const $4; I64Add; Set R2
-	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $4; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $4; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R2
 	Get R2; I64Const $-1; I64Add; Set R2
 	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_tiles+0)
 	Get R2; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise3105V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13105V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -1938,7 +1924,6 @@ TEXT ·depthwise3105V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R4
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R5; I64Const $-16; I64Add; Set R5
 	Get R3; Get R5; I64GtS; If
 	Get R5; Set R3
@@ -1954,7 +1939,7 @@ TEXT ·depthwise3105V128(SB), NOSPLIT, $0-8
 	Get V0; Set V3
 	Get V0; Set V4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R6
 	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
@@ -1964,15 +1949,13 @@ TEXT ·depthwise3105V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R9
 	Get R9; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; V128Load $0; Set V5
-	Get R10; I32WrapI64; V128Load $16; Set V6
-	Get R10; I32WrapI64; V128Load $32; Set V7
 	Get R8; I32WrapI64; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
 	Get R10; Get R6; I64Add; Set R10
+	Get R8; I32WrapI64; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; V128Load $0; Set V5
+	Get R11; I32WrapI64; V128Load $16; Set V6
+	Get R11; I32WrapI64; V128Load $32; Set V7
 	Get R5; I64Const $0; I64GeS; If
 	Get R10; I32WrapI64; V128Load $0; Set V8
 	Get V0; Get V8; Get V5; F32x4Mul; F32x4Add; Set V0
@@ -2008,24 +1991,23 @@ TEXT ·depthwise3105V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R6; I32WrapI64; V128Load $0; Set V5
 	Get V0; Get V5; F32x4Add; Set V0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R6; I32WrapI64; V128Load $0; Set V5
 	Get V1; Get V5; F32x4Add; Set V1
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R6; I32WrapI64; V128Load $0; Set V5
 	Get V2; Get V5; F32x4Add; Set V2
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R6; I32WrapI64; V128Load $0; Set V5
 	Get V3; Get V5; F32x4Add; Set V3
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R6; I32WrapI64; V128Load $0; Set V5
 	Get V4; Get V5; F32x4Add; Set V4
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R5
@@ -2092,43 +2074,45 @@ TEXT ·depthwise3105V128(SB), NOSPLIT, $0-8
 	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V4
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R6; I32WrapI64; Get V0; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R6; I32WrapI64; Get V1; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R6; I32WrapI64; Get V2; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R6; I32WrapI64; Get V3; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R6; I32WrapI64; Get V4; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R4; Get R5; I64Add; Set R4
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R3; Get R5; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
 	Get R3; I64Const $5; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $5; I64Add; Set R3
-	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $5; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $5; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R3
 	Get R3; I64Const $-1; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_tiles+0)
 	Get R3; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise3106V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13106V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -2137,7 +2121,6 @@ TEXT ·depthwise3106V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R4
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R5; I64Const $-16; I64Add; Set R5
 	Get R3; Get R5; I64GtS; If
 	Get R5; Set R3
@@ -2154,7 +2137,7 @@ TEXT ·depthwise3106V128(SB), NOSPLIT, $0-8
 	Get V0; Set V4
 	Get V0; Set V5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R6
 	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
@@ -2164,15 +2147,13 @@ TEXT ·depthwise3106V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R9
 	Get R9; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; V128Load $0; Set V6
-	Get R10; I32WrapI64; V128Load $16; Set V7
-	Get R10; I32WrapI64; V128Load $32; Set V8
 	Get R8; I32WrapI64; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
 	Get R10; Get R6; I64Add; Set R10
+	Get R8; I32WrapI64; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; V128Load $0; Set V6
+	Get R11; I32WrapI64; V128Load $16; Set V7
+	Get R11; I32WrapI64; V128Load $32; Set V8
 	Get R5; I64Const $0; I64GeS; If
 	Get R10; I32WrapI64; V128Load $0; Set V9
 	Get V0; Get V9; Get V6; F32x4Mul; F32x4Add; Set V0
@@ -2212,27 +2193,26 @@ TEXT ·depthwise3106V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R6; I32WrapI64; V128Load $0; Set V6
 	Get V0; Get V6; F32x4Add; Set V0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R6; I32WrapI64; V128Load $0; Set V6
 	Get V1; Get V6; F32x4Add; Set V1
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R6; I32WrapI64; V128Load $0; Set V6
 	Get V2; Get V6; F32x4Add; Set V2
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R6; I32WrapI64; V128Load $0; Set V6
 	Get V3; Get V6; F32x4Add; Set V3
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R6; I32WrapI64; V128Load $0; Set V6
 	Get V4; Get V6; F32x4Add; Set V4
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R6; I32WrapI64; V128Load $0; Set V6
 	Get V5; Get V6; F32x4Add; Set V5
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R5
@@ -2307,45 +2287,47 @@ TEXT ·depthwise3106V128(SB), NOSPLIT, $0-8
 	Get V7; Get V5; Get V6; F32x4Mul; F32x4Add; Set V5
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R6; I32WrapI64; Get V0; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R6; I32WrapI64; Get V1; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R6; I32WrapI64; Get V2; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R6; I32WrapI64; Get V3; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R6; I32WrapI64; Get V4; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R6; I32WrapI64; Get V5; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R4; Get R5; I64Add; Set R4
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R3; Get R5; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
 	Get R3; I64Const $6; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $6; I64Add; Set R3
-	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $6; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $6; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R3
 	Get R3; I64Const $-1; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_tiles+0)
 	Get R3; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise3107V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13107V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -2354,7 +2336,6 @@ TEXT ·depthwise3107V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R4
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R5; I64Const $-16; I64Add; Set R5
 	Get R3; Get R5; I64GtS; If
 	Get R5; Set R3
@@ -2372,7 +2353,7 @@ TEXT ·depthwise3107V128(SB), NOSPLIT, $0-8
 	Get V0; Set V5
 	Get V0; Set V6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R6
 	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
@@ -2382,15 +2363,13 @@ TEXT ·depthwise3107V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R9
 	Get R9; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; V128Load $0; Set V7
-	Get R10; I32WrapI64; V128Load $16; Set V8
-	Get R10; I32WrapI64; V128Load $32; Set V9
 	Get R8; I32WrapI64; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
 	Get R10; Get R6; I64Add; Set R10
+	Get R8; I32WrapI64; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; V128Load $0; Set V7
+	Get R11; I32WrapI64; V128Load $16; Set V8
+	Get R11; I32WrapI64; V128Load $32; Set V9
 	Get R5; I64Const $0; I64GeS; If
 	Get R10; I32WrapI64; V128Load $0; Set V10
 	Get V0; Get V10; Get V7; F32x4Mul; F32x4Add; Set V0
@@ -2434,30 +2413,29 @@ TEXT ·depthwise3107V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R6; I32WrapI64; V128Load $0; Set V7
 	Get V0; Get V7; F32x4Add; Set V0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R6; I32WrapI64; V128Load $0; Set V7
 	Get V1; Get V7; F32x4Add; Set V1
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R6; I32WrapI64; V128Load $0; Set V7
 	Get V2; Get V7; F32x4Add; Set V2
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R6; I32WrapI64; V128Load $0; Set V7
 	Get V3; Get V7; F32x4Add; Set V3
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R6; I32WrapI64; V128Load $0; Set V7
 	Get V4; Get V7; F32x4Add; Set V4
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R6; I32WrapI64; V128Load $0; Set V7
 	Get V5; Get V7; F32x4Add; Set V5
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R6; I32WrapI64; V128Load $0; Set V7
 	Get V6; Get V7; F32x4Add; Set V6
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R5
@@ -2540,47 +2518,49 @@ TEXT ·depthwise3107V128(SB), NOSPLIT, $0-8
 	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V6
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R6; I32WrapI64; Get V0; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R6; I32WrapI64; Get V1; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R6; I32WrapI64; Get V2; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R6; I32WrapI64; Get V3; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R6; I32WrapI64; Get V4; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R6; I32WrapI64; Get V5; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R6; I32WrapI64; Get V6; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R4; Get R5; I64Add; Set R4
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R3; Get R5; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
 	Get R3; I64Const $7; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $7; I64Add; Set R3
-	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $7; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $7; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R3
 	Get R3; I64Const $-1; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_tiles+0)
 	Get R3; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise3108V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13108V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -2589,7 +2569,6 @@ TEXT ·depthwise3108V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -2608,7 +2587,7 @@ TEXT ·depthwise3108V128(SB), NOSPLIT, $0-8
 	Get V0; Set V6
 	Get V0; Set V7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -2618,15 +2597,13 @@ TEXT ·depthwise3108V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R10
 	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V8
-	Get R11; I32WrapI64; V128Load $16; Set V9
-	Get R11; I32WrapI64; V128Load $32; Set V10
 	Get R9; I32WrapI64; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
 	Get R11; Get R7; I64Add; Set R11
+	Get R9; I32WrapI64; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; V128Load $0; Set V8
+	Get R12; I32WrapI64; V128Load $16; Set V9
+	Get R12; I32WrapI64; V128Load $32; Set V10
 	Get R11; Set R12
 	Get R6; I64Const $0; I64GeS; If
 	Get R12; I32WrapI64; V128Load $0; Set V11
@@ -2676,33 +2653,32 @@ TEXT ·depthwise3108V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V0; Get V8; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V1; Get V8; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V2; Get V8; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V3; Get V8; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V4; Get V8; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V5; Get V8; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V6; Get V8; F32x4Add; Set V6
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V7; Get V8; F32x4Add; Set V7
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -2793,49 +2769,51 @@ TEXT ·depthwise3108V128(SB), NOSPLIT, $0-8
 	Get V9; Get V7; Get V8; F32x4Mul; F32x4Add; Set V7
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R7; I32WrapI64; Get V6; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; I32WrapI64; Get V7; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $8; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $8; I64Add; Set R4
-	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $8; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $8; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise3109V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13109V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -2844,7 +2822,6 @@ TEXT ·depthwise3109V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -2864,7 +2841,7 @@ TEXT ·depthwise3109V128(SB), NOSPLIT, $0-8
 	Get V0; Set V7
 	Get V0; Set V8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -2874,15 +2851,13 @@ TEXT ·depthwise3109V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R10
 	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V9
-	Get R11; I32WrapI64; V128Load $16; Set V10
-	Get R11; I32WrapI64; V128Load $32; Set V11
 	Get R9; I32WrapI64; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
 	Get R11; Get R7; I64Add; Set R11
+	Get R9; I32WrapI64; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; V128Load $0; Set V9
+	Get R12; I32WrapI64; V128Load $16; Set V10
+	Get R12; I32WrapI64; V128Load $32; Set V11
 	Get R11; Set R12
 	Get R6; I64Const $0; I64GeS; If
 	Get R12; I32WrapI64; V128Load $0; Set V12
@@ -2938,36 +2913,35 @@ TEXT ·depthwise3109V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V0; Get V9; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V1; Get V9; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V2; Get V9; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V3; Get V9; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V4; Get V9; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V5; Get V9; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V6; Get V9; F32x4Add; Set V6
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V7; Get V9; F32x4Add; Set V7
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V8; Get V9; F32x4Add; Set V8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -3066,51 +3040,53 @@ TEXT ·depthwise3109V128(SB), NOSPLIT, $0-8
 	Get V10; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R7; I32WrapI64; Get V6; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; I32WrapI64; Get V7; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; V128Store $0, $0
+	Get R7; I32WrapI64; Get V8; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $9; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $9; I64Add; Set R4
-	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $9; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $9; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise3110V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13110V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -3119,7 +3095,6 @@ TEXT ·depthwise3110V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -3140,7 +3115,7 @@ TEXT ·depthwise3110V128(SB), NOSPLIT, $0-8
 	Get V0; Set V8
 	Get V0; Set V9
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -3150,15 +3125,13 @@ TEXT ·depthwise3110V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R10
 	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V10
-	Get R11; I32WrapI64; V128Load $16; Set V11
-	Get R11; I32WrapI64; V128Load $32; Set V12
 	Get R9; I32WrapI64; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
 	Get R11; Get R7; I64Add; Set R11
+	Get R9; I32WrapI64; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; V128Load $0; Set V10
+	Get R12; I32WrapI64; V128Load $16; Set V11
+	Get R12; I32WrapI64; V128Load $32; Set V12
 	Get R11; Set R12
 	Get R6; I64Const $0; I64GeS; If
 	Get R12; I32WrapI64; V128Load $0; Set V13
@@ -3220,39 +3193,38 @@ TEXT ·depthwise3110V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V0; Get V10; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V1; Get V10; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V2; Get V10; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V3; Get V10; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V4; Get V10; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V5; Get V10; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V6; Get V10; F32x4Add; Set V6
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V7; Get V10; F32x4Add; Set V7
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V8; Get V10; F32x4Add; Set V8
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V9; Get V10; F32x4Add; Set V9
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -3368,53 +3340,55 @@ TEXT ·depthwise3110V128(SB), NOSPLIT, $0-8
 	Get V11; Get V9; Get V10; F32x4Mul; F32x4Add; Set V9
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R7; I32WrapI64; Get V6; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; I32WrapI64; Get V7; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; V128Store $0, $0
+	Get R7; I32WrapI64; Get V8; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V9; V128Store $0, $0
+	Get R7; I32WrapI64; Get V9; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $10; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $10; I64Add; Set R4
-	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $10; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $10; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise3201V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13201V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
@@ -3423,7 +3397,6 @@ TEXT ·depthwise3201V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R2
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R3; I64Const $-16; I64Add; Set R3
 	Get R1; Get R3; I64GtS; If
 	Get R3; Set R1
@@ -3435,7 +3408,7 @@ TEXT ·depthwise3201V128(SB), NOSPLIT, $0-8
 	Get R3; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V0
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; Get R0; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
 	Get R4; Get R1; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R5
 	Get R4; Get R5; I64Add; Set R4
@@ -3445,15 +3418,13 @@ TEXT ·depthwise3201V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; I64Load $8; Set R8
-	Get R8; I64Const $16; I64Mul; Set R8
-	Get R8; Get R2; I64Add; Set R8
-	Get R8; I32WrapI64; V128Load $0; Set V1
-	Get R8; I32WrapI64; V128Load $16; Set V2
-	Get R8; I32WrapI64; V128Load $32; Set V3
 	Get R6; I32WrapI64; I64Load $0; Set R8
-	Get R8; I64Const $4; I64Mul; Set R8
 	Get R8; Get R4; I64Add; Set R8
+	Get R6; I32WrapI64; I64Load $8; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; V128Load $16; Set V2
+	Get R9; I32WrapI64; V128Load $32; Set V3
 	Get R3; I64Const $0; I64GeS; If
 	Get R8; I32WrapI64; V128Load $0; Set V4
 	Get V0; Get V4; Get V1; F32x4Mul; F32x4Add; Set V0
@@ -3473,12 +3444,11 @@ TEXT ·depthwise3201V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R3
 	Get R3; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; V128Load $0; Set V1
 	Get V0; Get V1; F32x4Add; Set V0
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R3
@@ -3513,35 +3483,37 @@ TEXT ·depthwise3201V128(SB), NOSPLIT, $0-8
 	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; Get V0; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R2; Get R3; I64Add; Set R2
 	Get R1; I64Const $16; I64Add; Set R1
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R1; Get R3; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R1
 	Get R1; I64Const $2; I64Add; Set R1
 	Get R15; I32WrapI64; Get R1; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R1
-	Get R1; I64Const $1; I64Add; Set R1
-	Get R15; I32WrapI64; Get R1; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $2; I64Mul; Set R1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R1
+	Get R1; I64Const $1; I64Mul; Set R1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R1
 	Get R1; I64Const $-1; I64Add; Set R1
 	Get R15; I32WrapI64; Get R1; I64Store $(depthwiseArgs_tiles+0)
 	Get R1; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise3204V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13204V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -3550,7 +3522,6 @@ TEXT ·depthwise3204V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R4
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R5; I64Const $-16; I64Add; Set R5
 	Get R3; Get R5; I64GtS; If
 	Get R5; Set R3
@@ -3565,7 +3536,7 @@ TEXT ·depthwise3204V128(SB), NOSPLIT, $0-8
 	Get V0; Set V2
 	Get V0; Set V3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R6
 	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
@@ -3575,15 +3546,13 @@ TEXT ·depthwise3204V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R9
 	Get R9; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; V128Load $0; Set V4
-	Get R10; I32WrapI64; V128Load $16; Set V5
-	Get R10; I32WrapI64; V128Load $32; Set V6
 	Get R8; I32WrapI64; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
 	Get R10; Get R6; I64Add; Set R10
+	Get R8; I32WrapI64; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; V128Load $0; Set V4
+	Get R11; I32WrapI64; V128Load $16; Set V5
+	Get R11; I32WrapI64; V128Load $32; Set V6
 	Get R5; I64Const $0; I64GeS; If
 	Get R10; I32WrapI64; V128Load $0; Set V7
 	Get V0; Get V7; Get V4; F32x4Mul; F32x4Add; Set V0
@@ -3618,21 +3587,20 @@ TEXT ·depthwise3204V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R6; I32WrapI64; V128Load $0; Set V4
 	Get V0; Get V4; F32x4Add; Set V0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R6; I32WrapI64; V128Load $0; Set V4
 	Get V1; Get V4; F32x4Add; Set V1
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R6; I32WrapI64; V128Load $0; Set V4
 	Get V2; Get V4; F32x4Add; Set V2
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R6; I32WrapI64; V128Load $0; Set V4
 	Get V3; Get V4; F32x4Add; Set V3
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R5
@@ -3691,41 +3659,43 @@ TEXT ·depthwise3204V128(SB), NOSPLIT, $0-8
 	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V3
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R6; I32WrapI64; Get V0; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R6; I32WrapI64; Get V1; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R6; I32WrapI64; Get V2; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R6; I32WrapI64; Get V3; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R4; Get R5; I64Add; Set R4
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R3; Get R5; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
 	Get R3; I64Const $8; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $4; I64Add; Set R3
-	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $8; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $4; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R3
 	Get R3; I64Const $-1; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_tiles+0)
 	Get R3; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise3205V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13205V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -3734,7 +3704,6 @@ TEXT ·depthwise3205V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -3750,7 +3719,7 @@ TEXT ·depthwise3205V128(SB), NOSPLIT, $0-8
 	Get V0; Set V3
 	Get V0; Set V4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -3760,15 +3729,13 @@ TEXT ·depthwise3205V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R10
 	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V5
-	Get R11; I32WrapI64; V128Load $16; Set V6
-	Get R11; I32WrapI64; V128Load $32; Set V7
 	Get R9; I32WrapI64; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
 	Get R11; Get R7; I64Add; Set R11
+	Get R9; I32WrapI64; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; V128Load $0; Set V5
+	Get R12; I32WrapI64; V128Load $16; Set V6
+	Get R12; I32WrapI64; V128Load $32; Set V7
 	Get R11; Set R12
 	Get R6; I64Const $0; I64GeS; If
 	Get R12; I32WrapI64; V128Load $0; Set V8
@@ -3812,24 +3779,23 @@ TEXT ·depthwise3205V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R7; I32WrapI64; V128Load $0; Set V5
 	Get V0; Get V5; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R7; I32WrapI64; V128Load $0; Set V5
 	Get V1; Get V5; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R7; I32WrapI64; V128Load $0; Set V5
 	Get V2; Get V5; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R7; I32WrapI64; V128Load $0; Set V5
 	Get V3; Get V5; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R7; I32WrapI64; V128Load $0; Set V5
 	Get V4; Get V5; F32x4Add; Set V4
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -3896,43 +3862,45 @@ TEXT ·depthwise3205V128(SB), NOSPLIT, $0-8
 	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V4
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Get V4; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $10; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $5; I64Add; Set R4
-	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $10; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $5; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise3206V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13206V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -3941,7 +3909,6 @@ TEXT ·depthwise3206V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -3958,7 +3925,7 @@ TEXT ·depthwise3206V128(SB), NOSPLIT, $0-8
 	Get V0; Set V4
 	Get V0; Set V5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -3968,15 +3935,13 @@ TEXT ·depthwise3206V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R10
 	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V6
-	Get R11; I32WrapI64; V128Load $16; Set V7
-	Get R11; I32WrapI64; V128Load $32; Set V8
 	Get R9; I32WrapI64; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
 	Get R11; Get R7; I64Add; Set R11
+	Get R9; I32WrapI64; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; V128Load $0; Set V6
+	Get R12; I32WrapI64; V128Load $16; Set V7
+	Get R12; I32WrapI64; V128Load $32; Set V8
 	Get R11; Set R12
 	Get R6; I64Const $0; I64GeS; If
 	Get R12; I32WrapI64; V128Load $0; Set V9
@@ -4027,27 +3992,26 @@ TEXT ·depthwise3206V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R7; I32WrapI64; V128Load $0; Set V6
 	Get V0; Get V6; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R7; I32WrapI64; V128Load $0; Set V6
 	Get V1; Get V6; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R7; I32WrapI64; V128Load $0; Set V6
 	Get V2; Get V6; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R7; I32WrapI64; V128Load $0; Set V6
 	Get V3; Get V6; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R7; I32WrapI64; V128Load $0; Set V6
 	Get V4; Get V6; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R7; I32WrapI64; V128Load $0; Set V6
 	Get V5; Get V6; F32x4Add; Set V5
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -4122,45 +4086,47 @@ TEXT ·depthwise3206V128(SB), NOSPLIT, $0-8
 	Get V7; Get V5; Get V6; F32x4Mul; F32x4Add; Set V5
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $12; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $6; I64Add; Set R4
-	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $12; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $6; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise3207V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13207V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -4169,7 +4135,6 @@ TEXT ·depthwise3207V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -4187,7 +4152,7 @@ TEXT ·depthwise3207V128(SB), NOSPLIT, $0-8
 	Get V0; Set V5
 	Get V0; Set V6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -4197,15 +4162,13 @@ TEXT ·depthwise3207V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R10
 	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V7
-	Get R11; I32WrapI64; V128Load $16; Set V8
-	Get R11; I32WrapI64; V128Load $32; Set V9
 	Get R9; I32WrapI64; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
 	Get R11; Get R7; I64Add; Set R11
+	Get R9; I32WrapI64; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; V128Load $0; Set V7
+	Get R12; I32WrapI64; V128Load $16; Set V8
+	Get R12; I32WrapI64; V128Load $32; Set V9
 	Get R11; Set R12
 	Get R6; I64Const $0; I64GeS; If
 	Get R12; I32WrapI64; V128Load $0; Set V10
@@ -4261,30 +4224,29 @@ TEXT ·depthwise3207V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R7; I32WrapI64; V128Load $0; Set V7
 	Get V0; Get V7; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R7; I32WrapI64; V128Load $0; Set V7
 	Get V1; Get V7; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R7; I32WrapI64; V128Load $0; Set V7
 	Get V2; Get V7; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R7; I32WrapI64; V128Load $0; Set V7
 	Get V3; Get V7; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R7; I32WrapI64; V128Load $0; Set V7
 	Get V4; Get V7; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R7; I32WrapI64; V128Load $0; Set V7
 	Get V5; Get V7; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R7; I32WrapI64; V128Load $0; Set V7
 	Get V6; Get V7; F32x4Add; Set V6
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -4367,47 +4329,49 @@ TEXT ·depthwise3207V128(SB), NOSPLIT, $0-8
 	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V6
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R7; I32WrapI64; Get V6; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $14; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $7; I64Add; Set R4
-	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $14; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $7; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise3208V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13208V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -4416,7 +4380,6 @@ TEXT ·depthwise3208V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -4435,7 +4398,7 @@ TEXT ·depthwise3208V128(SB), NOSPLIT, $0-8
 	Get V0; Set V6
 	Get V0; Set V7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -4445,15 +4408,13 @@ TEXT ·depthwise3208V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R10
 	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V8
-	Get R11; I32WrapI64; V128Load $16; Set V9
-	Get R11; I32WrapI64; V128Load $32; Set V10
 	Get R9; I32WrapI64; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
 	Get R11; Get R7; I64Add; Set R11
+	Get R9; I32WrapI64; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; V128Load $0; Set V8
+	Get R12; I32WrapI64; V128Load $16; Set V9
+	Get R12; I32WrapI64; V128Load $32; Set V10
 	Get R11; Set R12
 	Get R6; I64Const $0; I64GeS; If
 	Get R12; I32WrapI64; V128Load $0; Set V11
@@ -4514,33 +4475,32 @@ TEXT ·depthwise3208V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V0; Get V8; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V1; Get V8; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V2; Get V8; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V3; Get V8; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V4; Get V8; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V5; Get V8; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V6; Get V8; F32x4Add; Set V6
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V7; Get V8; F32x4Add; Set V7
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -4631,49 +4591,51 @@ TEXT ·depthwise3208V128(SB), NOSPLIT, $0-8
 	Get V9; Get V7; Get V8; F32x4Mul; F32x4Add; Set V7
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R7; I32WrapI64; Get V6; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; I32WrapI64; Get V7; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $8; I64Add; Set R4
-	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $16; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $8; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise3209V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13209V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -4682,7 +4644,6 @@ TEXT ·depthwise3209V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -4702,7 +4663,7 @@ TEXT ·depthwise3209V128(SB), NOSPLIT, $0-8
 	Get V0; Set V7
 	Get V0; Set V8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -4712,15 +4673,13 @@ TEXT ·depthwise3209V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R10
 	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V9
-	Get R11; I32WrapI64; V128Load $16; Set V10
-	Get R11; I32WrapI64; V128Load $32; Set V11
 	Get R9; I32WrapI64; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
 	Get R11; Get R7; I64Add; Set R11
+	Get R9; I32WrapI64; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; V128Load $0; Set V9
+	Get R12; I32WrapI64; V128Load $16; Set V10
+	Get R12; I32WrapI64; V128Load $32; Set V11
 	Get R11; Set R12
 	Get R6; I64Const $0; I64GeS; If
 	Get R12; I32WrapI64; V128Load $0; Set V12
@@ -4787,36 +4746,35 @@ TEXT ·depthwise3209V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V0; Get V9; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V1; Get V9; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V2; Get V9; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V3; Get V9; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V4; Get V9; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V5; Get V9; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V6; Get V9; F32x4Add; Set V6
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V7; Get V9; F32x4Add; Set V7
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V8; Get V9; F32x4Add; Set V8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -4915,51 +4873,53 @@ TEXT ·depthwise3209V128(SB), NOSPLIT, $0-8
 	Get V10; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R7; I32WrapI64; Get V6; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; I32WrapI64; Get V7; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; V128Store $0, $0
+	Get R7; I32WrapI64; Get V8; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $18; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $9; I64Add; Set R4
-	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $18; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $9; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise3210V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13210V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -4968,7 +4928,6 @@ TEXT ·depthwise3210V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -4989,7 +4948,7 @@ TEXT ·depthwise3210V128(SB), NOSPLIT, $0-8
 	Get V0; Set V8
 	Get V0; Set V9
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -4999,15 +4958,13 @@ TEXT ·depthwise3210V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R10
 	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V10
-	Get R11; I32WrapI64; V128Load $16; Set V11
-	Get R11; I32WrapI64; V128Load $32; Set V12
 	Get R9; I32WrapI64; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
 	Get R11; Get R7; I64Add; Set R11
+	Get R9; I32WrapI64; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; V128Load $0; Set V10
+	Get R12; I32WrapI64; V128Load $16; Set V11
+	Get R12; I32WrapI64; V128Load $32; Set V12
 	Get R11; Set R12
 	Get R6; I64Const $0; I64GeS; If
 	Get R12; I32WrapI64; V128Load $0; Set V13
@@ -5081,39 +5038,38 @@ TEXT ·depthwise3210V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V0; Get V10; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V1; Get V10; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V2; Get V10; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V3; Get V10; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V4; Get V10; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V5; Get V10; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V6; Get V10; F32x4Add; Set V6
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V7; Get V10; F32x4Add; Set V7
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V8; Get V10; F32x4Add; Set V8
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V9; Get V10; F32x4Add; Set V9
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -5229,53 +5185,55 @@ TEXT ·depthwise3210V128(SB), NOSPLIT, $0-8
 	Get V11; Get V9; Get V10; F32x4Mul; F32x4Add; Set V9
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R7; I32WrapI64; Get V6; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; I32WrapI64; Get V7; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; V128Store $0, $0
+	Get R7; I32WrapI64; Get V8; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V9; V128Store $0, $0
+	Get R7; I32WrapI64; Get V9; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $20; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $10; I64Add; Set R4
-	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $20; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $10; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise5101V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15101V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
@@ -5284,7 +5242,6 @@ TEXT ·depthwise5101V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R2
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R3; I64Const $-16; I64Add; Set R3
 	Get R1; Get R3; I64GtS; If
 	Get R3; Set R1
@@ -5296,7 +5253,7 @@ TEXT ·depthwise5101V128(SB), NOSPLIT, $0-8
 	Get R3; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V0
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; Get R0; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
 	Get R4; Get R1; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R5
 	Get R4; Get R5; I64Add; Set R4
@@ -5306,17 +5263,15 @@ TEXT ·depthwise5101V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; I64Load $8; Set R8
-	Get R8; I64Const $16; I64Mul; Set R8
-	Get R8; Get R2; I64Add; Set R8
-	Get R8; I32WrapI64; V128Load $0; Set V1
-	Get R8; I32WrapI64; V128Load $16; Set V2
-	Get R8; I32WrapI64; V128Load $32; Set V3
-	Get R8; I32WrapI64; V128Load $48; Set V4
-	Get R8; I32WrapI64; V128Load $64; Set V5
 	Get R6; I32WrapI64; I64Load $0; Set R8
-	Get R8; I64Const $4; I64Mul; Set R8
 	Get R8; Get R4; I64Add; Set R8
+	Get R6; I32WrapI64; I64Load $8; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; V128Load $16; Set V2
+	Get R9; I32WrapI64; V128Load $32; Set V3
+	Get R9; I32WrapI64; V128Load $48; Set V4
+	Get R9; I32WrapI64; V128Load $64; Set V5
 	Get R3; I64Const $0; I64GeS; If
 	Get R8; I32WrapI64; V128Load $0; Set V6
 	Get V0; Get V6; Get V1; F32x4Mul; F32x4Add; Set V0
@@ -5346,12 +5301,11 @@ TEXT ·depthwise5101V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R3
 	Get R3; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; V128Load $0; Set V1
 	Get V0; Get V1; F32x4Add; Set V0
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R3
@@ -5386,35 +5340,37 @@ TEXT ·depthwise5101V128(SB), NOSPLIT, $0-8
 	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; Get V0; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R2; Get R3; I64Add; Set R2
 	Get R1; I64Const $16; I64Add; Set R1
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R1; Get R3; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R1
 	Get R1; I64Const $1; I64Add; Set R1
 	Get R15; I32WrapI64; Get R1; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R1
-	Get R1; I64Const $1; I64Add; Set R1
-	Get R15; I32WrapI64; Get R1; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $1; I64Mul; Set R1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R1
+	Get R1; I64Const $1; I64Mul; Set R1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R1
 	Get R1; I64Const $-1; I64Add; Set R1
 	Get R15; I32WrapI64; Get R1; I64Store $(depthwiseArgs_tiles+0)
 	Get R1; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise5104V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15104V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
@@ -5423,7 +5379,6 @@ TEXT ·depthwise5104V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R3
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R4; I64Const $-16; I64Add; Set R4
 	Get R2; Get R4; I64GtS; If
 	Get R4; Set R2
@@ -5438,7 +5393,7 @@ TEXT ·depthwise5104V128(SB), NOSPLIT, $0-8
 	Get V0; Set V2
 	Get V0; Set V3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; Get R0; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
 	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
@@ -5448,17 +5403,15 @@ TEXT ·depthwise5104V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R7; I32WrapI64; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V4
-	Get R9; I32WrapI64; V128Load $16; Set V5
-	Get R9; I32WrapI64; V128Load $32; Set V6
-	Get R9; I32WrapI64; V128Load $48; Set V7
-	Get R9; I32WrapI64; V128Load $64; Set V8
 	Get R7; I32WrapI64; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
 	Get R9; Get R5; I64Add; Set R9
+	Get R7; I32WrapI64; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V4
+	Get R10; I32WrapI64; V128Load $16; Set V5
+	Get R10; I32WrapI64; V128Load $32; Set V6
+	Get R10; I32WrapI64; V128Load $48; Set V7
+	Get R10; I32WrapI64; V128Load $64; Set V8
 	Get R4; I64Const $0; I64GeS; If
 	Get R9; I32WrapI64; V128Load $0; Set V9
 	Get V0; Get V9; Get V4; F32x4Mul; F32x4Add; Set V0
@@ -5506,21 +5459,20 @@ TEXT ·depthwise5104V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R4
 	Get R4; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R5; I32WrapI64; V128Load $0; Set V4
 	Get V0; Get V4; F32x4Add; Set V0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R5; I32WrapI64; V128Load $0; Set V4
 	Get V1; Get V4; F32x4Add; Set V1
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R5; I32WrapI64; V128Load $0; Set V4
 	Get V2; Get V4; F32x4Add; Set V2
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R5; I32WrapI64; V128Load $0; Set V4
 	Get V3; Get V4; F32x4Add; Set V3
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R4
@@ -5579,41 +5531,43 @@ TEXT ·depthwise5104V128(SB), NOSPLIT, $0-8
 	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V3
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R5; I32WrapI64; Get V0; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R5; I32WrapI64; Get V1; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R5; I32WrapI64; Get V2; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R5; I32WrapI64; Get V3; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R3; Get R4; I64Add; Set R3
 	Get R2; I64Const $16; I64Add; Set R2
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R2; Get R4; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R2
 	Get R2; I64Const $4; I64Add; Set R2
 	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R2
-	Get R2; I64Const $4; I64Add; Set R2
-	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $4; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $4; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R2
 	Get R2; I64Const $-1; I64Add; Set R2
 	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_tiles+0)
 	Get R2; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise5105V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15105V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
@@ -5622,7 +5576,6 @@ TEXT ·depthwise5105V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R3
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R4; I64Const $-16; I64Add; Set R4
 	Get R2; Get R4; I64GtS; If
 	Get R4; Set R2
@@ -5638,7 +5591,7 @@ TEXT ·depthwise5105V128(SB), NOSPLIT, $0-8
 	Get V0; Set V3
 	Get V0; Set V4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; Get R0; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
 	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
@@ -5648,17 +5601,15 @@ TEXT ·depthwise5105V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R7; I32WrapI64; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V5
-	Get R9; I32WrapI64; V128Load $16; Set V6
-	Get R9; I32WrapI64; V128Load $32; Set V7
-	Get R9; I32WrapI64; V128Load $48; Set V8
-	Get R9; I32WrapI64; V128Load $64; Set V9
 	Get R7; I32WrapI64; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
 	Get R9; Get R5; I64Add; Set R9
+	Get R7; I32WrapI64; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V5
+	Get R10; I32WrapI64; V128Load $16; Set V6
+	Get R10; I32WrapI64; V128Load $32; Set V7
+	Get R10; I32WrapI64; V128Load $48; Set V8
+	Get R10; I32WrapI64; V128Load $64; Set V9
 	Get R4; I64Const $0; I64GeS; If
 	Get R9; I32WrapI64; V128Load $0; Set V10
 	Get V0; Get V10; Get V5; F32x4Mul; F32x4Add; Set V0
@@ -5712,24 +5663,23 @@ TEXT ·depthwise5105V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R4
 	Get R4; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; I32WrapI64; V128Load $0; Set V5
 	Get V0; Get V5; F32x4Add; Set V0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; I32WrapI64; V128Load $0; Set V5
 	Get V1; Get V5; F32x4Add; Set V1
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; I32WrapI64; V128Load $0; Set V5
 	Get V2; Get V5; F32x4Add; Set V2
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; I32WrapI64; V128Load $0; Set V5
 	Get V3; Get V5; F32x4Add; Set V3
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; I32WrapI64; V128Load $0; Set V5
 	Get V4; Get V5; F32x4Add; Set V4
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R4
@@ -5796,43 +5746,45 @@ TEXT ·depthwise5105V128(SB), NOSPLIT, $0-8
 	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V4
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R5; I32WrapI64; Get V0; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R5; I32WrapI64; Get V1; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R5; I32WrapI64; Get V2; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R5; I32WrapI64; Get V3; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R5; I32WrapI64; Get V4; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R3; Get R4; I64Add; Set R3
 	Get R2; I64Const $16; I64Add; Set R2
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R2; Get R4; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R2
 	Get R2; I64Const $5; I64Add; Set R2
 	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R2
-	Get R2; I64Const $5; I64Add; Set R2
-	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $5; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $5; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R2
 	Get R2; I64Const $-1; I64Add; Set R2
 	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_tiles+0)
 	Get R2; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise5106V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15106V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
@@ -5841,7 +5793,6 @@ TEXT ·depthwise5106V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R3
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R4; I64Const $-16; I64Add; Set R4
 	Get R2; Get R4; I64GtS; If
 	Get R4; Set R2
@@ -5858,7 +5809,7 @@ TEXT ·depthwise5106V128(SB), NOSPLIT, $0-8
 	Get V0; Set V4
 	Get V0; Set V5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; Get R0; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
 	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
@@ -5868,17 +5819,15 @@ TEXT ·depthwise5106V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R7; I32WrapI64; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V6
-	Get R9; I32WrapI64; V128Load $16; Set V7
-	Get R9; I32WrapI64; V128Load $32; Set V8
-	Get R9; I32WrapI64; V128Load $48; Set V9
-	Get R9; I32WrapI64; V128Load $64; Set V10
 	Get R7; I32WrapI64; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
 	Get R9; Get R5; I64Add; Set R9
+	Get R7; I32WrapI64; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V6
+	Get R10; I32WrapI64; V128Load $16; Set V7
+	Get R10; I32WrapI64; V128Load $32; Set V8
+	Get R10; I32WrapI64; V128Load $48; Set V9
+	Get R10; I32WrapI64; V128Load $64; Set V10
 	Get R4; I64Const $0; I64GeS; If
 	Get R9; I32WrapI64; V128Load $0; Set V11
 	Get V0; Get V11; Get V6; F32x4Mul; F32x4Add; Set V0
@@ -5938,27 +5887,26 @@ TEXT ·depthwise5106V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R4
 	Get R4; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R5; I32WrapI64; V128Load $0; Set V6
 	Get V0; Get V6; F32x4Add; Set V0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R5; I32WrapI64; V128Load $0; Set V6
 	Get V1; Get V6; F32x4Add; Set V1
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R5; I32WrapI64; V128Load $0; Set V6
 	Get V2; Get V6; F32x4Add; Set V2
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R5; I32WrapI64; V128Load $0; Set V6
 	Get V3; Get V6; F32x4Add; Set V3
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R5; I32WrapI64; V128Load $0; Set V6
 	Get V4; Get V6; F32x4Add; Set V4
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R5; I32WrapI64; V128Load $0; Set V6
 	Get V5; Get V6; F32x4Add; Set V5
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R4
@@ -6033,45 +5981,47 @@ TEXT ·depthwise5106V128(SB), NOSPLIT, $0-8
 	Get V7; Get V5; Get V6; F32x4Mul; F32x4Add; Set V5
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R5; I32WrapI64; Get V0; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R5; I32WrapI64; Get V1; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R5; I32WrapI64; Get V2; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R5; I32WrapI64; Get V3; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R5; I32WrapI64; Get V4; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R5; I32WrapI64; Get V5; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R3; Get R4; I64Add; Set R3
 	Get R2; I64Const $16; I64Add; Set R2
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R2; Get R4; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R2
 	Get R2; I64Const $6; I64Add; Set R2
 	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R2
-	Get R2; I64Const $6; I64Add; Set R2
-	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $6; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $6; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R2
 	Get R2; I64Const $-1; I64Add; Set R2
 	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_tiles+0)
 	Get R2; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise5107V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15107V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -6080,7 +6030,6 @@ TEXT ·depthwise5107V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R4
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R5; I64Const $-16; I64Add; Set R5
 	Get R3; Get R5; I64GtS; If
 	Get R5; Set R3
@@ -6098,7 +6047,7 @@ TEXT ·depthwise5107V128(SB), NOSPLIT, $0-8
 	Get V0; Set V5
 	Get V0; Set V6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R6
 	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
@@ -6108,17 +6057,15 @@ TEXT ·depthwise5107V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R9
 	Get R9; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; V128Load $0; Set V7
-	Get R10; I32WrapI64; V128Load $16; Set V8
-	Get R10; I32WrapI64; V128Load $32; Set V9
-	Get R10; I32WrapI64; V128Load $48; Set V10
-	Get R10; I32WrapI64; V128Load $64; Set V11
 	Get R8; I32WrapI64; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
 	Get R10; Get R6; I64Add; Set R10
+	Get R8; I32WrapI64; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; V128Load $0; Set V7
+	Get R11; I32WrapI64; V128Load $16; Set V8
+	Get R11; I32WrapI64; V128Load $32; Set V9
+	Get R11; I32WrapI64; V128Load $48; Set V10
+	Get R11; I32WrapI64; V128Load $64; Set V11
 	Get R5; I64Const $0; I64GeS; If
 	Get R10; I32WrapI64; V128Load $0; Set V12
 	Get V0; Get V12; Get V7; F32x4Mul; F32x4Add; Set V0
@@ -6184,30 +6131,29 @@ TEXT ·depthwise5107V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R6; I32WrapI64; V128Load $0; Set V7
 	Get V0; Get V7; F32x4Add; Set V0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R6; I32WrapI64; V128Load $0; Set V7
 	Get V1; Get V7; F32x4Add; Set V1
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R6; I32WrapI64; V128Load $0; Set V7
 	Get V2; Get V7; F32x4Add; Set V2
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R6; I32WrapI64; V128Load $0; Set V7
 	Get V3; Get V7; F32x4Add; Set V3
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R6; I32WrapI64; V128Load $0; Set V7
 	Get V4; Get V7; F32x4Add; Set V4
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R6; I32WrapI64; V128Load $0; Set V7
 	Get V5; Get V7; F32x4Add; Set V5
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R6; I32WrapI64; V128Load $0; Set V7
 	Get V6; Get V7; F32x4Add; Set V6
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R5
@@ -6290,47 +6236,49 @@ TEXT ·depthwise5107V128(SB), NOSPLIT, $0-8
 	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V6
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R6; I32WrapI64; Get V0; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R6; I32WrapI64; Get V1; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R6; I32WrapI64; Get V2; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R6; I32WrapI64; Get V3; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R6; I32WrapI64; Get V4; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R6; I32WrapI64; Get V5; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R6; I32WrapI64; Get V6; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R4; Get R5; I64Add; Set R4
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R3; Get R5; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
 	Get R3; I64Const $7; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $7; I64Add; Set R3
-	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $7; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $7; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R3
 	Get R3; I64Const $-1; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_tiles+0)
 	Get R3; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise5108V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15108V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -6339,7 +6287,6 @@ TEXT ·depthwise5108V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R4
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R5; I64Const $-16; I64Add; Set R5
 	Get R3; Get R5; I64GtS; If
 	Get R5; Set R3
@@ -6358,7 +6305,7 @@ TEXT ·depthwise5108V128(SB), NOSPLIT, $0-8
 	Get V0; Set V6
 	Get V0; Set V7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R6
 	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
@@ -6368,17 +6315,15 @@ TEXT ·depthwise5108V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R9
 	Get R9; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; V128Load $0; Set V8
-	Get R10; I32WrapI64; V128Load $16; Set V9
-	Get R10; I32WrapI64; V128Load $32; Set V10
-	Get R10; I32WrapI64; V128Load $48; Set V11
-	Get R10; I32WrapI64; V128Load $64; Set V12
 	Get R8; I32WrapI64; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
 	Get R10; Get R6; I64Add; Set R10
+	Get R8; I32WrapI64; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; V128Load $0; Set V8
+	Get R11; I32WrapI64; V128Load $16; Set V9
+	Get R11; I32WrapI64; V128Load $32; Set V10
+	Get R11; I32WrapI64; V128Load $48; Set V11
+	Get R11; I32WrapI64; V128Load $64; Set V12
 	Get R5; I64Const $0; I64GeS; If
 	Get R10; I32WrapI64; V128Load $0; Set V13
 	Get V0; Get V13; Get V8; F32x4Mul; F32x4Add; Set V0
@@ -6450,33 +6395,32 @@ TEXT ·depthwise5108V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R6; I32WrapI64; V128Load $0; Set V8
 	Get V0; Get V8; F32x4Add; Set V0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R6; I32WrapI64; V128Load $0; Set V8
 	Get V1; Get V8; F32x4Add; Set V1
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R6; I32WrapI64; V128Load $0; Set V8
 	Get V2; Get V8; F32x4Add; Set V2
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R6; I32WrapI64; V128Load $0; Set V8
 	Get V3; Get V8; F32x4Add; Set V3
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R6; I32WrapI64; V128Load $0; Set V8
 	Get V4; Get V8; F32x4Add; Set V4
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R6; I32WrapI64; V128Load $0; Set V8
 	Get V5; Get V8; F32x4Add; Set V5
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R6; I32WrapI64; V128Load $0; Set V8
 	Get V6; Get V8; F32x4Add; Set V6
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R6; I32WrapI64; V128Load $0; Set V8
 	Get V7; Get V8; F32x4Add; Set V7
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R5
@@ -6567,49 +6511,51 @@ TEXT ·depthwise5108V128(SB), NOSPLIT, $0-8
 	Get V9; Get V7; Get V8; F32x4Mul; F32x4Add; Set V7
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R6; I32WrapI64; Get V0; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R6; I32WrapI64; Get V1; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R6; I32WrapI64; Get V2; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R6; I32WrapI64; Get V3; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R6; I32WrapI64; Get V4; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R6; I32WrapI64; Get V5; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R6; I32WrapI64; Get V6; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R6; I32WrapI64; Get V7; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R4; Get R5; I64Add; Set R4
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R3; Get R5; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
 	Get R3; I64Const $8; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $8; I64Add; Set R3
-	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $8; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $8; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R3
 	Get R3; I64Const $-1; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_tiles+0)
 	Get R3; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise5109V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15109V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -6618,7 +6564,6 @@ TEXT ·depthwise5109V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R4
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R5; I64Const $-16; I64Add; Set R5
 	Get R3; Get R5; I64GtS; If
 	Get R5; Set R3
@@ -6638,7 +6583,7 @@ TEXT ·depthwise5109V128(SB), NOSPLIT, $0-8
 	Get V0; Set V7
 	Get V0; Set V8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R6
 	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
@@ -6648,17 +6593,15 @@ TEXT ·depthwise5109V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R9
 	Get R9; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; V128Load $0; Set V9
-	Get R10; I32WrapI64; V128Load $16; Set V10
-	Get R10; I32WrapI64; V128Load $32; Set V11
-	Get R10; I32WrapI64; V128Load $48; Set V12
-	Get R10; I32WrapI64; V128Load $64; Set V13
 	Get R8; I32WrapI64; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
 	Get R10; Get R6; I64Add; Set R10
+	Get R8; I32WrapI64; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; V128Load $0; Set V9
+	Get R11; I32WrapI64; V128Load $16; Set V10
+	Get R11; I32WrapI64; V128Load $32; Set V11
+	Get R11; I32WrapI64; V128Load $48; Set V12
+	Get R11; I32WrapI64; V128Load $64; Set V13
 	Get R5; I64Const $0; I64GeS; If
 	Get R10; I32WrapI64; V128Load $0; Set V14
 	Get V0; Get V14; Get V9; F32x4Mul; F32x4Add; Set V0
@@ -6736,36 +6679,35 @@ TEXT ·depthwise5109V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R6; I32WrapI64; V128Load $0; Set V9
 	Get V0; Get V9; F32x4Add; Set V0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R6; I32WrapI64; V128Load $0; Set V9
 	Get V1; Get V9; F32x4Add; Set V1
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R6; I32WrapI64; V128Load $0; Set V9
 	Get V2; Get V9; F32x4Add; Set V2
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R6; I32WrapI64; V128Load $0; Set V9
 	Get V3; Get V9; F32x4Add; Set V3
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R6; I32WrapI64; V128Load $0; Set V9
 	Get V4; Get V9; F32x4Add; Set V4
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R6; I32WrapI64; V128Load $0; Set V9
 	Get V5; Get V9; F32x4Add; Set V5
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R6; I32WrapI64; V128Load $0; Set V9
 	Get V6; Get V9; F32x4Add; Set V6
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R6; I32WrapI64; V128Load $0; Set V9
 	Get V7; Get V9; F32x4Add; Set V7
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R6; I32WrapI64; V128Load $0; Set V9
 	Get V8; Get V9; F32x4Add; Set V8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R5
@@ -6864,51 +6806,53 @@ TEXT ·depthwise5109V128(SB), NOSPLIT, $0-8
 	Get V10; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R6; I32WrapI64; Get V0; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R6; I32WrapI64; Get V1; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R6; I32WrapI64; Get V2; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R6; I32WrapI64; Get V3; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R6; I32WrapI64; Get V4; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R6; I32WrapI64; Get V5; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R6; I32WrapI64; Get V6; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R6; I32WrapI64; Get V7; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; V128Store $0, $0
+	Get R6; I32WrapI64; Get V8; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R4; Get R5; I64Add; Set R4
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R3; Get R5; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
 	Get R3; I64Const $9; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $9; I64Add; Set R3
-	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $9; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $9; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R3
 	Get R3; I64Const $-1; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_tiles+0)
 	Get R3; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise5110V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15110V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -6917,7 +6861,6 @@ TEXT ·depthwise5110V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R4
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R5; I64Const $-16; I64Add; Set R5
 	Get R3; Get R5; I64GtS; If
 	Get R5; Set R3
@@ -6938,7 +6881,7 @@ TEXT ·depthwise5110V128(SB), NOSPLIT, $0-8
 	Get V0; Set V8
 	Get V0; Set V9
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R6
 	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
@@ -6948,17 +6891,15 @@ TEXT ·depthwise5110V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R9
 	Get R9; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; V128Load $0; Set V10
-	Get R10; I32WrapI64; V128Load $16; Set V11
-	Get R10; I32WrapI64; V128Load $32; Set V12
-	Get R10; I32WrapI64; V128Load $48; Set V13
-	Get R10; I32WrapI64; V128Load $64; Set V14
 	Get R8; I32WrapI64; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
 	Get R10; Get R6; I64Add; Set R10
+	Get R8; I32WrapI64; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; V128Load $0; Set V10
+	Get R11; I32WrapI64; V128Load $16; Set V11
+	Get R11; I32WrapI64; V128Load $32; Set V12
+	Get R11; I32WrapI64; V128Load $48; Set V13
+	Get R11; I32WrapI64; V128Load $64; Set V14
 	Get R5; I64Const $0; I64GeS; If
 	Get R10; I32WrapI64; V128Load $0; Set V15
 	Get V0; Get V15; Get V10; F32x4Mul; F32x4Add; Set V0
@@ -7042,39 +6983,38 @@ TEXT ·depthwise5110V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R6; I32WrapI64; V128Load $0; Set V10
 	Get V0; Get V10; F32x4Add; Set V0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R6; I32WrapI64; V128Load $0; Set V10
 	Get V1; Get V10; F32x4Add; Set V1
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R6; I32WrapI64; V128Load $0; Set V10
 	Get V2; Get V10; F32x4Add; Set V2
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R6; I32WrapI64; V128Load $0; Set V10
 	Get V3; Get V10; F32x4Add; Set V3
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R6; I32WrapI64; V128Load $0; Set V10
 	Get V4; Get V10; F32x4Add; Set V4
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R6; I32WrapI64; V128Load $0; Set V10
 	Get V5; Get V10; F32x4Add; Set V5
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R6; I32WrapI64; V128Load $0; Set V10
 	Get V6; Get V10; F32x4Add; Set V6
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R6; I32WrapI64; V128Load $0; Set V10
 	Get V7; Get V10; F32x4Add; Set V7
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R6; I32WrapI64; V128Load $0; Set V10
 	Get V8; Get V10; F32x4Add; Set V8
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R6; I32WrapI64; V128Load $0; Set V10
 	Get V9; Get V10; F32x4Add; Set V9
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R5
@@ -7190,53 +7130,55 @@ TEXT ·depthwise5110V128(SB), NOSPLIT, $0-8
 	Get V11; Get V9; Get V10; F32x4Mul; F32x4Add; Set V9
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R6; I32WrapI64; Get V0; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R6; I32WrapI64; Get V1; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R6; I32WrapI64; Get V2; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R6; I32WrapI64; Get V3; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R6; I32WrapI64; Get V4; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R6; I32WrapI64; Get V5; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R6; I32WrapI64; Get V6; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R6; I32WrapI64; Get V7; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; V128Store $0, $0
+	Get R6; I32WrapI64; Get V8; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; V128Store $0, $0
+	Get R6; I32WrapI64; Get V9; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R4; Get R5; I64Add; Set R4
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R3; Get R5; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
 	Get R3; I64Const $10; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $10; I64Add; Set R3
-	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $10; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $10; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R3
 	Get R3; I64Const $-1; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_tiles+0)
 	Get R3; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise5201V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15201V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
@@ -7245,7 +7187,6 @@ TEXT ·depthwise5201V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R2
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R3; I64Const $-16; I64Add; Set R3
 	Get R1; Get R3; I64GtS; If
 	Get R3; Set R1
@@ -7257,7 +7198,7 @@ TEXT ·depthwise5201V128(SB), NOSPLIT, $0-8
 	Get R3; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V0
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; Get R0; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
 	Get R4; Get R1; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R5
 	Get R4; Get R5; I64Add; Set R4
@@ -7267,17 +7208,15 @@ TEXT ·depthwise5201V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; I64Load $8; Set R8
-	Get R8; I64Const $16; I64Mul; Set R8
-	Get R8; Get R2; I64Add; Set R8
-	Get R8; I32WrapI64; V128Load $0; Set V1
-	Get R8; I32WrapI64; V128Load $16; Set V2
-	Get R8; I32WrapI64; V128Load $32; Set V3
-	Get R8; I32WrapI64; V128Load $48; Set V4
-	Get R8; I32WrapI64; V128Load $64; Set V5
 	Get R6; I32WrapI64; I64Load $0; Set R8
-	Get R8; I64Const $4; I64Mul; Set R8
 	Get R8; Get R4; I64Add; Set R8
+	Get R6; I32WrapI64; I64Load $8; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; V128Load $16; Set V2
+	Get R9; I32WrapI64; V128Load $32; Set V3
+	Get R9; I32WrapI64; V128Load $48; Set V4
+	Get R9; I32WrapI64; V128Load $64; Set V5
 	Get R3; I64Const $0; I64GeS; If
 	Get R8; I32WrapI64; V128Load $0; Set V6
 	Get V0; Get V6; Get V1; F32x4Mul; F32x4Add; Set V0
@@ -7307,12 +7246,11 @@ TEXT ·depthwise5201V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R3
 	Get R3; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; V128Load $0; Set V1
 	Get V0; Get V1; F32x4Add; Set V0
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R3
@@ -7347,35 +7285,37 @@ TEXT ·depthwise5201V128(SB), NOSPLIT, $0-8
 	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; Get V0; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R2; Get R3; I64Add; Set R2
 	Get R1; I64Const $16; I64Add; Set R1
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R1; Get R3; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R1
 	Get R1; I64Const $2; I64Add; Set R1
 	Get R15; I32WrapI64; Get R1; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R1
-	Get R1; I64Const $1; I64Add; Set R1
-	Get R15; I32WrapI64; Get R1; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $2; I64Mul; Set R1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R1
+	Get R1; I64Const $1; I64Mul; Set R1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R1
 	Get R1; I64Const $-1; I64Add; Set R1
 	Get R15; I32WrapI64; Get R1; I64Store $(depthwiseArgs_tiles+0)
 	Get R1; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise5204V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15204V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -7384,7 +7324,6 @@ TEXT ·depthwise5204V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R4
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R5; I64Const $-16; I64Add; Set R5
 	Get R3; Get R5; I64GtS; If
 	Get R5; Set R3
@@ -7399,7 +7338,7 @@ TEXT ·depthwise5204V128(SB), NOSPLIT, $0-8
 	Get V0; Set V2
 	Get V0; Set V3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R6
 	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
@@ -7409,17 +7348,15 @@ TEXT ·depthwise5204V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R9
 	Get R9; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; V128Load $0; Set V4
-	Get R10; I32WrapI64; V128Load $16; Set V5
-	Get R10; I32WrapI64; V128Load $32; Set V6
-	Get R10; I32WrapI64; V128Load $48; Set V7
-	Get R10; I32WrapI64; V128Load $64; Set V8
 	Get R8; I32WrapI64; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
 	Get R10; Get R6; I64Add; Set R10
+	Get R8; I32WrapI64; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; V128Load $0; Set V4
+	Get R11; I32WrapI64; V128Load $16; Set V5
+	Get R11; I32WrapI64; V128Load $32; Set V6
+	Get R11; I32WrapI64; V128Load $48; Set V7
+	Get R11; I32WrapI64; V128Load $64; Set V8
 	Get R5; I64Const $0; I64GeS; If
 	Get R10; I32WrapI64; V128Load $0; Set V9
 	Get V0; Get V9; Get V4; F32x4Mul; F32x4Add; Set V0
@@ -7470,21 +7407,20 @@ TEXT ·depthwise5204V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R6; I32WrapI64; V128Load $0; Set V4
 	Get V0; Get V4; F32x4Add; Set V0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R6; I32WrapI64; V128Load $0; Set V4
 	Get V1; Get V4; F32x4Add; Set V1
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R6; I32WrapI64; V128Load $0; Set V4
 	Get V2; Get V4; F32x4Add; Set V2
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R6; I32WrapI64; V128Load $0; Set V4
 	Get V3; Get V4; F32x4Add; Set V3
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R5
@@ -7543,41 +7479,43 @@ TEXT ·depthwise5204V128(SB), NOSPLIT, $0-8
 	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V3
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R6; I32WrapI64; Get V0; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R6; I32WrapI64; Get V1; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R6; I32WrapI64; Get V2; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R6; I32WrapI64; Get V3; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R4; Get R5; I64Add; Set R4
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R3; Get R5; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
 	Get R3; I64Const $8; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $4; I64Add; Set R3
-	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $8; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $4; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R3
 	Get R3; I64Const $-1; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_tiles+0)
 	Get R3; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise5205V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15205V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -7586,7 +7524,6 @@ TEXT ·depthwise5205V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R4
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R5; I64Const $-16; I64Add; Set R5
 	Get R3; Get R5; I64GtS; If
 	Get R5; Set R3
@@ -7602,7 +7539,7 @@ TEXT ·depthwise5205V128(SB), NOSPLIT, $0-8
 	Get V0; Set V3
 	Get V0; Set V4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R6
 	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
@@ -7612,17 +7549,15 @@ TEXT ·depthwise5205V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R9
 	Get R9; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; V128Load $0; Set V5
-	Get R10; I32WrapI64; V128Load $16; Set V6
-	Get R10; I32WrapI64; V128Load $32; Set V7
-	Get R10; I32WrapI64; V128Load $48; Set V8
-	Get R10; I32WrapI64; V128Load $64; Set V9
 	Get R8; I32WrapI64; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
 	Get R10; Get R6; I64Add; Set R10
+	Get R8; I32WrapI64; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; V128Load $0; Set V5
+	Get R11; I32WrapI64; V128Load $16; Set V6
+	Get R11; I32WrapI64; V128Load $32; Set V7
+	Get R11; I32WrapI64; V128Load $48; Set V8
+	Get R11; I32WrapI64; V128Load $64; Set V9
 	Get R5; I64Const $0; I64GeS; If
 	Get R10; I32WrapI64; V128Load $0; Set V10
 	Get V0; Get V10; Get V5; F32x4Mul; F32x4Add; Set V0
@@ -7680,24 +7615,23 @@ TEXT ·depthwise5205V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R6; I32WrapI64; V128Load $0; Set V5
 	Get V0; Get V5; F32x4Add; Set V0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R6; I32WrapI64; V128Load $0; Set V5
 	Get V1; Get V5; F32x4Add; Set V1
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R6; I32WrapI64; V128Load $0; Set V5
 	Get V2; Get V5; F32x4Add; Set V2
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R6; I32WrapI64; V128Load $0; Set V5
 	Get V3; Get V5; F32x4Add; Set V3
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R6; I32WrapI64; V128Load $0; Set V5
 	Get V4; Get V5; F32x4Add; Set V4
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R5
@@ -7764,43 +7698,45 @@ TEXT ·depthwise5205V128(SB), NOSPLIT, $0-8
 	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V4
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R6; I32WrapI64; Get V0; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R6; I32WrapI64; Get V1; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R6; I32WrapI64; Get V2; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R6; I32WrapI64; Get V3; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R6; I32WrapI64; Get V4; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R4; Get R5; I64Add; Set R4
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R3; Get R5; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
 	Get R3; I64Const $10; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $5; I64Add; Set R3
-	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $10; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $5; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R3
 	Get R3; I64Const $-1; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_tiles+0)
 	Get R3; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise5206V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15206V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -7809,7 +7745,6 @@ TEXT ·depthwise5206V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R4
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R5; I64Const $-16; I64Add; Set R5
 	Get R3; Get R5; I64GtS; If
 	Get R5; Set R3
@@ -7826,7 +7761,7 @@ TEXT ·depthwise5206V128(SB), NOSPLIT, $0-8
 	Get V0; Set V4
 	Get V0; Set V5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R6
 	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
@@ -7836,17 +7771,15 @@ TEXT ·depthwise5206V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R9
 	Get R9; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; V128Load $0; Set V6
-	Get R10; I32WrapI64; V128Load $16; Set V7
-	Get R10; I32WrapI64; V128Load $32; Set V8
-	Get R10; I32WrapI64; V128Load $48; Set V9
-	Get R10; I32WrapI64; V128Load $64; Set V10
 	Get R8; I32WrapI64; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
 	Get R10; Get R6; I64Add; Set R10
+	Get R8; I32WrapI64; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; V128Load $0; Set V6
+	Get R11; I32WrapI64; V128Load $16; Set V7
+	Get R11; I32WrapI64; V128Load $32; Set V8
+	Get R11; I32WrapI64; V128Load $48; Set V9
+	Get R11; I32WrapI64; V128Load $64; Set V10
 	Get R5; I64Const $0; I64GeS; If
 	Get R10; I32WrapI64; V128Load $0; Set V11
 	Get V0; Get V11; Get V6; F32x4Mul; F32x4Add; Set V0
@@ -7911,27 +7844,26 @@ TEXT ·depthwise5206V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R6; I32WrapI64; V128Load $0; Set V6
 	Get V0; Get V6; F32x4Add; Set V0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R6; I32WrapI64; V128Load $0; Set V6
 	Get V1; Get V6; F32x4Add; Set V1
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R6; I32WrapI64; V128Load $0; Set V6
 	Get V2; Get V6; F32x4Add; Set V2
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R6; I32WrapI64; V128Load $0; Set V6
 	Get V3; Get V6; F32x4Add; Set V3
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R6; I32WrapI64; V128Load $0; Set V6
 	Get V4; Get V6; F32x4Add; Set V4
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R6; I32WrapI64; V128Load $0; Set V6
 	Get V5; Get V6; F32x4Add; Set V5
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R5
@@ -8006,45 +7938,47 @@ TEXT ·depthwise5206V128(SB), NOSPLIT, $0-8
 	Get V7; Get V5; Get V6; F32x4Mul; F32x4Add; Set V5
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R7
 	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R6; I32WrapI64; Get V0; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R6; I32WrapI64; Get V1; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R6; I32WrapI64; Get V2; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R6; I32WrapI64; Get V3; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R6; I32WrapI64; Get V4; V128Store $0, $0
 	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R6; I32WrapI64; Get V5; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R4; Get R5; I64Add; Set R4
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
 	Get R3; Get R5; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
 	Get R3; I64Const $12; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $6; I64Add; Set R3
-	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $12; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $6; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R3
 	Get R3; I64Const $-1; I64Add; Set R3
 	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_tiles+0)
 	Get R3; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise5207V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15207V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -8053,7 +7987,6 @@ TEXT ·depthwise5207V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -8071,7 +8004,7 @@ TEXT ·depthwise5207V128(SB), NOSPLIT, $0-8
 	Get V0; Set V5
 	Get V0; Set V6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -8081,17 +8014,15 @@ TEXT ·depthwise5207V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R10
 	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V7
-	Get R11; I32WrapI64; V128Load $16; Set V8
-	Get R11; I32WrapI64; V128Load $32; Set V9
-	Get R11; I32WrapI64; V128Load $48; Set V10
-	Get R11; I32WrapI64; V128Load $64; Set V11
 	Get R9; I32WrapI64; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
 	Get R11; Get R7; I64Add; Set R11
+	Get R9; I32WrapI64; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; V128Load $0; Set V7
+	Get R12; I32WrapI64; V128Load $16; Set V8
+	Get R12; I32WrapI64; V128Load $32; Set V9
+	Get R12; I32WrapI64; V128Load $48; Set V10
+	Get R12; I32WrapI64; V128Load $64; Set V11
 	Get R11; Set R12
 	Get R6; I64Const $0; I64GeS; If
 	Get R12; I32WrapI64; V128Load $0; Set V12
@@ -8167,30 +8098,29 @@ TEXT ·depthwise5207V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R7; I32WrapI64; V128Load $0; Set V7
 	Get V0; Get V7; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R7; I32WrapI64; V128Load $0; Set V7
 	Get V1; Get V7; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R7; I32WrapI64; V128Load $0; Set V7
 	Get V2; Get V7; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R7; I32WrapI64; V128Load $0; Set V7
 	Get V3; Get V7; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R7; I32WrapI64; V128Load $0; Set V7
 	Get V4; Get V7; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R7; I32WrapI64; V128Load $0; Set V7
 	Get V5; Get V7; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R7; I32WrapI64; V128Load $0; Set V7
 	Get V6; Get V7; F32x4Add; Set V6
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -8273,47 +8203,49 @@ TEXT ·depthwise5207V128(SB), NOSPLIT, $0-8
 	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V6
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R7; I32WrapI64; Get V6; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $14; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $7; I64Add; Set R4
-	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $14; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $7; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise5208V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15208V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -8322,7 +8254,6 @@ TEXT ·depthwise5208V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -8341,7 +8272,7 @@ TEXT ·depthwise5208V128(SB), NOSPLIT, $0-8
 	Get V0; Set V6
 	Get V0; Set V7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -8351,17 +8282,15 @@ TEXT ·depthwise5208V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R10
 	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V8
-	Get R11; I32WrapI64; V128Load $16; Set V9
-	Get R11; I32WrapI64; V128Load $32; Set V10
-	Get R11; I32WrapI64; V128Load $48; Set V11
-	Get R11; I32WrapI64; V128Load $64; Set V12
 	Get R9; I32WrapI64; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
 	Get R11; Get R7; I64Add; Set R11
+	Get R9; I32WrapI64; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; V128Load $0; Set V8
+	Get R12; I32WrapI64; V128Load $16; Set V9
+	Get R12; I32WrapI64; V128Load $32; Set V10
+	Get R12; I32WrapI64; V128Load $48; Set V11
+	Get R12; I32WrapI64; V128Load $64; Set V12
 	Get R11; Set R12
 	Get R6; I64Const $0; I64GeS; If
 	Get R12; I32WrapI64; V128Load $0; Set V13
@@ -8448,33 +8377,32 @@ TEXT ·depthwise5208V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V0; Get V8; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V1; Get V8; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V2; Get V8; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V3; Get V8; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V4; Get V8; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V5; Get V8; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V6; Get V8; F32x4Add; Set V6
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R7; I32WrapI64; V128Load $0; Set V8
 	Get V7; Get V8; F32x4Add; Set V7
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -8565,49 +8493,51 @@ TEXT ·depthwise5208V128(SB), NOSPLIT, $0-8
 	Get V9; Get V7; Get V8; F32x4Mul; F32x4Add; Set V7
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R7; I32WrapI64; Get V6; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; I32WrapI64; Get V7; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $8; I64Add; Set R4
-	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $16; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $8; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise5209V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15209V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -8616,7 +8546,6 @@ TEXT ·depthwise5209V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -8636,7 +8565,7 @@ TEXT ·depthwise5209V128(SB), NOSPLIT, $0-8
 	Get V0; Set V7
 	Get V0; Set V8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -8646,17 +8575,15 @@ TEXT ·depthwise5209V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R10
 	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V9
-	Get R11; I32WrapI64; V128Load $16; Set V10
-	Get R11; I32WrapI64; V128Load $32; Set V11
-	Get R11; I32WrapI64; V128Load $48; Set V12
-	Get R11; I32WrapI64; V128Load $64; Set V13
 	Get R9; I32WrapI64; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
 	Get R11; Get R7; I64Add; Set R11
+	Get R9; I32WrapI64; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; V128Load $0; Set V9
+	Get R12; I32WrapI64; V128Load $16; Set V10
+	Get R12; I32WrapI64; V128Load $32; Set V11
+	Get R12; I32WrapI64; V128Load $48; Set V12
+	Get R12; I32WrapI64; V128Load $64; Set V13
 	Get R11; Set R12
 	Get R6; I64Const $0; I64GeS; If
 	Get R12; I32WrapI64; V128Load $0; Set V14
@@ -8752,36 +8679,35 @@ TEXT ·depthwise5209V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V0; Get V9; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V1; Get V9; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V2; Get V9; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V3; Get V9; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V4; Get V9; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V5; Get V9; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V6; Get V9; F32x4Add; Set V6
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V7; Get V9; F32x4Add; Set V7
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get R7; I32WrapI64; V128Load $0; Set V9
 	Get V8; Get V9; F32x4Add; Set V8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -8880,51 +8806,53 @@ TEXT ·depthwise5209V128(SB), NOSPLIT, $0-8
 	Get V10; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R7; I32WrapI64; Get V6; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; I32WrapI64; Get V7; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; V128Store $0, $0
+	Get R7; I32WrapI64; Get V8; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $18; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $9; I64Add; Set R4
-	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $18; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $9; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise5210V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15210V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -8933,7 +8861,6 @@ TEXT ·depthwise5210V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -8954,7 +8881,7 @@ TEXT ·depthwise5210V128(SB), NOSPLIT, $0-8
 	Get V0; Set V8
 	Get V0; Set V9
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -8964,17 +8891,15 @@ TEXT ·depthwise5210V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R10
 	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V10
-	Get R11; I32WrapI64; V128Load $16; Set V11
-	Get R11; I32WrapI64; V128Load $32; Set V12
-	Get R11; I32WrapI64; V128Load $48; Set V13
-	Get R11; I32WrapI64; V128Load $64; Set V14
 	Get R9; I32WrapI64; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
 	Get R11; Get R7; I64Add; Set R11
+	Get R9; I32WrapI64; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; V128Load $0; Set V10
+	Get R12; I32WrapI64; V128Load $16; Set V11
+	Get R12; I32WrapI64; V128Load $32; Set V12
+	Get R12; I32WrapI64; V128Load $48; Set V13
+	Get R12; I32WrapI64; V128Load $64; Set V14
 	Get R11; Set R12
 	Get R6; I64Const $0; I64GeS; If
 	Get R12; I32WrapI64; V128Load $0; Set V15
@@ -9077,39 +9002,38 @@ TEXT ·depthwise5210V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V0; Get V10; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V1; Get V10; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V2; Get V10; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V3; Get V10; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V4; Get V10; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V5; Get V10; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V6; Get V10; F32x4Add; Set V6
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V7; Get V10; F32x4Add; Set V7
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V8; Get V10; F32x4Add; Set V8
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get R7; I32WrapI64; V128Load $0; Set V10
 	Get V9; Get V10; F32x4Add; Set V9
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -9225,53 +9149,55 @@ TEXT ·depthwise5210V128(SB), NOSPLIT, $0-8
 	Get V11; Get V9; Get V10; F32x4Mul; F32x4Add; Set V9
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R7; I32WrapI64; Get V6; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; I32WrapI64; Get V7; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; V128Store $0, $0
+	Get R7; I32WrapI64; Get V8; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V9; V128Store $0, $0
+	Get R7; I32WrapI64; Get V9; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $20; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $10; I64Add; Set R4
-	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $20; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $10; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise7101V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise17101V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $7; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
@@ -9280,7 +9206,6 @@ TEXT ·depthwise7101V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R2
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R3; I64Const $-16; I64Add; Set R3
 	Get R1; Get R3; I64GtS; If
 	Get R3; Set R1
@@ -9292,7 +9217,7 @@ TEXT ·depthwise7101V128(SB), NOSPLIT, $0-8
 	Get R3; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V0
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; Get R0; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
 	Get R4; Get R1; I64Add; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R5
 	Get R4; Get R5; I64Add; Set R4
@@ -9302,19 +9227,17 @@ TEXT ·depthwise7101V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; I64Load $8; Set R8
-	Get R8; I64Const $16; I64Mul; Set R8
-	Get R8; Get R2; I64Add; Set R8
-	Get R8; I32WrapI64; V128Load $0; Set V1
-	Get R8; I32WrapI64; V128Load $16; Set V2
-	Get R8; I32WrapI64; V128Load $32; Set V3
-	Get R8; I32WrapI64; V128Load $48; Set V4
-	Get R8; I32WrapI64; V128Load $64; Set V5
-	Get R8; I32WrapI64; V128Load $80; Set V6
-	Get R8; I32WrapI64; V128Load $96; Set V7
 	Get R6; I32WrapI64; I64Load $0; Set R8
-	Get R8; I64Const $4; I64Mul; Set R8
 	Get R8; Get R4; I64Add; Set R8
+	Get R6; I32WrapI64; I64Load $8; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; V128Load $16; Set V2
+	Get R9; I32WrapI64; V128Load $32; Set V3
+	Get R9; I32WrapI64; V128Load $48; Set V4
+	Get R9; I32WrapI64; V128Load $64; Set V5
+	Get R9; I32WrapI64; V128Load $80; Set V6
+	Get R9; I32WrapI64; V128Load $96; Set V7
 	Get R3; I64Const $0; I64GeS; If
 	Get R8; I32WrapI64; V128Load $0; Set V8
 	Get V0; Get V8; Get V1; F32x4Mul; F32x4Add; Set V0
@@ -9354,12 +9277,11 @@ TEXT ·depthwise7101V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R3
 	Get R3; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; V128Load $0; Set V1
 	Get V0; Get V1; F32x4Add; Set V0
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R3
@@ -9394,35 +9316,37 @@ TEXT ·depthwise7101V128(SB), NOSPLIT, $0-8
 	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; Get V0; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R2; Get R3; I64Add; Set R2
 	Get R1; I64Const $16; I64Add; Set R1
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R1; Get R3; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R1
 	Get R1; I64Const $1; I64Add; Set R1
 	Get R15; I32WrapI64; Get R1; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R1
-	Get R1; I64Const $1; I64Add; Set R1
-	Get R15; I32WrapI64; Get R1; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $1; I64Mul; Set R1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R1
+	Get R1; I64Const $1; I64Mul; Set R1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R1
 	Get R1; I64Const $-1; I64Add; Set R1
 	Get R15; I32WrapI64; Get R1; I64Store $(depthwiseArgs_tiles+0)
 	Get R1; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise7104V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise17104V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $7; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
@@ -9431,7 +9355,6 @@ TEXT ·depthwise7104V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R3
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R4; I64Const $-16; I64Add; Set R4
 	Get R2; Get R4; I64GtS; If
 	Get R4; Set R2
@@ -9446,7 +9369,7 @@ TEXT ·depthwise7104V128(SB), NOSPLIT, $0-8
 	Get V0; Set V2
 	Get V0; Set V3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; Get R0; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
 	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
@@ -9456,19 +9379,17 @@ TEXT ·depthwise7104V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R7; I32WrapI64; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V4
-	Get R9; I32WrapI64; V128Load $16; Set V5
-	Get R9; I32WrapI64; V128Load $32; Set V6
-	Get R9; I32WrapI64; V128Load $48; Set V7
-	Get R9; I32WrapI64; V128Load $64; Set V8
-	Get R9; I32WrapI64; V128Load $80; Set V9
-	Get R9; I32WrapI64; V128Load $96; Set V10
 	Get R7; I32WrapI64; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
 	Get R9; Get R5; I64Add; Set R9
+	Get R7; I32WrapI64; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V4
+	Get R10; I32WrapI64; V128Load $16; Set V5
+	Get R10; I32WrapI64; V128Load $32; Set V6
+	Get R10; I32WrapI64; V128Load $48; Set V7
+	Get R10; I32WrapI64; V128Load $64; Set V8
+	Get R10; I32WrapI64; V128Load $80; Set V9
+	Get R10; I32WrapI64; V128Load $96; Set V10
 	Get R4; I64Const $0; I64GeS; If
 	Get R9; I32WrapI64; V128Load $0; Set V11
 	Get V0; Get V11; Get V4; F32x4Mul; F32x4Add; Set V0
@@ -9532,21 +9453,20 @@ TEXT ·depthwise7104V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R4
 	Get R4; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R5; I32WrapI64; V128Load $0; Set V4
 	Get V0; Get V4; F32x4Add; Set V0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R5; I32WrapI64; V128Load $0; Set V4
 	Get V1; Get V4; F32x4Add; Set V1
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R5; I32WrapI64; V128Load $0; Set V4
 	Get V2; Get V4; F32x4Add; Set V2
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R5; I32WrapI64; V128Load $0; Set V4
 	Get V3; Get V4; F32x4Add; Set V3
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R4
@@ -9605,41 +9525,43 @@ TEXT ·depthwise7104V128(SB), NOSPLIT, $0-8
 	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V3
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R5; I32WrapI64; Get V0; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R5; I32WrapI64; Get V1; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R5; I32WrapI64; Get V2; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R5; I32WrapI64; Get V3; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R3; Get R4; I64Add; Set R3
 	Get R2; I64Const $16; I64Add; Set R2
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R2; Get R4; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R2
 	Get R2; I64Const $4; I64Add; Set R2
 	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R2
-	Get R2; I64Const $4; I64Add; Set R2
-	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $4; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $4; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R2
 	Get R2; I64Const $-1; I64Add; Set R2
 	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_tiles+0)
 	Get R2; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise7105V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise17105V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $7; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
@@ -9648,7 +9570,6 @@ TEXT ·depthwise7105V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R3
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R4; I64Const $-16; I64Add; Set R4
 	Get R2; Get R4; I64GtS; If
 	Get R4; Set R2
@@ -9664,7 +9585,7 @@ TEXT ·depthwise7105V128(SB), NOSPLIT, $0-8
 	Get V0; Set V3
 	Get V0; Set V4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; Get R0; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
 	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
@@ -9674,19 +9595,17 @@ TEXT ·depthwise7105V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R7; I32WrapI64; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V5
-	Get R9; I32WrapI64; V128Load $16; Set V6
-	Get R9; I32WrapI64; V128Load $32; Set V7
-	Get R9; I32WrapI64; V128Load $48; Set V8
-	Get R9; I32WrapI64; V128Load $64; Set V9
-	Get R9; I32WrapI64; V128Load $80; Set V10
-	Get R9; I32WrapI64; V128Load $96; Set V11
 	Get R7; I32WrapI64; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
 	Get R9; Get R5; I64Add; Set R9
+	Get R7; I32WrapI64; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V5
+	Get R10; I32WrapI64; V128Load $16; Set V6
+	Get R10; I32WrapI64; V128Load $32; Set V7
+	Get R10; I32WrapI64; V128Load $48; Set V8
+	Get R10; I32WrapI64; V128Load $64; Set V9
+	Get R10; I32WrapI64; V128Load $80; Set V10
+	Get R10; I32WrapI64; V128Load $96; Set V11
 	Get R4; I64Const $0; I64GeS; If
 	Get R9; I32WrapI64; V128Load $0; Set V12
 	Get V0; Get V12; Get V5; F32x4Mul; F32x4Add; Set V0
@@ -9758,24 +9677,23 @@ TEXT ·depthwise7105V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R4
 	Get R4; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; I32WrapI64; V128Load $0; Set V5
 	Get V0; Get V5; F32x4Add; Set V0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; I32WrapI64; V128Load $0; Set V5
 	Get V1; Get V5; F32x4Add; Set V1
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; I32WrapI64; V128Load $0; Set V5
 	Get V2; Get V5; F32x4Add; Set V2
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; I32WrapI64; V128Load $0; Set V5
 	Get V3; Get V5; F32x4Add; Set V3
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; I32WrapI64; V128Load $0; Set V5
 	Get V4; Get V5; F32x4Add; Set V4
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R4
@@ -9842,43 +9760,45 @@ TEXT ·depthwise7105V128(SB), NOSPLIT, $0-8
 	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V4
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R5; I32WrapI64; Get V0; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R5; I32WrapI64; Get V1; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R5; I32WrapI64; Get V2; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R5; I32WrapI64; Get V3; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R5; I32WrapI64; Get V4; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R3; Get R4; I64Add; Set R3
 	Get R2; I64Const $16; I64Add; Set R2
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R2; Get R4; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R2
 	Get R2; I64Const $5; I64Add; Set R2
 	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R2
-	Get R2; I64Const $5; I64Add; Set R2
-	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $5; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $5; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R2
 	Get R2; I64Const $-1; I64Add; Set R2
 	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_tiles+0)
 	Get R2; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise7106V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise17106V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $7; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
@@ -9887,7 +9807,6 @@ TEXT ·depthwise7106V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R3
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R4; I64Const $-16; I64Add; Set R4
 	Get R2; Get R4; I64GtS; If
 	Get R4; Set R2
@@ -9904,7 +9823,7 @@ TEXT ·depthwise7106V128(SB), NOSPLIT, $0-8
 	Get V0; Set V4
 	Get V0; Set V5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; Get R0; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
 	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
@@ -9914,19 +9833,17 @@ TEXT ·depthwise7106V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R7; I32WrapI64; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V6
-	Get R9; I32WrapI64; V128Load $16; Set V7
-	Get R9; I32WrapI64; V128Load $32; Set V8
-	Get R9; I32WrapI64; V128Load $48; Set V9
-	Get R9; I32WrapI64; V128Load $64; Set V10
-	Get R9; I32WrapI64; V128Load $80; Set V11
-	Get R9; I32WrapI64; V128Load $96; Set V12
 	Get R7; I32WrapI64; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
 	Get R9; Get R5; I64Add; Set R9
+	Get R7; I32WrapI64; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V6
+	Get R10; I32WrapI64; V128Load $16; Set V7
+	Get R10; I32WrapI64; V128Load $32; Set V8
+	Get R10; I32WrapI64; V128Load $48; Set V9
+	Get R10; I32WrapI64; V128Load $64; Set V10
+	Get R10; I32WrapI64; V128Load $80; Set V11
+	Get R10; I32WrapI64; V128Load $96; Set V12
 	Get R4; I64Const $0; I64GeS; If
 	Get R9; I32WrapI64; V128Load $0; Set V13
 	Get V0; Get V13; Get V6; F32x4Mul; F32x4Add; Set V0
@@ -10006,27 +9923,26 @@ TEXT ·depthwise7106V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R4
 	Get R4; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R5; I32WrapI64; V128Load $0; Set V6
 	Get V0; Get V6; F32x4Add; Set V0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R5; I32WrapI64; V128Load $0; Set V6
 	Get V1; Get V6; F32x4Add; Set V1
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R5; I32WrapI64; V128Load $0; Set V6
 	Get V2; Get V6; F32x4Add; Set V2
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R5; I32WrapI64; V128Load $0; Set V6
 	Get V3; Get V6; F32x4Add; Set V3
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R5; I32WrapI64; V128Load $0; Set V6
 	Get V4; Get V6; F32x4Add; Set V4
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R5; I32WrapI64; V128Load $0; Set V6
 	Get V5; Get V6; F32x4Add; Set V5
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R4
@@ -10101,45 +10017,47 @@ TEXT ·depthwise7106V128(SB), NOSPLIT, $0-8
 	Get V7; Get V5; Get V6; F32x4Mul; F32x4Add; Set V5
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R5; I32WrapI64; Get V0; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R5; I32WrapI64; Get V1; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R5; I32WrapI64; Get V2; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R5; I32WrapI64; Get V3; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R5; I32WrapI64; Get V4; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R5; I32WrapI64; Get V5; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R3; Get R4; I64Add; Set R3
 	Get R2; I64Const $16; I64Add; Set R2
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R2; Get R4; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R2
 	Get R2; I64Const $6; I64Add; Set R2
 	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R2
-	Get R2; I64Const $6; I64Add; Set R2
-	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $6; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $6; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R2
 	Get R2; I64Const $-1; I64Add; Set R2
 	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_tiles+0)
 	Get R2; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise7107V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise17107V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $7; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
@@ -10148,7 +10066,6 @@ TEXT ·depthwise7107V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R3
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R4; I64Const $-16; I64Add; Set R4
 	Get R2; Get R4; I64GtS; If
 	Get R4; Set R2
@@ -10166,7 +10083,7 @@ TEXT ·depthwise7107V128(SB), NOSPLIT, $0-8
 	Get V0; Set V5
 	Get V0; Set V6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; Get R0; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
 	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
@@ -10176,19 +10093,17 @@ TEXT ·depthwise7107V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R7; I32WrapI64; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V7
-	Get R9; I32WrapI64; V128Load $16; Set V8
-	Get R9; I32WrapI64; V128Load $32; Set V9
-	Get R9; I32WrapI64; V128Load $48; Set V10
-	Get R9; I32WrapI64; V128Load $64; Set V11
-	Get R9; I32WrapI64; V128Load $80; Set V12
-	Get R9; I32WrapI64; V128Load $96; Set V13
 	Get R7; I32WrapI64; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
 	Get R9; Get R5; I64Add; Set R9
+	Get R7; I32WrapI64; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V7
+	Get R10; I32WrapI64; V128Load $16; Set V8
+	Get R10; I32WrapI64; V128Load $32; Set V9
+	Get R10; I32WrapI64; V128Load $48; Set V10
+	Get R10; I32WrapI64; V128Load $64; Set V11
+	Get R10; I32WrapI64; V128Load $80; Set V12
+	Get R10; I32WrapI64; V128Load $96; Set V13
 	Get R4; I64Const $0; I64GeS; If
 	Get R9; I32WrapI64; V128Load $0; Set V14
 	Get V0; Get V14; Get V7; F32x4Mul; F32x4Add; Set V0
@@ -10276,30 +10191,29 @@ TEXT ·depthwise7107V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R4
 	Get R4; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; I32WrapI64; V128Load $0; Set V7
 	Get V0; Get V7; F32x4Add; Set V0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; I32WrapI64; V128Load $0; Set V7
 	Get V1; Get V7; F32x4Add; Set V1
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; I32WrapI64; V128Load $0; Set V7
 	Get V2; Get V7; F32x4Add; Set V2
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; I32WrapI64; V128Load $0; Set V7
 	Get V3; Get V7; F32x4Add; Set V3
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; I32WrapI64; V128Load $0; Set V7
 	Get V4; Get V7; F32x4Add; Set V4
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; I32WrapI64; V128Load $0; Set V7
 	Get V5; Get V7; F32x4Add; Set V5
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; I32WrapI64; V128Load $0; Set V7
 	Get V6; Get V7; F32x4Add; Set V6
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R4
@@ -10382,47 +10296,49 @@ TEXT ·depthwise7107V128(SB), NOSPLIT, $0-8
 	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V6
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R5; I32WrapI64; Get V0; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R5; I32WrapI64; Get V1; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R5; I32WrapI64; Get V2; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R5; I32WrapI64; Get V3; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R5; I32WrapI64; Get V4; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R5; I32WrapI64; Get V5; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R5; I32WrapI64; Get V6; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R3; Get R4; I64Add; Set R3
 	Get R2; I64Const $16; I64Add; Set R2
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R2; Get R4; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R2
 	Get R2; I64Const $7; I64Add; Set R2
 	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R2
-	Get R2; I64Const $7; I64Add; Set R2
-	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $7; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $7; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R2
 	Get R2; I64Const $-1; I64Add; Set R2
 	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_tiles+0)
 	Get R2; I64Const $0; I64GtS; BrIf $0; End
 	RET
 
-TEXT ·depthwise7108V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise17108V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $7; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
@@ -10431,7 +10347,6 @@ TEXT ·depthwise7108V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R3
 	Loop
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R4; I64Const $-16; I64Add; Set R4
 	Get R2; Get R4; I64GtS; If
 	Get R4; Set R2
@@ -10450,7 +10365,7 @@ TEXT ·depthwise7108V128(SB), NOSPLIT, $0-8
 	Get V0; Set V6
 	Get V0; Set V7
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; Get R0; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
 	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
@@ -10460,19 +10375,17 @@ TEXT ·depthwise7108V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R7; I32WrapI64; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V8
-	Get R9; I32WrapI64; V128Load $16; Set V9
-	Get R9; I32WrapI64; V128Load $32; Set V10
-	Get R9; I32WrapI64; V128Load $48; Set V11
-	Get R9; I32WrapI64; V128Load $64; Set V12
-	Get R9; I32WrapI64; V128Load $80; Set V13
-	Get R9; I32WrapI64; V128Load $96; Set V14
 	Get R7; I32WrapI64; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
 	Get R9; Get R5; I64Add; Set R9
+	Get R7; I32WrapI64; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V8
+	Get R10; I32WrapI64; V128Load $16; Set V9
+	Get R10; I32WrapI64; V128Load $32; Set V10
+	Get R10; I32WrapI64; V128Load $48; Set V11
+	Get R10; I32WrapI64; V128Load $64; Set V12
+	Get R10; I32WrapI64; V128Load $80; Set V13
+	Get R10; I32WrapI64; V128Load $96; Set V14
 	Get R4; I64Const $0; I64GeS; If
 	Get R9; I32WrapI64; V128Load $0; Set V15
 	Get V0; Get V15; Get V8; F32x4Mul; F32x4Add; Set V0
@@ -10568,33 +10481,32 @@ TEXT ·depthwise7108V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R4
 	Get R4; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R5; I32WrapI64; V128Load $0; Set V8
 	Get V0; Get V8; F32x4Add; Set V0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R5; I32WrapI64; V128Load $0; Set V8
 	Get V1; Get V8; F32x4Add; Set V1
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R5; I32WrapI64; V128Load $0; Set V8
 	Get V2; Get V8; F32x4Add; Set V2
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R5; I32WrapI64; V128Load $0; Set V8
 	Get V3; Get V8; F32x4Add; Set V3
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R5; I32WrapI64; V128Load $0; Set V8
 	Get V4; Get V8; F32x4Add; Set V4
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R5; I32WrapI64; V128Load $0; Set V8
 	Get V5; Get V8; F32x4Add; Set V5
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R5; I32WrapI64; V128Load $0; Set V8
 	Get V6; Get V8; F32x4Add; Set V6
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R5; I32WrapI64; V128Load $0; Set V8
 	Get V7; Get V8; F32x4Add; Set V7
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R4
@@ -10685,41 +10597,3097 @@ TEXT ·depthwise7108V128(SB), NOSPLIT, $0-8
 	Get V9; Get V7; Get V8; F32x4Mul; F32x4Add; Set V7
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V0; V128Store $0, $0
+	Get R5; I32WrapI64; Get V0; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R5; I32WrapI64; Get V1; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V2; V128Store $0, $0
+	Get R5; I32WrapI64; Get V2; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R5; I32WrapI64; Get V3; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R5; I32WrapI64; Get V4; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R5; I32WrapI64; Get V5; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R5; I32WrapI64; Get V6; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R5; I32WrapI64; Get V7; V128Store $0, $0
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R3; Get R4; I64Add; Set R3
 	Get R2; I64Const $16; I64Add; Set R2
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R2; Get R4; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R2
 	Get R2; I64Const $8; I64Add; Set R2
 	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_column+0)
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R2
-	Get R2; I64Const $8; I64Add; Set R2
-	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $8; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $8; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_to+0)
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R2
 	Get R2; I64Const $-1; I64Add; Set R2
 	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_tiles+0)
 	Get R2; I64Const $0; I64GtS; BrIf $0; End
+	RET
+
+TEXT ·depthwise17109V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $4; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
+	Loop
+	I64Const $0; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R4
+	Loop
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R3; Get R5; I64GtS; If
+	Get R5; Set R3
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_bias+0); Set R5
+	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get V0; Set V5
+	Get V0; Set V6
+	Get V0; Set V7
+	Get V0; Set V8
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_columns+0); Set R7
+	Get R7; Get R5; I64Sub; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+0); Set R8
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R9
+	Get R9; I64Const $1; I64GeS; If
+	Loop
+	Get R8; I32WrapI64; I64Load $0; Set R10
+	Get R10; Get R6; I64Add; Set R10
+	Get R8; I32WrapI64; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; V128Load $0; Set V9
+	Get R11; I32WrapI64; V128Load $16; Set V10
+	Get R11; I32WrapI64; V128Load $32; Set V11
+	Get R11; I32WrapI64; V128Load $48; Set V12
+	Get R5; I64Const $0; I64GeS; If
+	Get R10; I32WrapI64; V128Load $0; Set V13
+	Get V0; Get V13; Get V9; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V1; Get V13; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V5; Get V13; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V13; Get V9; F32x4Mul; F32x4Add; Set V8
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-1; I64GeS; If
+	Get R10; I32WrapI64; V128Load $0; Set V13
+	Get V0; Get V13; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V9; F32x4Mul; F32x4Add; Set V1
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V2; Get V13; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V6; Get V13; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V13; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-2; I64GeS; If
+	Get R10; I32WrapI64; V128Load $0; Set V13
+	Get V0; Get V13; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V9; F32x4Mul; F32x4Add; Set V2
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V3; Get V13; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V7; Get V13; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V13; Get V11; F32x4Mul; F32x4Add; Set V8
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V13
+	Get V0; Get V13; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V4; Get V13; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get V8; Get V9; Get V12; F32x4Mul; F32x4Add; Set V8
+	Get R8; I32WrapI64; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R10; Get R0; I64Add; Set R10
+	Get R11; I32WrapI64; V128Load $64; Set V9
+	Get R11; I32WrapI64; V128Load $80; Set V10
+	Get R11; I32WrapI64; V128Load $96; Set V11
+	Get R10; I32WrapI64; V128Load $0; Set V12
+	Get V0; Get V12; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V12
+	Get V2; Get V12; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get R7; I64Const $12; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V12
+	Get V6; Get V12; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V12; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V12; Get V9; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V12
+	Get V0; Get V12; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V12
+	Get V3; Get V12; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get R7; I64Const $13; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V12
+	Get V7; Get V12; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V12; Get V10; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V12
+	Get V0; Get V12; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V12
+	Get V4; Get V12; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get R7; I64Const $14; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V12
+	Get V8; Get V12; Get V11; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V12
+	Get V1; Get V12; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V12
+	Get V5; Get V12; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V12; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get R8; I64Const $16; I64Add; Set R8
+	Get R9; I64Const $-1; I64Add; Set R9
+	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V9
+	Get V0; Get V9; F32x4Add; Set V0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V9
+	Get V1; Get V9; F32x4Add; Set V1
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V9
+	Get V2; Get V9; F32x4Add; Set V2
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V9
+	Get V3; Get V9; F32x4Add; Set V3
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V9
+	Get V4; Get V9; F32x4Add; Set V4
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V9
+	Get V5; Get V9; F32x4Add; Set V5
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V9
+	Get V6; Get V9; F32x4Add; Set V6
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V9
+	Get V7; Get V9; F32x4Add; Set V7
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V9
+	Get V8; Get V9; F32x4Add; Set V8
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R5
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V9
+	Get V9; Get V0; F32x4Pmax; Set V0
+	Get V9; Get V1; F32x4Pmax; Set V1
+	Get V9; Get V2; F32x4Pmax; Set V2
+	Get V9; Get V3; F32x4Pmax; Set V3
+	Get V9; Get V4; F32x4Pmax; Set V4
+	Get V9; Get V5; F32x4Pmax; Set V5
+	Get V9; Get V6; F32x4Pmax; Set V6
+	Get V9; Get V7; F32x4Pmax; Set V7
+	Get V9; Get V8; F32x4Pmax; Set V8
+	End
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V9
+	Get R5; I32WrapI64; V128Load32Splat; Block $100; Set V10
+	Get V0; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V0
+	Get V1; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V1
+	Get V2; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V2
+	Get V3; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V3
+	Get V4; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V4
+	Get V5; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V5
+	Get V6; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V6
+	Get V7; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V7
+	Get V8; Get V9; F32x4Pmax; Set V9
+	Get V9; Get V10; F32x4Pmin; Set V8
+	End
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V9
+	Get R5; I32WrapI64; V128Load32Splat; Block $100; Set V10
+	Get R5; I32WrapI64; V128Load32Splat; Block $92; Set V11
+	Get R5; I32WrapI64; V128Load32Splat; Block $112; Set V12
+	Get R5; I32WrapI64; V128Load32Splat; Block $108; Set V13
+	Get V13; Get V12; Get V0; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V0; Get V14; F32x4Mul; F32x4Add; Set V0
+	Get V13; Get V12; Get V1; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V1; Get V14; F32x4Mul; F32x4Add; Set V1
+	Get V13; Get V12; Get V2; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V2; Get V14; F32x4Mul; F32x4Add; Set V2
+	Get V13; Get V12; Get V3; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V3; Get V14; F32x4Mul; F32x4Add; Set V3
+	Get V13; Get V12; Get V4; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V4; Get V14; F32x4Mul; F32x4Add; Set V4
+	Get V13; Get V12; Get V5; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V5; Get V14; F32x4Mul; F32x4Add; Set V5
+	Get V13; Get V12; Get V6; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V6; Get V14; F32x4Mul; F32x4Add; Set V6
+	Get V13; Get V12; Get V7; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V7; Get V14; F32x4Mul; F32x4Add; Set V7
+	Get V13; Get V12; Get V8; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V9; F32x4Pmax; Set V9
+	Get V9; Get V10; F32x4Pmin; Set V10
+	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R5; I32WrapI64; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $96; Set V9
+	Get R5; I32WrapI64; V128Load32Splat; Block $92; Set V10
+	Get V10; Get V0; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V10; Get V1; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V10; Get V2; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V10; Get V3; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V10; Get V4; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V10; Get V5; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get V10; Get V6; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get V10; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Get V0; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V1; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V2; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V3; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V4; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V5; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V6; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V7; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V8; V128Store $0, $0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R3; I64Const $16; I64Add; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R3; Get R5; I64LtS; BrIf $0; End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R3; I64Const $9; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $9; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $9; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_to+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R3
+	Get R3; I64Const $-1; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_tiles+0)
+	Get R3; I64Const $0; I64GtS; BrIf $0; End
+	RET
+
+TEXT ·depthwise17110V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $4; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
+	Loop
+	I64Const $0; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R5
+	Loop
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R6; I64Const $-16; I64Add; Set R6
+	Get R4; Get R6; I64GtS; If
+	Get R6; Set R4
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_bias+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_bias+0); Set R6
+	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get V0; Set V5
+	Get V0; Set V6
+	Get V0; Set V7
+	Get V0; Set V8
+	Get V0; Set V9
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_columns+0); Set R8
+	Get R8; Get R6; I64Sub; Set R8
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+0); Set R9
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R10
+	Get R10; I64Const $1; I64GeS; If
+	Loop
+	Get R9; I32WrapI64; I64Load $0; Set R11
+	Get R11; Get R7; I64Add; Set R11
+	Get R9; I32WrapI64; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; V128Load $0; Set V10
+	Get R12; I32WrapI64; V128Load $16; Set V11
+	Get R12; I32WrapI64; V128Load $32; Set V12
+	Get R12; I32WrapI64; V128Load $48; Set V13
+	Get R11; Set R12
+	Get R6; I64Const $0; I64GeS; If
+	Get R12; I32WrapI64; V128Load $0; Set V14
+	Get V0; Get V14; Get V10; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V1; Get V14; Get V13; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V5; Get V14; Get V13; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; V128Load $0; Set V14
+	Get V9; Get V14; Get V13; F32x4Mul; F32x4Add; Set V9
+	Get R11; Get R0; I64Add; Set R11
+	Get R6; I64Const $-1; I64GeS; If
+	Get R11; I32WrapI64; V128Load $0; Set V14
+	Get V0; Get V14; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V10; F32x4Mul; F32x4Add; Set V1
+	End
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V2; Get V14; Get V13; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V6; Get V14; Get V13; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V11; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V14; Get V10; F32x4Mul; F32x4Add; Set V9
+	Get R11; Get R0; I64Add; Set R11
+	Get R6; I64Const $-2; I64GeS; If
+	Get R11; I32WrapI64; V128Load $0; Set V14
+	Get V0; Get V14; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V10; F32x4Mul; F32x4Add; Set V2
+	End
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V3; Get V14; Get V13; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V7; Get V14; Get V13; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V12; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V14; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; I32WrapI64; V128Load $0; Set V14
+	Get V0; Get V14; Get V13; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V4; Get V14; Get V13; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get V8; Get V10; Get V13; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V10; Get V12; F32x4Mul; F32x4Add; Set V9
+	Get R9; I32WrapI64; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R11; Get R0; I64Add; Set R11
+	Get R12; I32WrapI64; V128Load $64; Set V10
+	Get R12; I32WrapI64; V128Load $80; Set V11
+	Get R12; I32WrapI64; V128Load $96; Set V12
+	Get R11; I32WrapI64; V128Load $0; Set V13
+	Get V0; Get V13; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V2; Get V13; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V6; Get V13; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V13; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; I32WrapI64; V128Load $0; Set V13
+	Get V0; Get V13; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V3; Get V13; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get R8; I64Const $13; I64GtS; If
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V7; Get V13; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V13; Get V11; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V13; Get V10; F32x4Mul; F32x4Add; Set V9
+	End
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; I32WrapI64; V128Load $0; Set V13
+	Get V0; Get V13; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V4; Get V13; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get R8; I64Const $14; I64GtS; If
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V8; Get V13; Get V12; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V13; Get V11; F32x4Mul; F32x4Add; Set V9
+	End
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; I32WrapI64; V128Load $0; Set V13
+	Get V1; Get V13; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V5; Get V13; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get R8; I64Const $15; I64GtS; If
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V10
+	Get V9; Get V10; Get V12; F32x4Mul; F32x4Add; Set V9
+	End
+	Get R9; I64Const $16; I64Add; Set R9
+	Get R10; I64Const $-1; I64Add; Set R10
+	Get R10; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; V128Load $0; Set V10
+	Get V0; Get V10; F32x4Add; Set V0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; V128Load $0; Set V10
+	Get V1; Get V10; F32x4Add; Set V1
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; V128Load $0; Set V10
+	Get V2; Get V10; F32x4Add; Set V2
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; V128Load $0; Set V10
+	Get V3; Get V10; F32x4Add; Set V3
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; V128Load $0; Set V10
+	Get V4; Get V10; F32x4Add; Set V4
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; V128Load $0; Set V10
+	Get V5; Get V10; F32x4Add; Set V5
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; V128Load $0; Set V10
+	Get V6; Get V10; F32x4Add; Set V6
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; V128Load $0; Set V10
+	Get V7; Get V10; F32x4Add; Set V7
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; V128Load $0; Set V10
+	Get V8; Get V10; F32x4Add; Set V8
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; V128Load $0; Set V10
+	Get V9; Get V10; F32x4Add; Set V9
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R6
+	Get R6; I32WrapI64; I64Load $0; Set R7
+	Get R7; I64Const $1; I64Eq; If
+	Get R6; I32WrapI64; V128Load32Splat; Block $104; Set V10
+	Get V10; Get V0; F32x4Pmax; Set V0
+	Get V10; Get V1; F32x4Pmax; Set V1
+	Get V10; Get V2; F32x4Pmax; Set V2
+	Get V10; Get V3; F32x4Pmax; Set V3
+	Get V10; Get V4; F32x4Pmax; Set V4
+	Get V10; Get V5; F32x4Pmax; Set V5
+	Get V10; Get V6; F32x4Pmax; Set V6
+	Get V10; Get V7; F32x4Pmax; Set V7
+	Get V10; Get V8; F32x4Pmax; Set V8
+	Get V10; Get V9; F32x4Pmax; Set V9
+	End
+	Get R6; I32WrapI64; I64Load $0; Set R7
+	Get R7; I64Const $2; I64Eq; If
+	Get R6; I32WrapI64; V128Load32Splat; Block $104; Set V10
+	Get R6; I32WrapI64; V128Load32Splat; Block $100; Set V11
+	Get V0; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V0
+	Get V1; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V1
+	Get V2; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V2
+	Get V3; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V3
+	Get V4; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V4
+	Get V5; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V5
+	Get V6; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V6
+	Get V7; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V7
+	Get V8; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V8
+	Get V9; Get V10; F32x4Pmax; Set V10
+	Get V10; Get V11; F32x4Pmin; Set V9
+	End
+	Get R6; I32WrapI64; I64Load $0; Set R7
+	Get R7; I64Const $5; I64Eq; If
+	Get R6; I32WrapI64; V128Load32Splat; Block $104; Set V10
+	Get R6; I32WrapI64; V128Load32Splat; Block $100; Set V11
+	Get R6; I32WrapI64; V128Load32Splat; Block $92; Set V12
+	Get R6; I32WrapI64; V128Load32Splat; Block $112; Set V13
+	Get R6; I32WrapI64; V128Load32Splat; Block $108; Set V14
+	Get V14; Get V13; Get V0; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V0; Get V14; F32x4Mul; F32x4Add; Set V0
+	Get R6; I32WrapI64; V128Load32Splat; Block $108; Set V14
+	Get V14; Get V13; Get V1; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V1; Get V14; F32x4Mul; F32x4Add; Set V1
+	Get R6; I32WrapI64; V128Load32Splat; Block $108; Set V14
+	Get V14; Get V13; Get V2; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V2; Get V14; F32x4Mul; F32x4Add; Set V2
+	Get R6; I32WrapI64; V128Load32Splat; Block $108; Set V14
+	Get V14; Get V13; Get V3; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V3; Get V14; F32x4Mul; F32x4Add; Set V3
+	Get R6; I32WrapI64; V128Load32Splat; Block $108; Set V14
+	Get V14; Get V13; Get V4; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V4; Get V14; F32x4Mul; F32x4Add; Set V4
+	Get R6; I32WrapI64; V128Load32Splat; Block $108; Set V14
+	Get V14; Get V13; Get V5; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V5; Get V14; F32x4Mul; F32x4Add; Set V5
+	Get R6; I32WrapI64; V128Load32Splat; Block $108; Set V14
+	Get V14; Get V13; Get V6; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V6; Get V14; F32x4Mul; F32x4Add; Set V6
+	Get R6; I32WrapI64; V128Load32Splat; Block $108; Set V14
+	Get V14; Get V13; Get V7; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V7; Get V14; F32x4Mul; F32x4Add; Set V7
+	Get R6; I32WrapI64; V128Load32Splat; Block $108; Set V14
+	Get V14; Get V13; Get V8; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V8; Get V14; F32x4Mul; F32x4Add; Set V8
+	Get R6; I32WrapI64; V128Load32Splat; Block $108; Set V14
+	Get V14; Get V13; Get V9; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V10
+	Get V10; Get V11; F32x4Pmin; Set V11
+	Get V12; Get V9; Get V11; F32x4Mul; F32x4Add; Set V9
+	End
+	Get R6; I32WrapI64; I64Load $8; Set R7
+	Get R7; I64Const $1; I64Eq; If
+	Get R6; I32WrapI64; V128Load32Splat; Block $96; Set V10
+	Get R6; I32WrapI64; V128Load32Splat; Block $92; Set V11
+	Get V11; Get V0; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V11; Get V1; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V11; Get V2; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V11; Get V3; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V11; Get V4; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V11; Get V5; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V11; Get V6; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V11; Get V7; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get V11; Get V9; Get V10; F32x4Mul; F32x4Add; Set V9
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Get V0; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Get V2; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Get V4; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Get V6; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Get V7; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Get V8; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Get V9; V128Store $0, $0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R4; I64Const $16; I64Add; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R4; Get R6; I64LtS; BrIf $0; End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
+	Get R4; I64Const $10; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $10; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $10; I64Mul; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R15; I32WrapI64; Get R5; I64Store $(depthwiseArgs_to+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R4
+	Get R4; I64Const $-1; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_tiles+0)
+	Get R4; I64Const $0; I64GtS; BrIf $0; End
+	RET
+
+TEXT ·depthwise19101V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $9; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Loop
+	I64Const $0; Set R1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R2
+	Loop
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
+	Get R3; I64Const $-16; I64Add; Set R3
+	Get R1; Get R3; I64GtS; If
+	Get R3; Set R1
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_bias+8); Set R3
+	Get R3; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_bias+0); Set R3
+	Get R3; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V0
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R1; I64Add; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_columns+0); Set R5
+	Get R5; Get R3; I64Sub; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R7
+	Get R7; I64Const $1; I64GeS; If
+	Loop
+	Get R6; I32WrapI64; I64Load $0; Set R8
+	Get R8; Get R4; I64Add; Set R8
+	Get R6; I32WrapI64; I64Load $8; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; V128Load $16; Set V2
+	Get R9; I32WrapI64; V128Load $32; Set V3
+	Get R9; I32WrapI64; V128Load $48; Set V4
+	Get R9; I32WrapI64; V128Load $64; Set V5
+	Get R9; I32WrapI64; V128Load $80; Set V6
+	Get R9; I32WrapI64; V128Load $96; Set V7
+	Get R9; I32WrapI64; V128Load $112; Set V8
+	Get R9; I32WrapI64; V128Load $128; Set V9
+	Get R3; I64Const $0; I64GeS; If
+	Get R8; I32WrapI64; V128Load $0; Set V10
+	Get V0; Get V10; Get V1; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R8; Get R0; I64Add; Set R8
+	Get R3; I64Const $-1; I64GeS; If
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V0; Get V1; Get V2; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R8; Get R0; I64Add; Set R8
+	Get R3; I64Const $-2; I64GeS; If
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V0; Get V1; Get V3; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R8; Get R0; I64Add; Set R8
+	Get R3; I64Const $-3; I64GeS; If
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V0; Get V1; Get V4; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R8; Get R0; I64Add; Set R8
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V0; Get V1; Get V5; F32x4Mul; F32x4Add; Set V0
+	Get R8; Get R0; I64Add; Set R8
+	Get R5; I64Const $5; I64GtS; If
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V0; Get V1; Get V6; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R8; Get R0; I64Add; Set R8
+	Get R5; I64Const $6; I64GtS; If
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V0; Get V1; Get V7; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R8; Get R0; I64Add; Set R8
+	Get R5; I64Const $7; I64GtS; If
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V0; Get V1; Get V8; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R8; Get R0; I64Add; Set R8
+	Get R5; I64Const $8; I64GtS; If
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V0; Get V1; Get V9; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R6; I64Const $16; I64Add; Set R6
+	Get R7; I64Const $-1; I64Add; Set R7
+	Get R7; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R3
+	Get R3; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; V128Load $0; Set V1
+	Get V0; Get V1; F32x4Add; Set V0
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R3
+	Get R3; I32WrapI64; I64Load $0; Set R4
+	Get R4; I64Const $1; I64Eq; If
+	Get R3; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get V1; Get V0; F32x4Pmax; Set V0
+	End
+	Get R3; I32WrapI64; I64Load $0; Set R4
+	Get R4; I64Const $2; I64Eq; If
+	Get R3; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get R3; I32WrapI64; V128Load32Splat; Block $100; Set V2
+	Get V0; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V0
+	End
+	Get R3; I32WrapI64; I64Load $0; Set R4
+	Get R4; I64Const $5; I64Eq; If
+	Get R3; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get R3; I32WrapI64; V128Load32Splat; Block $100; Set V2
+	Get R3; I32WrapI64; V128Load32Splat; Block $92; Set V3
+	Get R3; I32WrapI64; V128Load32Splat; Block $112; Set V4
+	Get R3; I32WrapI64; V128Load32Splat; Block $108; Set V5
+	Get V5; Get V4; Get V0; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V2
+	Get V3; Get V0; Get V2; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R3; I32WrapI64; I64Load $8; Set R4
+	Get R4; I64Const $1; I64Eq; If
+	Get R3; I32WrapI64; V128Load32Splat; Block $96; Set V1
+	Get R3; I32WrapI64; V128Load32Splat; Block $92; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; Get V0; V128Store $0, $0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R3
+	Get R2; Get R3; I64Add; Set R2
+	Get R1; I64Const $16; I64Add; Set R1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
+	Get R1; Get R3; I64LtS; BrIf $0; End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R1
+	Get R1; I64Const $1; I64Add; Set R1
+	Get R15; I32WrapI64; Get R1; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $1; I64Mul; Set R1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R1
+	Get R1; I64Const $1; I64Mul; Set R1
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_to+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R1
+	Get R1; I64Const $-1; I64Add; Set R1
+	Get R15; I32WrapI64; Get R1; I64Store $(depthwiseArgs_tiles+0)
+	Get R1; I64Const $0; I64GtS; BrIf $0; End
+	RET
+
+TEXT ·depthwise19104V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $9; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Loop
+	I64Const $0; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R3
+	Loop
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R4; I64Const $-16; I64Add; Set R4
+	Get R2; Get R4; I64GtS; If
+	Get R4; Set R2
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_bias+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_bias+0); Set R4
+	Get R4; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_columns+0); Set R6
+	Get R6; Get R4; I64Sub; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+0); Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R8
+	Get R8; I64Const $1; I64GeS; If
+	Loop
+	Get R7; I32WrapI64; I64Load $0; Set R9
+	Get R9; Get R5; I64Add; Set R9
+	Get R7; I32WrapI64; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V4
+	Get R10; I32WrapI64; V128Load $16; Set V5
+	Get R10; I32WrapI64; V128Load $32; Set V6
+	Get R10; I32WrapI64; V128Load $48; Set V7
+	Get R10; I32WrapI64; V128Load $64; Set V8
+	Get R10; I32WrapI64; V128Load $80; Set V9
+	Get R10; I32WrapI64; V128Load $96; Set V10
+	Get R10; I32WrapI64; V128Load $112; Set V11
+	Get R10; I32WrapI64; V128Load $128; Set V12
+	Get R4; I64Const $0; I64GeS; If
+	Get R9; I32WrapI64; V128Load $0; Set V13
+	Get V0; Get V13; Get V4; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R6; I64Const $9; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V1; Get V13; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V10; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-1; I64GeS; If
+	Get R9; I32WrapI64; V128Load $0; Set V13
+	Get V0; Get V13; Get V5; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V4; F32x4Mul; F32x4Add; Set V1
+	End
+	Get R6; I64Const $10; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V2; Get V13; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V11; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-2; I64GeS; If
+	Get R9; I32WrapI64; V128Load $0; Set V13
+	Get V0; Get V13; Get V6; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V5; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V4; F32x4Mul; F32x4Add; Set V2
+	End
+	Get R6; I64Const $11; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V3; Get V13; Get V12; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-3; I64GeS; If
+	Get R9; I32WrapI64; V128Load $0; Set V13
+	Get V0; Get V13; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V6; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V5; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V4; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V4
+	Get V0; Get V4; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V4; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V4; Get V6; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V4; Get V5; F32x4Mul; F32x4Add; Set V3
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V4
+	Get V0; Get V4; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V4; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V4; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V4; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V4
+	Get V0; Get V4; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V4; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V4; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V4; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V4
+	Get V0; Get V4; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V4; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V4; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V4; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get R9; Get R0; I64Add; Set R9
+	Get R6; I64Const $8; I64GtS; If
+	Get R9; I32WrapI64; V128Load $0; Set V4
+	Get V0; Get V4; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V4; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V4; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V4; Get V9; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R7; I64Const $16; I64Add; Set R7
+	Get R8; I64Const $-1; I64Add; Set R8
+	Get R8; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get V0; Get V4; F32x4Add; Set V0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get V1; Get V4; F32x4Add; Set V1
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get V2; Get V4; F32x4Add; Set V2
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get V3; Get V4; F32x4Add; Set V3
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R4
+	Get R4; I32WrapI64; I64Load $0; Set R5
+	Get R5; I64Const $1; I64Eq; If
+	Get R4; I32WrapI64; V128Load32Splat; Block $104; Set V4
+	Get V4; Get V0; F32x4Pmax; Set V0
+	Get V4; Get V1; F32x4Pmax; Set V1
+	Get V4; Get V2; F32x4Pmax; Set V2
+	Get V4; Get V3; F32x4Pmax; Set V3
+	End
+	Get R4; I32WrapI64; I64Load $0; Set R5
+	Get R5; I64Const $2; I64Eq; If
+	Get R4; I32WrapI64; V128Load32Splat; Block $104; Set V4
+	Get R4; I32WrapI64; V128Load32Splat; Block $100; Set V5
+	Get V0; Get V4; F32x4Pmax; Set V6
+	Get V6; Get V5; F32x4Pmin; Set V0
+	Get V1; Get V4; F32x4Pmax; Set V6
+	Get V6; Get V5; F32x4Pmin; Set V1
+	Get V2; Get V4; F32x4Pmax; Set V6
+	Get V6; Get V5; F32x4Pmin; Set V2
+	Get V3; Get V4; F32x4Pmax; Set V4
+	Get V4; Get V5; F32x4Pmin; Set V3
+	End
+	Get R4; I32WrapI64; I64Load $0; Set R5
+	Get R5; I64Const $5; I64Eq; If
+	Get R4; I32WrapI64; V128Load32Splat; Block $104; Set V4
+	Get R4; I32WrapI64; V128Load32Splat; Block $100; Set V5
+	Get R4; I32WrapI64; V128Load32Splat; Block $92; Set V6
+	Get R4; I32WrapI64; V128Load32Splat; Block $112; Set V7
+	Get R4; I32WrapI64; V128Load32Splat; Block $108; Set V8
+	Get V8; Get V7; Get V0; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; F32x4Pmax; Set V9
+	Get V9; Get V5; F32x4Pmin; Set V9
+	Get V6; Get V0; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V8; Get V7; Get V1; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; F32x4Pmax; Set V9
+	Get V9; Get V5; F32x4Pmin; Set V9
+	Get V6; Get V1; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V8; Get V7; Get V2; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; F32x4Pmax; Set V9
+	Get V9; Get V5; F32x4Pmin; Set V9
+	Get V6; Get V2; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V8; Get V7; Get V3; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V4; F32x4Pmax; Set V4
+	Get V4; Get V5; F32x4Pmin; Set V5
+	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R4; I32WrapI64; I64Load $8; Set R5
+	Get R5; I64Const $1; I64Eq; If
+	Get R4; I32WrapI64; V128Load32Splat; Block $96; Set V4
+	Get R4; I32WrapI64; V128Load32Splat; Block $92; Set V5
+	Get V5; Get V0; Get V4; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V1; Get V4; F32x4Mul; F32x4Add; Set V1
+	Get V5; Get V2; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; Get V0; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Get V1; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Get V2; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Get V3; V128Store $0, $0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R2; I64Const $16; I64Add; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R2; Get R4; I64LtS; BrIf $0; End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R2
+	Get R2; I64Const $4; I64Add; Set R2
+	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $4; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $4; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_to+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R2
+	Get R2; I64Const $-1; I64Add; Set R2
+	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_tiles+0)
+	Get R2; I64Const $0; I64GtS; BrIf $0; End
+	RET
+
+TEXT ·depthwise19105V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $9; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Loop
+	I64Const $0; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R3
+	Loop
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R4; I64Const $-16; I64Add; Set R4
+	Get R2; Get R4; I64GtS; If
+	Get R4; Set R2
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_bias+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_bias+0); Set R4
+	Get R4; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_columns+0); Set R6
+	Get R6; Get R4; I64Sub; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+0); Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R8
+	Get R8; I64Const $1; I64GeS; If
+	Loop
+	Get R7; I32WrapI64; I64Load $0; Set R9
+	Get R9; Get R5; I64Add; Set R9
+	Get R7; I32WrapI64; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V5
+	Get R10; I32WrapI64; V128Load $16; Set V6
+	Get R10; I32WrapI64; V128Load $32; Set V7
+	Get R10; I32WrapI64; V128Load $48; Set V8
+	Get R10; I32WrapI64; V128Load $64; Set V9
+	Get R10; I32WrapI64; V128Load $80; Set V10
+	Get R10; I32WrapI64; V128Load $96; Set V11
+	Get R10; I32WrapI64; V128Load $112; Set V12
+	Get R10; I32WrapI64; V128Load $128; Set V13
+	Get R4; I64Const $0; I64GeS; If
+	Get R9; I32WrapI64; V128Load $0; Set V14
+	Get V0; Get V14; Get V5; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R6; I64Const $9; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V1; Get V14; Get V13; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V10; F32x4Mul; F32x4Add; Set V4
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-1; I64GeS; If
+	Get R9; I32WrapI64; V128Load $0; Set V14
+	Get V0; Get V14; Get V6; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V5; F32x4Mul; F32x4Add; Set V1
+	End
+	Get R6; I64Const $10; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V2; Get V14; Get V13; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V11; F32x4Mul; F32x4Add; Set V4
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-2; I64GeS; If
+	Get R9; I32WrapI64; V128Load $0; Set V14
+	Get V0; Get V14; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V6; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V5; F32x4Mul; F32x4Add; Set V2
+	End
+	Get R6; I64Const $11; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V3; Get V14; Get V13; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V12; F32x4Mul; F32x4Add; Set V4
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-3; I64GeS; If
+	Get R9; I32WrapI64; V128Load $0; Set V14
+	Get V0; Get V14; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V6; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V5; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R6; I64Const $12; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V4; Get V14; Get V13; F32x4Mul; F32x4Add; Set V4
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V14
+	Get V0; Get V14; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V5; F32x4Mul; F32x4Add; Set V4
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V5
+	Get V0; Get V5; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V5; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V5; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V5; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V5; Get V6; F32x4Mul; F32x4Add; Set V4
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V5
+	Get V0; Get V5; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V5; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V5; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V5; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V5; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V5
+	Get V0; Get V5; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V5; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V5; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V5; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V5; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V5
+	Get V0; Get V5; Get V13; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V5; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V5; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V5; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V5; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get R7; I64Const $16; I64Add; Set R7
+	Get R8; I64Const $-1; I64Add; Set R8
+	Get R8; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V5
+	Get V0; Get V5; F32x4Add; Set V0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V5
+	Get V1; Get V5; F32x4Add; Set V1
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V5
+	Get V2; Get V5; F32x4Add; Set V2
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V5
+	Get V3; Get V5; F32x4Add; Set V3
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V5
+	Get V4; Get V5; F32x4Add; Set V4
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R4
+	Get R4; I32WrapI64; I64Load $0; Set R5
+	Get R5; I64Const $1; I64Eq; If
+	Get R4; I32WrapI64; V128Load32Splat; Block $104; Set V5
+	Get V5; Get V0; F32x4Pmax; Set V0
+	Get V5; Get V1; F32x4Pmax; Set V1
+	Get V5; Get V2; F32x4Pmax; Set V2
+	Get V5; Get V3; F32x4Pmax; Set V3
+	Get V5; Get V4; F32x4Pmax; Set V4
+	End
+	Get R4; I32WrapI64; I64Load $0; Set R5
+	Get R5; I64Const $2; I64Eq; If
+	Get R4; I32WrapI64; V128Load32Splat; Block $104; Set V5
+	Get R4; I32WrapI64; V128Load32Splat; Block $100; Set V6
+	Get V0; Get V5; F32x4Pmax; Set V7
+	Get V7; Get V6; F32x4Pmin; Set V0
+	Get V1; Get V5; F32x4Pmax; Set V7
+	Get V7; Get V6; F32x4Pmin; Set V1
+	Get V2; Get V5; F32x4Pmax; Set V7
+	Get V7; Get V6; F32x4Pmin; Set V2
+	Get V3; Get V5; F32x4Pmax; Set V7
+	Get V7; Get V6; F32x4Pmin; Set V3
+	Get V4; Get V5; F32x4Pmax; Set V5
+	Get V5; Get V6; F32x4Pmin; Set V4
+	End
+	Get R4; I32WrapI64; I64Load $0; Set R5
+	Get R5; I64Const $5; I64Eq; If
+	Get R4; I32WrapI64; V128Load32Splat; Block $104; Set V5
+	Get R4; I32WrapI64; V128Load32Splat; Block $100; Set V6
+	Get R4; I32WrapI64; V128Load32Splat; Block $92; Set V7
+	Get R4; I32WrapI64; V128Load32Splat; Block $112; Set V8
+	Get R4; I32WrapI64; V128Load32Splat; Block $108; Set V9
+	Get V9; Get V8; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V5; F32x4Pmax; Set V10
+	Get V10; Get V6; F32x4Pmin; Set V10
+	Get V7; Get V0; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V9; Get V8; Get V1; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V5; F32x4Pmax; Set V10
+	Get V10; Get V6; F32x4Pmin; Set V10
+	Get V7; Get V1; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V8; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V5; F32x4Pmax; Set V10
+	Get V10; Get V6; F32x4Pmin; Set V10
+	Get V7; Get V2; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V9; Get V8; Get V3; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V5; F32x4Pmax; Set V10
+	Get V10; Get V6; F32x4Pmin; Set V10
+	Get V7; Get V3; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V9; Get V8; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V5; F32x4Pmax; Set V5
+	Get V5; Get V6; F32x4Pmin; Set V6
+	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
+	End
+	Get R4; I32WrapI64; I64Load $8; Set R5
+	Get R5; I64Const $1; I64Eq; If
+	Get R4; I32WrapI64; V128Load32Splat; Block $96; Set V5
+	Get R4; I32WrapI64; V128Load32Splat; Block $92; Set V6
+	Get V6; Get V0; Get V5; F32x4Mul; F32x4Add; Set V0
+	Get V6; Get V1; Get V5; F32x4Mul; F32x4Add; Set V1
+	Get V6; Get V2; Get V5; F32x4Mul; F32x4Add; Set V2
+	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
+	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V4
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; Get V0; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Get V1; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Get V2; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Get V3; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Get V4; V128Store $0, $0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R2; I64Const $16; I64Add; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R2; Get R4; I64LtS; BrIf $0; End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R2
+	Get R2; I64Const $5; I64Add; Set R2
+	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $5; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $5; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_to+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R2
+	Get R2; I64Const $-1; I64Add; Set R2
+	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_tiles+0)
+	Get R2; I64Const $0; I64GtS; BrIf $0; End
+	RET
+
+TEXT ·depthwise19106V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $9; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Loop
+	I64Const $0; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R3
+	Loop
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R4; I64Const $-16; I64Add; Set R4
+	Get R2; Get R4; I64GtS; If
+	Get R4; Set R2
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_bias+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_bias+0); Set R4
+	Get R4; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get V0; Set V5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_columns+0); Set R6
+	Get R6; Get R4; I64Sub; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+0); Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R8
+	Get R8; I64Const $1; I64GeS; If
+	Loop
+	Get R7; I32WrapI64; I64Load $0; Set R9
+	Get R9; Get R5; I64Add; Set R9
+	Get R7; I32WrapI64; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V6
+	Get R10; I32WrapI64; V128Load $16; Set V7
+	Get R10; I32WrapI64; V128Load $32; Set V8
+	Get R10; I32WrapI64; V128Load $48; Set V9
+	Get R10; I32WrapI64; V128Load $64; Set V10
+	Get R10; I32WrapI64; V128Load $80; Set V11
+	Get R10; I32WrapI64; V128Load $96; Set V12
+	Get R10; I32WrapI64; V128Load $112; Set V13
+	Get R10; I32WrapI64; V128Load $128; Set V14
+	Get R4; I64Const $0; I64GeS; If
+	Get R9; I32WrapI64; V128Load $0; Set V15
+	Get V0; Get V15; Get V6; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V15
+	Get V1; Get V15; Get V14; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V13; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-1; I64GeS; If
+	Get R9; I32WrapI64; V128Load $0; Set V15
+	Get V0; Get V15; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V6; F32x4Mul; F32x4Add; Set V1
+	End
+	Get R6; I64Const $10; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V15
+	Get V2; Get V15; Get V14; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V13; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V11; F32x4Mul; F32x4Add; Set V5
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-2; I64GeS; If
+	Get R9; I32WrapI64; V128Load $0; Set V15
+	Get V0; Get V15; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V6; F32x4Mul; F32x4Add; Set V2
+	End
+	Get R6; I64Const $11; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V15
+	Get V3; Get V15; Get V14; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V13; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V12; F32x4Mul; F32x4Add; Set V5
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-3; I64GeS; If
+	Get R9; I32WrapI64; V128Load $0; Set V15
+	Get V0; Get V15; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V6; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R6; I64Const $12; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V15
+	Get V4; Get V15; Get V14; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V13; F32x4Mul; F32x4Add; Set V5
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V15
+	Get V0; Get V15; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V6; F32x4Mul; F32x4Add; Set V4
+	Get R6; I64Const $13; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V15
+	Get V5; Get V15; Get V14; F32x4Mul; F32x4Add; Set V5
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V15
+	Get V0; Get V15; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V6; F32x4Mul; F32x4Add; Set V5
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V6
+	Get V0; Get V6; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V6; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V6; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V6; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V6; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V6; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V6
+	Get V0; Get V6; Get V13; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V6; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V6; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V6; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V6; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V6; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V6
+	Get V0; Get V6; Get V14; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V6; Get V13; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V6; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V6; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V6; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V6; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get R7; I64Const $16; I64Add; Set R7
+	Get R8; I64Const $-1; I64Add; Set R8
+	Get R8; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get V0; Get V6; F32x4Add; Set V0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get V1; Get V6; F32x4Add; Set V1
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get V2; Get V6; F32x4Add; Set V2
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get V3; Get V6; F32x4Add; Set V3
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get V4; Get V6; F32x4Add; Set V4
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get V5; Get V6; F32x4Add; Set V5
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R4
+	Get R4; I32WrapI64; I64Load $0; Set R5
+	Get R5; I64Const $1; I64Eq; If
+	Get R4; I32WrapI64; V128Load32Splat; Block $104; Set V6
+	Get V6; Get V0; F32x4Pmax; Set V0
+	Get V6; Get V1; F32x4Pmax; Set V1
+	Get V6; Get V2; F32x4Pmax; Set V2
+	Get V6; Get V3; F32x4Pmax; Set V3
+	Get V6; Get V4; F32x4Pmax; Set V4
+	Get V6; Get V5; F32x4Pmax; Set V5
+	End
+	Get R4; I32WrapI64; I64Load $0; Set R5
+	Get R5; I64Const $2; I64Eq; If
+	Get R4; I32WrapI64; V128Load32Splat; Block $104; Set V6
+	Get R4; I32WrapI64; V128Load32Splat; Block $100; Set V7
+	Get V0; Get V6; F32x4Pmax; Set V8
+	Get V8; Get V7; F32x4Pmin; Set V0
+	Get V1; Get V6; F32x4Pmax; Set V8
+	Get V8; Get V7; F32x4Pmin; Set V1
+	Get V2; Get V6; F32x4Pmax; Set V8
+	Get V8; Get V7; F32x4Pmin; Set V2
+	Get V3; Get V6; F32x4Pmax; Set V8
+	Get V8; Get V7; F32x4Pmin; Set V3
+	Get V4; Get V6; F32x4Pmax; Set V8
+	Get V8; Get V7; F32x4Pmin; Set V4
+	Get V5; Get V6; F32x4Pmax; Set V6
+	Get V6; Get V7; F32x4Pmin; Set V5
+	End
+	Get R4; I32WrapI64; I64Load $0; Set R5
+	Get R5; I64Const $5; I64Eq; If
+	Get R4; I32WrapI64; V128Load32Splat; Block $104; Set V6
+	Get R4; I32WrapI64; V128Load32Splat; Block $100; Set V7
+	Get R4; I32WrapI64; V128Load32Splat; Block $92; Set V8
+	Get R4; I32WrapI64; V128Load32Splat; Block $112; Set V9
+	Get R4; I32WrapI64; V128Load32Splat; Block $108; Set V10
+	Get V10; Get V9; Get V0; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V6; F32x4Pmax; Set V11
+	Get V11; Get V7; F32x4Pmin; Set V11
+	Get V8; Get V0; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V10; Get V9; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V6; F32x4Pmax; Set V11
+	Get V11; Get V7; F32x4Pmin; Set V11
+	Get V8; Get V1; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V10; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V6; F32x4Pmax; Set V11
+	Get V11; Get V7; F32x4Pmin; Set V11
+	Get V8; Get V2; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V10; Get V9; Get V3; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V6; F32x4Pmax; Set V11
+	Get V11; Get V7; F32x4Pmin; Set V11
+	Get V8; Get V3; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V6; F32x4Pmax; Set V11
+	Get V11; Get V7; F32x4Pmin; Set V11
+	Get V8; Get V4; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V10; Get V9; Get V5; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V6; F32x4Pmax; Set V6
+	Get V6; Get V7; F32x4Pmin; Set V7
+	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
+	End
+	Get R4; I32WrapI64; I64Load $8; Set R5
+	Get R5; I64Const $1; I64Eq; If
+	Get R4; I32WrapI64; V128Load32Splat; Block $96; Set V6
+	Get R4; I32WrapI64; V128Load32Splat; Block $92; Set V7
+	Get V7; Get V0; Get V6; F32x4Mul; F32x4Add; Set V0
+	Get V7; Get V1; Get V6; F32x4Mul; F32x4Add; Set V1
+	Get V7; Get V2; Get V6; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V3; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
+	Get V7; Get V5; Get V6; F32x4Mul; F32x4Add; Set V5
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; Get V0; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Get V1; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Get V2; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Get V3; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Get V4; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Get V5; V128Store $0, $0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R2; I64Const $16; I64Add; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R2; Get R4; I64LtS; BrIf $0; End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R2
+	Get R2; I64Const $6; I64Add; Set R2
+	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $6; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $6; I64Mul; Set R2
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_to+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R2
+	Get R2; I64Const $-1; I64Add; Set R2
+	Get R15; I32WrapI64; Get R2; I64Store $(depthwiseArgs_tiles+0)
+	Get R2; I64Const $0; I64GtS; BrIf $0; End
+	RET
+
+TEXT ·depthwise19107V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $5; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
+	Loop
+	I64Const $0; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R4
+	Loop
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R3; Get R5; I64GtS; If
+	Get R5; Set R3
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_bias+0); Set R5
+	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get V0; Set V5
+	Get V0; Set V6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_columns+0); Set R7
+	Get R7; Get R5; I64Sub; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+0); Set R8
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R9
+	Get R9; I64Const $1; I64GeS; If
+	Loop
+	Get R8; I32WrapI64; I64Load $0; Set R10
+	Get R10; Get R6; I64Add; Set R10
+	Get R8; I32WrapI64; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; V128Load $0; Set V7
+	Get R11; I32WrapI64; V128Load $16; Set V8
+	Get R11; I32WrapI64; V128Load $32; Set V9
+	Get R11; I32WrapI64; V128Load $48; Set V10
+	Get R11; I32WrapI64; V128Load $64; Set V11
+	Get R5; I64Const $0; I64GeS; If
+	Get R10; I32WrapI64; V128Load $0; Set V12
+	Get V0; Get V12; Get V7; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V12
+	Get V1; Get V12; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V12
+	Get V6; Get V12; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-1; I64GeS; If
+	Get R10; I32WrapI64; V128Load $0; Set V12
+	Get V0; Get V12; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V7; F32x4Mul; F32x4Add; Set V1
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V12
+	Get V2; Get V12; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V7; F32x4Mul; F32x4Add; Set V6
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-2; I64GeS; If
+	Get R10; I32WrapI64; V128Load $0; Set V12
+	Get V0; Get V12; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V7; F32x4Mul; F32x4Add; Set V2
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V12
+	Get V3; Get V12; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-3; I64GeS; If
+	Get R10; I32WrapI64; V128Load $0; Set V12
+	Get V0; Get V12; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V7; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V12
+	Get V4; Get V12; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V12
+	Get V0; Get V12; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get V5; Get V7; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V7; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get R8; I32WrapI64; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R10; Get R0; I64Add; Set R10
+	Get R11; I32WrapI64; V128Load $80; Set V7
+	Get R11; I32WrapI64; V128Load $96; Set V8
+	Get R11; I32WrapI64; V128Load $112; Set V9
+	Get R11; I32WrapI64; V128Load $128; Set V10
+	Get R10; I32WrapI64; V128Load $0; Set V11
+	Get V0; Get V11; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V11
+	Get V2; Get V11; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V11; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V11; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V11; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V11
+	Get V0; Get V11; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V11; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get R7; I64Const $11; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V11
+	Get V3; Get V11; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V11; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V11; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V11; Get V7; F32x4Mul; F32x4Add; Set V6
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V11
+	Get V0; Get V11; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V11; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V11; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get R7; I64Const $12; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V11
+	Get V4; Get V11; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V11; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V11; Get V8; F32x4Mul; F32x4Add; Set V6
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V11
+	Get V0; Get V11; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V11; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V11; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V11; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get R7; I64Const $13; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V11
+	Get V5; Get V11; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V11; Get V9; F32x4Mul; F32x4Add; Set V6
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V11
+	Get V1; Get V11; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V11; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V11; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V11; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get R7; I64Const $14; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get V6; Get V7; Get V10; F32x4Mul; F32x4Add; Set V6
+	End
+	Get R8; I64Const $16; I64Add; Set R8
+	Get R9; I64Const $-1; I64Add; Set R9
+	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V7
+	Get V0; Get V7; F32x4Add; Set V0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V7
+	Get V1; Get V7; F32x4Add; Set V1
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V7
+	Get V2; Get V7; F32x4Add; Set V2
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V7
+	Get V3; Get V7; F32x4Add; Set V3
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V7
+	Get V4; Get V7; F32x4Add; Set V4
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V7
+	Get V5; Get V7; F32x4Add; Set V5
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V7
+	Get V6; Get V7; F32x4Add; Set V6
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R5
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V7
+	Get V7; Get V0; F32x4Pmax; Set V0
+	Get V7; Get V1; F32x4Pmax; Set V1
+	Get V7; Get V2; F32x4Pmax; Set V2
+	Get V7; Get V3; F32x4Pmax; Set V3
+	Get V7; Get V4; F32x4Pmax; Set V4
+	Get V7; Get V5; F32x4Pmax; Set V5
+	Get V7; Get V6; F32x4Pmax; Set V6
+	End
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V7
+	Get R5; I32WrapI64; V128Load32Splat; Block $100; Set V8
+	Get V0; Get V7; F32x4Pmax; Set V9
+	Get V9; Get V8; F32x4Pmin; Set V0
+	Get V1; Get V7; F32x4Pmax; Set V9
+	Get V9; Get V8; F32x4Pmin; Set V1
+	Get V2; Get V7; F32x4Pmax; Set V9
+	Get V9; Get V8; F32x4Pmin; Set V2
+	Get V3; Get V7; F32x4Pmax; Set V9
+	Get V9; Get V8; F32x4Pmin; Set V3
+	Get V4; Get V7; F32x4Pmax; Set V9
+	Get V9; Get V8; F32x4Pmin; Set V4
+	Get V5; Get V7; F32x4Pmax; Set V9
+	Get V9; Get V8; F32x4Pmin; Set V5
+	Get V6; Get V7; F32x4Pmax; Set V7
+	Get V7; Get V8; F32x4Pmin; Set V6
+	End
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V7
+	Get R5; I32WrapI64; V128Load32Splat; Block $100; Set V8
+	Get R5; I32WrapI64; V128Load32Splat; Block $92; Set V9
+	Get R5; I32WrapI64; V128Load32Splat; Block $112; Set V10
+	Get R5; I32WrapI64; V128Load32Splat; Block $108; Set V11
+	Get V11; Get V10; Get V0; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V7; F32x4Pmax; Set V12
+	Get V12; Get V8; F32x4Pmin; Set V12
+	Get V9; Get V0; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V11; Get V10; Get V1; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V7; F32x4Pmax; Set V12
+	Get V12; Get V8; F32x4Pmin; Set V12
+	Get V9; Get V1; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V11; Get V10; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V7; F32x4Pmax; Set V12
+	Get V12; Get V8; F32x4Pmin; Set V12
+	Get V9; Get V2; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V11; Get V10; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V7; F32x4Pmax; Set V12
+	Get V12; Get V8; F32x4Pmin; Set V12
+	Get V9; Get V3; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V7; F32x4Pmax; Set V12
+	Get V12; Get V8; F32x4Pmin; Set V12
+	Get V9; Get V4; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V11; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V7; F32x4Pmax; Set V12
+	Get V12; Get V8; F32x4Pmin; Set V12
+	Get V9; Get V5; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V11; Get V10; Get V6; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V7; F32x4Pmax; Set V7
+	Get V7; Get V8; F32x4Pmin; Set V8
+	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
+	End
+	Get R5; I32WrapI64; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $96; Set V7
+	Get R5; I32WrapI64; V128Load32Splat; Block $92; Set V8
+	Get V8; Get V0; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get V8; Get V1; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get V8; Get V2; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get V8; Get V3; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get V8; Get V4; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V6
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Get V0; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V1; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V2; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V3; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V4; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V5; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V6; V128Store $0, $0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R3; I64Const $16; I64Add; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R3; Get R5; I64LtS; BrIf $0; End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R3; I64Const $7; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $7; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $7; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_to+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R3
+	Get R3; I64Const $-1; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_tiles+0)
+	Get R3; I64Const $0; I64GtS; BrIf $0; End
+	RET
+
+TEXT ·depthwise19108V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $5; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
+	Loop
+	I64Const $0; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R4
+	Loop
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R3; Get R5; I64GtS; If
+	Get R5; Set R3
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_bias+0); Set R5
+	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get V0; Set V5
+	Get V0; Set V6
+	Get V0; Set V7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_columns+0); Set R7
+	Get R7; Get R5; I64Sub; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+0); Set R8
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R9
+	Get R9; I64Const $1; I64GeS; If
+	Loop
+	Get R8; I32WrapI64; I64Load $0; Set R10
+	Get R10; Get R6; I64Add; Set R10
+	Get R8; I32WrapI64; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; V128Load $0; Set V8
+	Get R11; I32WrapI64; V128Load $16; Set V9
+	Get R11; I32WrapI64; V128Load $32; Set V10
+	Get R11; I32WrapI64; V128Load $48; Set V11
+	Get R11; I32WrapI64; V128Load $64; Set V12
+	Get R5; I64Const $0; I64GeS; If
+	Get R10; I32WrapI64; V128Load $0; Set V13
+	Get V0; Get V13; Get V8; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V1; Get V13; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V6; Get V13; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-1; I64GeS; If
+	Get R10; I32WrapI64; V128Load $0; Set V13
+	Get V0; Get V13; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V8; F32x4Mul; F32x4Add; Set V1
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V2; Get V13; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V7; Get V13; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-2; I64GeS; If
+	Get R10; I32WrapI64; V128Load $0; Set V13
+	Get V0; Get V13; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V8; F32x4Mul; F32x4Add; Set V2
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V3; Get V13; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-3; I64GeS; If
+	Get R10; I32WrapI64; V128Load $0; Set V13
+	Get V0; Get V13; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V8; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V4; Get V13; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V13
+	Get V0; Get V13; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get V5; Get V8; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V8; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V8; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get R8; I32WrapI64; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R10; Get R0; I64Add; Set R10
+	Get R11; I32WrapI64; V128Load $80; Set V8
+	Get R11; I32WrapI64; V128Load $96; Set V9
+	Get R11; I32WrapI64; V128Load $112; Set V10
+	Get R11; I32WrapI64; V128Load $128; Set V11
+	Get R10; I32WrapI64; V128Load $0; Set V12
+	Get V0; Get V12; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V12
+	Get V2; Get V12; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get R7; I64Const $15; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V12
+	Get V7; Get V12; Get V11; F32x4Mul; F32x4Add; Set V7
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V12
+	Get V0; Get V12; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V12
+	Get V3; Get V12; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V12
+	Get V0; Get V12; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get R7; I64Const $12; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V12
+	Get V4; Get V12; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V12; Get V8; F32x4Mul; F32x4Add; Set V7
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V12
+	Get V0; Get V12; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get R7; I64Const $13; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V12
+	Get V5; Get V12; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V12; Get V9; F32x4Mul; F32x4Add; Set V7
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V12
+	Get V1; Get V12; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get R7; I64Const $14; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get V6; Get V8; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V8; Get V10; F32x4Mul; F32x4Add; Set V7
+	End
+	Get R8; I64Const $16; I64Add; Set R8
+	Get R9; I64Const $-1; I64Add; Set R9
+	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V8
+	Get V0; Get V8; F32x4Add; Set V0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V8
+	Get V1; Get V8; F32x4Add; Set V1
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V8
+	Get V2; Get V8; F32x4Add; Set V2
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V8
+	Get V3; Get V8; F32x4Add; Set V3
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V8
+	Get V4; Get V8; F32x4Add; Set V4
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V8
+	Get V5; Get V8; F32x4Add; Set V5
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V8
+	Get V6; Get V8; F32x4Add; Set V6
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V8
+	Get V7; Get V8; F32x4Add; Set V7
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R5
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V8
+	Get V8; Get V0; F32x4Pmax; Set V0
+	Get V8; Get V1; F32x4Pmax; Set V1
+	Get V8; Get V2; F32x4Pmax; Set V2
+	Get V8; Get V3; F32x4Pmax; Set V3
+	Get V8; Get V4; F32x4Pmax; Set V4
+	Get V8; Get V5; F32x4Pmax; Set V5
+	Get V8; Get V6; F32x4Pmax; Set V6
+	Get V8; Get V7; F32x4Pmax; Set V7
+	End
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V8
+	Get R5; I32WrapI64; V128Load32Splat; Block $100; Set V9
+	Get V0; Get V8; F32x4Pmax; Set V10
+	Get V10; Get V9; F32x4Pmin; Set V0
+	Get V1; Get V8; F32x4Pmax; Set V10
+	Get V10; Get V9; F32x4Pmin; Set V1
+	Get V2; Get V8; F32x4Pmax; Set V10
+	Get V10; Get V9; F32x4Pmin; Set V2
+	Get V3; Get V8; F32x4Pmax; Set V10
+	Get V10; Get V9; F32x4Pmin; Set V3
+	Get V4; Get V8; F32x4Pmax; Set V10
+	Get V10; Get V9; F32x4Pmin; Set V4
+	Get V5; Get V8; F32x4Pmax; Set V10
+	Get V10; Get V9; F32x4Pmin; Set V5
+	Get V6; Get V8; F32x4Pmax; Set V10
+	Get V10; Get V9; F32x4Pmin; Set V6
+	Get V7; Get V8; F32x4Pmax; Set V8
+	Get V8; Get V9; F32x4Pmin; Set V7
+	End
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V8
+	Get R5; I32WrapI64; V128Load32Splat; Block $100; Set V9
+	Get R5; I32WrapI64; V128Load32Splat; Block $92; Set V10
+	Get R5; I32WrapI64; V128Load32Splat; Block $112; Set V11
+	Get R5; I32WrapI64; V128Load32Splat; Block $108; Set V12
+	Get V12; Get V11; Get V0; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V8; F32x4Pmax; Set V13
+	Get V13; Get V9; F32x4Pmin; Set V13
+	Get V10; Get V0; Get V13; F32x4Mul; F32x4Add; Set V0
+	Get V12; Get V11; Get V1; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V8; F32x4Pmax; Set V13
+	Get V13; Get V9; F32x4Pmin; Set V13
+	Get V10; Get V1; Get V13; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V11; Get V2; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V8; F32x4Pmax; Set V13
+	Get V13; Get V9; F32x4Pmin; Set V13
+	Get V10; Get V2; Get V13; F32x4Mul; F32x4Add; Set V2
+	Get V12; Get V11; Get V3; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V8; F32x4Pmax; Set V13
+	Get V13; Get V9; F32x4Pmin; Set V13
+	Get V10; Get V3; Get V13; F32x4Mul; F32x4Add; Set V3
+	Get V12; Get V11; Get V4; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V8; F32x4Pmax; Set V13
+	Get V13; Get V9; F32x4Pmin; Set V13
+	Get V10; Get V4; Get V13; F32x4Mul; F32x4Add; Set V4
+	Get V12; Get V11; Get V5; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V8; F32x4Pmax; Set V13
+	Get V13; Get V9; F32x4Pmin; Set V13
+	Get V10; Get V5; Get V13; F32x4Mul; F32x4Add; Set V5
+	Get V12; Get V11; Get V6; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V8; F32x4Pmax; Set V13
+	Get V13; Get V9; F32x4Pmin; Set V13
+	Get V10; Get V6; Get V13; F32x4Mul; F32x4Add; Set V6
+	Get V12; Get V11; Get V7; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V8; F32x4Pmax; Set V8
+	Get V8; Get V9; F32x4Pmin; Set V9
+	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
+	End
+	Get R5; I32WrapI64; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $96; Set V8
+	Get R5; I32WrapI64; V128Load32Splat; Block $92; Set V9
+	Get V9; Get V0; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V2; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V9; Get V3; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get V9; Get V4; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get V9; Get V5; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get V9; Get V7; Get V8; F32x4Mul; F32x4Add; Set V7
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Get V0; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V1; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V2; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V3; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V4; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V5; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V6; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V7; V128Store $0, $0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R3; I64Const $16; I64Add; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R3; Get R5; I64LtS; BrIf $0; End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R3; I64Const $8; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $8; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $8; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_to+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R3
+	Get R3; I64Const $-1; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_tiles+0)
+	Get R3; I64Const $0; I64GtS; BrIf $0; End
+	RET
+
+TEXT ·depthwise19109V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $5; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
+	Loop
+	I64Const $0; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R4
+	Loop
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R3; Get R5; I64GtS; If
+	Get R5; Set R3
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_bias+0); Set R5
+	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get V0; Set V5
+	Get V0; Set V6
+	Get V0; Set V7
+	Get V0; Set V8
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_columns+0); Set R7
+	Get R7; Get R5; I64Sub; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+0); Set R8
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R9
+	Get R9; I64Const $1; I64GeS; If
+	Loop
+	Get R8; I32WrapI64; I64Load $0; Set R10
+	Get R10; Get R6; I64Add; Set R10
+	Get R8; I32WrapI64; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; V128Load $0; Set V9
+	Get R11; I32WrapI64; V128Load $16; Set V10
+	Get R11; I32WrapI64; V128Load $32; Set V11
+	Get R11; I32WrapI64; V128Load $48; Set V12
+	Get R11; I32WrapI64; V128Load $64; Set V13
+	Get R5; I64Const $0; I64GeS; If
+	Get R10; I32WrapI64; V128Load $0; Set V14
+	Get V0; Get V14; Get V9; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V1; Get V14; Get V13; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V6; Get V14; Get V13; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V11; F32x4Mul; F32x4Add; Set V8
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-1; I64GeS; If
+	Get R10; I32WrapI64; V128Load $0; Set V14
+	Get V0; Get V14; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V9; F32x4Mul; F32x4Add; Set V1
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V2; Get V14; Get V13; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V7; Get V14; Get V13; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V12; F32x4Mul; F32x4Add; Set V8
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-2; I64GeS; If
+	Get R10; I32WrapI64; V128Load $0; Set V14
+	Get V0; Get V14; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V9; F32x4Mul; F32x4Add; Set V2
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V3; Get V14; Get V13; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V8; Get V14; Get V13; F32x4Mul; F32x4Add; Set V8
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-3; I64GeS; If
+	Get R10; I32WrapI64; V128Load $0; Set V14
+	Get V0; Get V14; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V9; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V4; Get V14; Get V13; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V9; F32x4Mul; F32x4Add; Set V8
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V14
+	Get V0; Get V14; Get V13; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get V5; Get V9; Get V13; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V9; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V9; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V9; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get R8; I32WrapI64; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R10; Get R0; I64Add; Set R10
+	Get R11; I32WrapI64; V128Load $80; Set V9
+	Get R11; I32WrapI64; V128Load $96; Set V10
+	Get R11; I32WrapI64; V128Load $112; Set V11
+	Get R11; I32WrapI64; V128Load $128; Set V12
+	Get R10; I32WrapI64; V128Load $0; Set V13
+	Get V0; Get V13; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V2; Get V13; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get R7; I64Const $15; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V7; Get V13; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V13; Get V11; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V13
+	Get V0; Get V13; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V3; Get V13; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get R7; I64Const $16; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V8; Get V13; Get V12; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V13
+	Get V0; Get V13; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V4; Get V13; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V13
+	Get V0; Get V13; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get R7; I64Const $13; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V13
+	Get V5; Get V13; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V13; Get V9; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V13
+	Get V1; Get V13; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get R7; I64Const $14; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V9
+	Get V6; Get V9; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V9; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V9; Get V10; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R8; I64Const $16; I64Add; Set R8
+	Get R9; I64Const $-1; I64Add; Set R9
+	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V9
+	Get V0; Get V9; F32x4Add; Set V0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V9
+	Get V1; Get V9; F32x4Add; Set V1
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V9
+	Get V2; Get V9; F32x4Add; Set V2
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V9
+	Get V3; Get V9; F32x4Add; Set V3
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V9
+	Get V4; Get V9; F32x4Add; Set V4
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V9
+	Get V5; Get V9; F32x4Add; Set V5
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V9
+	Get V6; Get V9; F32x4Add; Set V6
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V9
+	Get V7; Get V9; F32x4Add; Set V7
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V9
+	Get V8; Get V9; F32x4Add; Set V8
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R5
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V9
+	Get V9; Get V0; F32x4Pmax; Set V0
+	Get V9; Get V1; F32x4Pmax; Set V1
+	Get V9; Get V2; F32x4Pmax; Set V2
+	Get V9; Get V3; F32x4Pmax; Set V3
+	Get V9; Get V4; F32x4Pmax; Set V4
+	Get V9; Get V5; F32x4Pmax; Set V5
+	Get V9; Get V6; F32x4Pmax; Set V6
+	Get V9; Get V7; F32x4Pmax; Set V7
+	Get V9; Get V8; F32x4Pmax; Set V8
+	End
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V9
+	Get R5; I32WrapI64; V128Load32Splat; Block $100; Set V10
+	Get V0; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V0
+	Get V1; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V1
+	Get V2; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V2
+	Get V3; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V3
+	Get V4; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V4
+	Get V5; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V5
+	Get V6; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V6
+	Get V7; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V7
+	Get V8; Get V9; F32x4Pmax; Set V9
+	Get V9; Get V10; F32x4Pmin; Set V8
+	End
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V9
+	Get R5; I32WrapI64; V128Load32Splat; Block $100; Set V10
+	Get R5; I32WrapI64; V128Load32Splat; Block $92; Set V11
+	Get R5; I32WrapI64; V128Load32Splat; Block $112; Set V12
+	Get R5; I32WrapI64; V128Load32Splat; Block $108; Set V13
+	Get V13; Get V12; Get V0; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V0; Get V14; F32x4Mul; F32x4Add; Set V0
+	Get V13; Get V12; Get V1; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V1; Get V14; F32x4Mul; F32x4Add; Set V1
+	Get V13; Get V12; Get V2; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V2; Get V14; F32x4Mul; F32x4Add; Set V2
+	Get V13; Get V12; Get V3; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V3; Get V14; F32x4Mul; F32x4Add; Set V3
+	Get V13; Get V12; Get V4; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V4; Get V14; F32x4Mul; F32x4Add; Set V4
+	Get V13; Get V12; Get V5; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V5; Get V14; F32x4Mul; F32x4Add; Set V5
+	Get V13; Get V12; Get V6; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V6; Get V14; F32x4Mul; F32x4Add; Set V6
+	Get V13; Get V12; Get V7; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V7; Get V14; F32x4Mul; F32x4Add; Set V7
+	Get V13; Get V12; Get V8; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V9; F32x4Pmax; Set V9
+	Get V9; Get V10; F32x4Pmin; Set V10
+	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R5; I32WrapI64; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $96; Set V9
+	Get R5; I32WrapI64; V128Load32Splat; Block $92; Set V10
+	Get V10; Get V0; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V10; Get V1; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V10; Get V2; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V10; Get V3; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V10; Get V4; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V10; Get V5; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get V10; Get V6; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get V10; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Get V0; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V1; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V2; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V3; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V4; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V5; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V6; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V7; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V8; V128Store $0, $0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R3; I64Const $16; I64Add; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R3; Get R5; I64LtS; BrIf $0; End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R3; I64Const $9; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $9; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $9; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_to+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R3
+	Get R3; I64Const $-1; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_tiles+0)
+	Get R3; I64Const $0; I64GtS; BrIf $0; End
+	RET
+
+TEXT ·depthwise19110V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $5; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
+	Loop
+	I64Const $0; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weights+0); Set R4
+	Loop
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R3; Get R5; I64GtS; If
+	Get R5; Set R3
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_bias+0); Set R5
+	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get V0; Set V5
+	Get V0; Set V6
+	Get V0; Set V7
+	Get V0; Set V8
+	Get V0; Set V9
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_x+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_columns+0); Set R7
+	Get R7; Get R5; I64Sub; Set R7
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+0); Set R8
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_lines+8); Set R9
+	Get R9; I64Const $1; I64GeS; If
+	Loop
+	Get R8; I32WrapI64; I64Load $0; Set R10
+	Get R10; Get R6; I64Add; Set R10
+	Get R8; I32WrapI64; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; V128Load $0; Set V10
+	Get R11; I32WrapI64; V128Load $16; Set V11
+	Get R11; I32WrapI64; V128Load $32; Set V12
+	Get R11; I32WrapI64; V128Load $48; Set V13
+	Get R11; I32WrapI64; V128Load $64; Set V14
+	Get R5; I64Const $0; I64GeS; If
+	Get R10; I32WrapI64; V128Load $0; Set V15
+	Get V0; Get V15; Get V10; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V15
+	Get V1; Get V15; Get V14; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V13; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V15
+	Get V6; Get V15; Get V14; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V15; Get V13; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V15; Get V12; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V15; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-1; I64GeS; If
+	Get R10; I32WrapI64; V128Load $0; Set V15
+	Get V0; Get V15; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V10; F32x4Mul; F32x4Add; Set V1
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V15
+	Get V2; Get V15; Get V14; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V13; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V15; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V15
+	Get V7; Get V15; Get V14; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V15; Get V13; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V15; Get V12; F32x4Mul; F32x4Add; Set V9
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-2; I64GeS; If
+	Get R10; I32WrapI64; V128Load $0; Set V15
+	Get V0; Get V15; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V10; F32x4Mul; F32x4Add; Set V2
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V15
+	Get V3; Get V15; Get V14; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V13; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V15; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V15; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V15
+	Get V8; Get V15; Get V14; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V15; Get V13; F32x4Mul; F32x4Add; Set V9
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-3; I64GeS; If
+	Get R10; I32WrapI64; V128Load $0; Set V15
+	Get V0; Get V15; Get V13; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V10; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V15
+	Get V4; Get V15; Get V14; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V13; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V15; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V15; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V15; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V15
+	Get V9; Get V15; Get V14; F32x4Mul; F32x4Add; Set V9
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V15
+	Get V0; Get V15; Get V14; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V13; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V15
+	Get V5; Get V15; Get V14; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V15; Get V13; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V15; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V15; Get V11; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V15; Get V10; F32x4Mul; F32x4Add; Set V9
+	Get R8; I32WrapI64; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R10; Get R0; I64Add; Set R10
+	Get R11; I32WrapI64; V128Load $80; Set V10
+	Get R11; I32WrapI64; V128Load $96; Set V11
+	Get R11; I32WrapI64; V128Load $112; Set V12
+	Get R11; I32WrapI64; V128Load $128; Set V13
+	Get R10; I32WrapI64; V128Load $0; Set V14
+	Get V0; Get V14; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V2; Get V14; Get V13; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get R7; I64Const $15; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V7; Get V14; Get V13; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V12; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V14; Get V11; F32x4Mul; F32x4Add; Set V9
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V14
+	Get V0; Get V14; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V3; Get V14; Get V13; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get R7; I64Const $16; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V8; Get V14; Get V13; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V14; Get V12; F32x4Mul; F32x4Add; Set V9
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V14
+	Get V0; Get V14; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V4; Get V14; Get V13; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get R7; I64Const $17; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V9; Get V14; Get V13; F32x4Mul; F32x4Add; Set V9
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V14
+	Get V0; Get V14; Get V13; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V5; Get V14; Get V13; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; V128Load $0; Set V14
+	Get V1; Get V14; Get V13; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get R7; I64Const $14; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V14
+	Get V6; Get V14; Get V13; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V11; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V14; Get V10; F32x4Mul; F32x4Add; Set V9
+	End
+	Get R8; I64Const $16; I64Add; Set R8
+	Get R9; I64Const $-1; I64Add; Set R9
+	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V10
+	Get V0; Get V10; F32x4Add; Set V0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V10
+	Get V1; Get V10; F32x4Add; Set V1
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V10
+	Get V2; Get V10; F32x4Add; Set V2
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V10
+	Get V3; Get V10; F32x4Add; Set V3
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V10
+	Get V4; Get V10; F32x4Add; Set V4
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V10
+	Get V5; Get V10; F32x4Add; Set V5
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V10
+	Get V6; Get V10; F32x4Add; Set V6
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V10
+	Get V7; Get V10; F32x4Add; Set V7
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V10
+	Get V8; Get V10; F32x4Add; Set V8
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; V128Load $0; Set V10
+	Get V9; Get V10; F32x4Add; Set V9
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_finish+0); Set R5
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V10
+	Get V10; Get V0; F32x4Pmax; Set V0
+	Get V10; Get V1; F32x4Pmax; Set V1
+	Get V10; Get V2; F32x4Pmax; Set V2
+	Get V10; Get V3; F32x4Pmax; Set V3
+	Get V10; Get V4; F32x4Pmax; Set V4
+	Get V10; Get V5; F32x4Pmax; Set V5
+	Get V10; Get V6; F32x4Pmax; Set V6
+	Get V10; Get V7; F32x4Pmax; Set V7
+	Get V10; Get V8; F32x4Pmax; Set V8
+	Get V10; Get V9; F32x4Pmax; Set V9
+	End
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V10
+	Get R5; I32WrapI64; V128Load32Splat; Block $100; Set V11
+	Get V0; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V0
+	Get V1; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V1
+	Get V2; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V2
+	Get V3; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V3
+	Get V4; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V4
+	Get V5; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V5
+	Get V6; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V6
+	Get V7; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V7
+	Get V8; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V8
+	Get V9; Get V10; F32x4Pmax; Set V10
+	Get V10; Get V11; F32x4Pmin; Set V9
+	End
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V10
+	Get R5; I32WrapI64; V128Load32Splat; Block $100; Set V11
+	Get R5; I32WrapI64; V128Load32Splat; Block $92; Set V12
+	Get R5; I32WrapI64; V128Load32Splat; Block $112; Set V13
+	Get R5; I32WrapI64; V128Load32Splat; Block $108; Set V14
+	Get V14; Get V13; Get V0; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V0; Get V14; F32x4Mul; F32x4Add; Set V0
+	Get R5; I32WrapI64; V128Load32Splat; Block $108; Set V14
+	Get V14; Get V13; Get V1; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V1; Get V14; F32x4Mul; F32x4Add; Set V1
+	Get R5; I32WrapI64; V128Load32Splat; Block $108; Set V14
+	Get V14; Get V13; Get V2; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V2; Get V14; F32x4Mul; F32x4Add; Set V2
+	Get R5; I32WrapI64; V128Load32Splat; Block $108; Set V14
+	Get V14; Get V13; Get V3; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V3; Get V14; F32x4Mul; F32x4Add; Set V3
+	Get R5; I32WrapI64; V128Load32Splat; Block $108; Set V14
+	Get V14; Get V13; Get V4; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V4; Get V14; F32x4Mul; F32x4Add; Set V4
+	Get R5; I32WrapI64; V128Load32Splat; Block $108; Set V14
+	Get V14; Get V13; Get V5; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V5; Get V14; F32x4Mul; F32x4Add; Set V5
+	Get R5; I32WrapI64; V128Load32Splat; Block $108; Set V14
+	Get V14; Get V13; Get V6; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V6; Get V14; F32x4Mul; F32x4Add; Set V6
+	Get R5; I32WrapI64; V128Load32Splat; Block $108; Set V14
+	Get V14; Get V13; Get V7; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V7; Get V14; F32x4Mul; F32x4Add; Set V7
+	Get R5; I32WrapI64; V128Load32Splat; Block $108; Set V14
+	Get V14; Get V13; Get V8; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V8; Get V14; F32x4Mul; F32x4Add; Set V8
+	Get R5; I32WrapI64; V128Load32Splat; Block $108; Set V14
+	Get V14; Get V13; Get V9; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V10
+	Get V10; Get V11; F32x4Pmin; Set V11
+	Get V12; Get V9; Get V11; F32x4Mul; F32x4Add; Set V9
+	End
+	Get R5; I32WrapI64; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $96; Set V10
+	Get R5; I32WrapI64; V128Load32Splat; Block $92; Set V11
+	Get V11; Get V0; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V11; Get V1; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V11; Get V2; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V11; Get V3; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V11; Get V4; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V11; Get V5; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V11; Get V6; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V11; Get V7; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get V11; Get V9; Get V10; F32x4Mul; F32x4Add; Set V9
+	End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_out+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Get V0; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V1; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V2; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V3; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V4; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V5; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V6; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V7; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V8; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Get V9; V128Store $0, $0
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_weightStride+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R3; I64Const $16; I64Add; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R3; Get R5; I64LtS; BrIf $0; End
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R3; I64Const $10; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $10; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $10; I64Mul; Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; Get R4; I64Store $(depthwiseArgs_to+0)
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_tiles+0); Set R3
+	Get R3; I64Const $-1; I64Add; Set R3
+	Get R15; I32WrapI64; Get R3; I64Store $(depthwiseArgs_tiles+0)
+	Get R3; I64Const $0; I64GtS; BrIf $0; End
 	RET

@@ -5,11 +5,10 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-TEXT ·depthwise1101V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise11101V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $1; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
@@ -18,7 +17,6 @@ TEXT ·depthwise1101V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R2
 	Loop
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R3; I64Const $-16; I64Add; Set R3
 	Get R1; Get R3; I64GtS; If
 	Get R3; Set R1
@@ -30,7 +28,7 @@ TEXT ·depthwise1101V128(SB), NOSPLIT, $0-8
 	Get R3; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get SP; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; Get R0; I64Mul; Set R4
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R4
 	Get R4; Get R1; I64Add; Set R4
 	Get SP; I64Load $(depthwiseArgs_x+0); Set R5
 	Get R4; Get R5; I64Add; Set R4
@@ -40,92 +38,91 @@ TEXT ·depthwise1101V128(SB), NOSPLIT, $0-8
 	Get SP; I64Load $(depthwiseArgs_lines+8); Set R5
 	Get R5; I64Const $1; I64GeS; If
 	Loop
-	Get R3; I32WrapI64; Set SP; Get SP; I64Load $8; Set R6
-	Get R6; I64Const $16; I64Mul; Set R6
-	Get R6; Get R2; I64Add; Set R6
-	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
-	Get SP; I64Load $0; Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
+	Get R3; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R6
 	Get R6; Get R4; I64Add; Set R6
-	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V2
+	Get SP; I64Load $8; Set R7
+	Get R7; Get R2; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V2
 	Get V0; Get V2; Get V1; F32x4Mul; F32x4Add; Set V0
 	Get R3; I64Const $16; I64Add; Set R3
 	Get R5; I64Const $-1; I64Add; Set R5
 	Get R5; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R3
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R3
 	Get R3; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
 	Get V0; Get V1; F32x4Add; Set V0
 	End
-	Get SP; I64Load $(depthwiseArgs_finish+0); Set R3
-	Get R3; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R3
+	Get R3; I32WrapI64; Set SP; Get SP; I64Load $0; Set R4
 	Get R4; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $24; F32x4Splat; Set V1
 	Get V1; Get V0; F32x4Pmax; Set V0
 	End
-	Get PC_B; I64Load $0; Set R4
+	Get SP; I64Load $0; Set R4
 	Get R4; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V1
-	Get PC_B; F32Load $28; F32x4Splat; Set V2
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
 	Get V0; Get V1; F32x4Pmax; Set V1
 	Get V1; Get V2; F32x4Pmin; Set V0
 	End
-	Get PC_B; I64Load $0; Set R4
+	Get SP; I64Load $0; Set R4
 	Get R4; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V1
-	Get PC_B; F32Load $28; F32x4Splat; Set V2
-	Get PC_B; F32Load $36; F32x4Splat; Set V3
-	Get PC_B; F32Load $16; F32x4Splat; Set V4
-	Get PC_B; F32Load $20; F32x4Splat; Set V5
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
+	Get SP; F32Load $36; F32x4Splat; Set V3
+	Get SP; F32Load $16; F32x4Splat; Set V4
+	Get SP; F32Load $20; F32x4Splat; Set V5
 	Get V5; Get V4; Get V0; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V1; F32x4Pmax; Set V1
 	Get V1; Get V2; F32x4Pmin; Set V2
 	Get V3; Get V0; Get V2; F32x4Mul; F32x4Add; Set V0
 	End
-	Get PC_B; I64Load $8; Set R4
+	Get SP; I64Load $8; Set R4
 	Get R4; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V1
-	Get PC_B; F32Load $36; F32x4Splat; Set V2
+	Get SP; F32Load $32; F32x4Splat; Set V1
+	Get SP; F32Load $36; F32x4Splat; Set V2
 	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R3
 	Get R2; Get R3; I64Add; Set R2
 	Get R1; I64Const $16; I64Add; Set R1
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R3
 	Get R1; Get R3; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R1
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R1
 	Get R1; I64Const $1; I64Add; Set R1
-	Get SP; Get R1; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R1
-	Get R1; I64Const $1; I64Add; Set R1
-	Get SP; Get R1; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R1
+	Get PC_B; Get R1; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $1; I64Mul; Set R1
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R1
+	Get R1; I64Const $1; I64Mul; Set R1
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R1
 	Get R1; I64Const $-1; I64Add; Set R1
-	Get SP; Get R1; I64Store $(depthwiseArgs_tiles+0)
+	Get PC_B; Get R1; I64Store $(depthwiseArgs_tiles+0)
 	Get R1; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise1104V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise11104V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $1; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -134,7 +131,6 @@ TEXT ·depthwise1104V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -149,7 +145,7 @@ TEXT ·depthwise1104V128(SB), NOSPLIT, $0-8
 	Get V0; Set V2
 	Get V0; Set V3
 	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -159,59 +155,57 @@ TEXT ·depthwise1104V128(SB), NOSPLIT, $0-8
 	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; Set SP; Get SP; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
-	Get SP; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
+	Get R6; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R9
 	Get R9; Get R7; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get SP; I64Load $8; Set R10
+	Get R10; Get R5; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R9; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
 	Get V0; Get V5; Get V4; F32x4Mul; F32x4Add; Set V0
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
 	Get V1; Get V5; Get V4; F32x4Mul; F32x4Add; Set V1
-	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
 	Get V2; Get V5; Get V4; F32x4Mul; F32x4Add; Set V2
 	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
 	Get V3; Get V5; Get V4; F32x4Mul; F32x4Add; Set V3
 	Get R6; I64Const $16; I64Add; Set R6
 	Get R8; I64Const $-1; I64Add; Set R8
 	Get R8; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R6
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R8
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V4
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
 	Get V0; Get V4; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
 	Get V1; Get V4; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V4
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
 	Get V2; Get V4; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
 	Get V3; Get V4; F32x4Add; Set V3
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R6
-	Get R6; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R7
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; I64Load $0; Set R7
 	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V4
+	Get SP; F32Load $24; F32x4Splat; Set V4
 	Get V4; Get V0; F32x4Pmax; Set V0
 	Get V4; Get V1; F32x4Pmax; Set V1
 	Get V4; Get V2; F32x4Pmax; Set V2
 	Get V4; Get V3; F32x4Pmax; Set V3
 	End
-	Get PC_B; I64Load $0; Set R7
+	Get SP; I64Load $0; Set R7
 	Get R7; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V4
-	Get PC_B; F32Load $28; F32x4Splat; Set V5
+	Get SP; F32Load $24; F32x4Splat; Set V4
+	Get SP; F32Load $28; F32x4Splat; Set V5
 	Get V0; Get V4; F32x4Pmax; Set V6
 	Get V6; Get V5; F32x4Pmin; Set V0
 	Get V1; Get V4; F32x4Pmax; Set V6
@@ -221,13 +215,13 @@ TEXT ·depthwise1104V128(SB), NOSPLIT, $0-8
 	Get V3; Get V4; F32x4Pmax; Set V4
 	Get V4; Get V5; F32x4Pmin; Set V3
 	End
-	Get PC_B; I64Load $0; Set R7
+	Get SP; I64Load $0; Set R7
 	Get R7; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V4
-	Get PC_B; F32Load $28; F32x4Splat; Set V5
-	Get PC_B; F32Load $36; F32x4Splat; Set V6
-	Get PC_B; F32Load $16; F32x4Splat; Set V7
-	Get PC_B; F32Load $20; F32x4Splat; Set V8
+	Get SP; F32Load $24; F32x4Splat; Set V4
+	Get SP; F32Load $28; F32x4Splat; Set V5
+	Get SP; F32Load $36; F32x4Splat; Set V6
+	Get SP; F32Load $16; F32x4Splat; Set V7
+	Get SP; F32Load $20; F32x4Splat; Set V8
 	Get V8; Get V7; Get V0; F32x4Mul; F32x4Add; Set V9
 	Get V9; Get V4; F32x4Pmax; Set V9
 	Get V9; Get V5; F32x4Pmin; Set V9
@@ -245,52 +239,54 @@ TEXT ·depthwise1104V128(SB), NOSPLIT, $0-8
 	Get V4; Get V5; F32x4Pmin; Set V5
 	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
 	End
-	Get PC_B; I64Load $8; Set R7
+	Get SP; I64Load $8; Set R7
 	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V4
-	Get PC_B; F32Load $36; F32x4Splat; Set V5
+	Get SP; F32Load $32; F32x4Splat; Set V4
+	Get SP; F32Load $36; F32x4Splat; Set V5
 	Get V5; Get V0; Get V4; F32x4Mul; F32x4Add; Set V0
 	Get V5; Get V1; Get V4; F32x4Mul; F32x4Add; Set V1
 	Get V5; Get V2; Get V4; F32x4Mul; F32x4Add; Set V2
 	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V3
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R8
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
-	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
+	Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
-	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R4
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $4; I64Add; Set R4
-	Get PC_B; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $4; I64Add; Set R4
-	Get PC_B; Get R4; I64Store $(depthwiseArgs_pixel+0)
-	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R4
+	Get SP; Get R4; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $4; I64Mul; Set R4
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get SP; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $4; I64Mul; Set R4
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get SP; Get R5; I64Store $(depthwiseArgs_to+0)
+	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
-	Get PC_B; Get R4; I64Store $(depthwiseArgs_tiles+0)
+	Get SP; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise1105V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise11105V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $1; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -299,7 +295,6 @@ TEXT ·depthwise1105V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -315,7 +310,7 @@ TEXT ·depthwise1105V128(SB), NOSPLIT, $0-8
 	Get V0; Set V3
 	Get V0; Set V4
 	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -325,65 +320,63 @@ TEXT ·depthwise1105V128(SB), NOSPLIT, $0-8
 	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; Set SP; Get SP; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
-	Get SP; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
+	Get R6; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R9
 	Get R9; Get R7; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get SP; I64Load $8; Set R10
+	Get R10; Get R5; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R9; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
 	Get V0; Get V6; Get V5; F32x4Mul; F32x4Add; Set V0
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
 	Get V1; Get V6; Get V5; F32x4Mul; F32x4Add; Set V1
-	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
 	Get V2; Get V6; Get V5; F32x4Mul; F32x4Add; Set V2
 	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
 	Get V3; Get V6; Get V5; F32x4Mul; F32x4Add; Set V3
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
 	Get V4; Get V6; Get V5; F32x4Mul; F32x4Add; Set V4
 	Get R6; I64Const $16; I64Add; Set R6
 	Get R8; I64Const $-1; I64Add; Set R8
 	Get R8; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R6
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R8
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
 	Get V0; Get V5; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
 	Get V1; Get V5; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
 	Get V2; Get V5; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
 	Get V3; Get V5; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
 	Get V4; Get V5; F32x4Add; Set V4
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R6
-	Get R6; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R7
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; I64Load $0; Set R7
 	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V5
+	Get SP; F32Load $24; F32x4Splat; Set V5
 	Get V5; Get V0; F32x4Pmax; Set V0
 	Get V5; Get V1; F32x4Pmax; Set V1
 	Get V5; Get V2; F32x4Pmax; Set V2
 	Get V5; Get V3; F32x4Pmax; Set V3
 	Get V5; Get V4; F32x4Pmax; Set V4
 	End
-	Get PC_B; I64Load $0; Set R7
+	Get SP; I64Load $0; Set R7
 	Get R7; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V5
-	Get PC_B; F32Load $28; F32x4Splat; Set V6
+	Get SP; F32Load $24; F32x4Splat; Set V5
+	Get SP; F32Load $28; F32x4Splat; Set V6
 	Get V0; Get V5; F32x4Pmax; Set V7
 	Get V7; Get V6; F32x4Pmin; Set V0
 	Get V1; Get V5; F32x4Pmax; Set V7
@@ -395,13 +388,13 @@ TEXT ·depthwise1105V128(SB), NOSPLIT, $0-8
 	Get V4; Get V5; F32x4Pmax; Set V5
 	Get V5; Get V6; F32x4Pmin; Set V4
 	End
-	Get PC_B; I64Load $0; Set R7
+	Get SP; I64Load $0; Set R7
 	Get R7; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V5
-	Get PC_B; F32Load $28; F32x4Splat; Set V6
-	Get PC_B; F32Load $36; F32x4Splat; Set V7
-	Get PC_B; F32Load $16; F32x4Splat; Set V8
-	Get PC_B; F32Load $20; F32x4Splat; Set V9
+	Get SP; F32Load $24; F32x4Splat; Set V5
+	Get SP; F32Load $28; F32x4Splat; Set V6
+	Get SP; F32Load $36; F32x4Splat; Set V7
+	Get SP; F32Load $16; F32x4Splat; Set V8
+	Get SP; F32Load $20; F32x4Splat; Set V9
 	Get V9; Get V8; Get V0; F32x4Mul; F32x4Add; Set V10
 	Get V10; Get V5; F32x4Pmax; Set V10
 	Get V10; Get V6; F32x4Pmin; Set V10
@@ -423,55 +416,57 @@ TEXT ·depthwise1105V128(SB), NOSPLIT, $0-8
 	Get V5; Get V6; F32x4Pmin; Set V6
 	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
 	End
-	Get PC_B; I64Load $8; Set R7
+	Get SP; I64Load $8; Set R7
 	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V5
-	Get PC_B; F32Load $36; F32x4Splat; Set V6
+	Get SP; F32Load $32; F32x4Splat; Set V5
+	Get SP; F32Load $36; F32x4Splat; Set V6
 	Get V6; Get V0; Get V5; F32x4Mul; F32x4Add; Set V0
 	Get V6; Get V1; Get V5; F32x4Mul; F32x4Add; Set V1
 	Get V6; Get V2; Get V5; F32x4Mul; F32x4Add; Set V2
 	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
 	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V4
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R8
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
+	Get R7; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $5; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $5; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $5; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $5; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_tiles+0)
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise1106V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise11106V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $1; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -480,7 +475,6 @@ TEXT ·depthwise1106V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -497,7 +491,7 @@ TEXT ·depthwise1106V128(SB), NOSPLIT, $0-8
 	Get V0; Set V4
 	Get V0; Set V5
 	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -507,60 +501,58 @@ TEXT ·depthwise1106V128(SB), NOSPLIT, $0-8
 	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; Set SP; Get SP; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
-	Get SP; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
+	Get R6; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R9
 	Get R9; Get R7; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get SP; I64Load $8; Set R10
+	Get R10; Get R5; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R9; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V0; Get V7; Get V6; F32x4Mul; F32x4Add; Set V0
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
 	Get V1; Get V7; Get V6; F32x4Mul; F32x4Add; Set V1
-	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
 	Get V2; Get V7; Get V6; F32x4Mul; F32x4Add; Set V2
 	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
 	Get V3; Get V7; Get V6; F32x4Mul; F32x4Add; Set V3
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
 	Get V4; Get V7; Get V6; F32x4Mul; F32x4Add; Set V4
-	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
 	Get V5; Get V7; Get V6; F32x4Mul; F32x4Add; Set V5
 	Get R6; I64Const $16; I64Add; Set R6
 	Get R8; I64Const $-1; I64Add; Set R8
 	Get R8; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R6
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R8
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
 	Get V0; Get V6; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
 	Get V1; Get V6; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
 	Get V2; Get V6; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
 	Get V3; Get V6; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
 	Get V4; Get V6; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
 	Get V5; Get V6; F32x4Add; Set V5
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R6
-	Get R6; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R7
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; I64Load $0; Set R7
 	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V6
+	Get SP; F32Load $24; F32x4Splat; Set V6
 	Get V6; Get V0; F32x4Pmax; Set V0
 	Get V6; Get V1; F32x4Pmax; Set V1
 	Get V6; Get V2; F32x4Pmax; Set V2
@@ -568,10 +560,10 @@ TEXT ·depthwise1106V128(SB), NOSPLIT, $0-8
 	Get V6; Get V4; F32x4Pmax; Set V4
 	Get V6; Get V5; F32x4Pmax; Set V5
 	End
-	Get PC_B; I64Load $0; Set R7
+	Get SP; I64Load $0; Set R7
 	Get R7; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V6
-	Get PC_B; F32Load $28; F32x4Splat; Set V7
+	Get SP; F32Load $24; F32x4Splat; Set V6
+	Get SP; F32Load $28; F32x4Splat; Set V7
 	Get V0; Get V6; F32x4Pmax; Set V8
 	Get V8; Get V7; F32x4Pmin; Set V0
 	Get V1; Get V6; F32x4Pmax; Set V8
@@ -585,13 +577,13 @@ TEXT ·depthwise1106V128(SB), NOSPLIT, $0-8
 	Get V5; Get V6; F32x4Pmax; Set V6
 	Get V6; Get V7; F32x4Pmin; Set V5
 	End
-	Get PC_B; I64Load $0; Set R7
+	Get SP; I64Load $0; Set R7
 	Get R7; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V6
-	Get PC_B; F32Load $28; F32x4Splat; Set V7
-	Get PC_B; F32Load $36; F32x4Splat; Set V8
-	Get PC_B; F32Load $16; F32x4Splat; Set V9
-	Get PC_B; F32Load $20; F32x4Splat; Set V10
+	Get SP; F32Load $24; F32x4Splat; Set V6
+	Get SP; F32Load $28; F32x4Splat; Set V7
+	Get SP; F32Load $36; F32x4Splat; Set V8
+	Get SP; F32Load $16; F32x4Splat; Set V9
+	Get SP; F32Load $20; F32x4Splat; Set V10
 	Get V10; Get V9; Get V0; F32x4Mul; F32x4Add; Set V11
 	Get V11; Get V6; F32x4Pmax; Set V11
 	Get V11; Get V7; F32x4Pmin; Set V11
@@ -617,10 +609,10 @@ TEXT ·depthwise1106V128(SB), NOSPLIT, $0-8
 	Get V6; Get V7; F32x4Pmin; Set V7
 	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
 	End
-	Get PC_B; I64Load $8; Set R7
+	Get SP; I64Load $8; Set R7
 	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V6
-	Get PC_B; F32Load $36; F32x4Splat; Set V7
+	Get SP; F32Load $32; F32x4Splat; Set V6
+	Get SP; F32Load $36; F32x4Splat; Set V7
 	Get V7; Get V0; Get V6; F32x4Mul; F32x4Add; Set V0
 	Get V7; Get V1; Get V6; F32x4Mul; F32x4Add; Set V1
 	Get V7; Get V2; Get V6; F32x4Mul; F32x4Add; Set V2
@@ -628,47 +620,49 @@ TEXT ·depthwise1106V128(SB), NOSPLIT, $0-8
 	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
 	Get V7; Get V5; Get V6; F32x4Mul; F32x4Add; Set V5
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R8
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
-	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
+	Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
-	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R4
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $6; I64Add; Set R4
-	Get PC_B; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $6; I64Add; Set R4
-	Get PC_B; Get R4; I64Store $(depthwiseArgs_pixel+0)
-	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R4
+	Get SP; Get R4; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $6; I64Mul; Set R4
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get SP; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $6; I64Mul; Set R4
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get SP; Get R5; I64Store $(depthwiseArgs_to+0)
+	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
-	Get PC_B; Get R4; I64Store $(depthwiseArgs_tiles+0)
+	Get SP; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise1107V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise11107V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $1; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -677,7 +671,6 @@ TEXT ·depthwise1107V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -695,7 +688,7 @@ TEXT ·depthwise1107V128(SB), NOSPLIT, $0-8
 	Get V0; Set V5
 	Get V0; Set V6
 	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -705,66 +698,64 @@ TEXT ·depthwise1107V128(SB), NOSPLIT, $0-8
 	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; Set SP; Get SP; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
-	Get SP; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
+	Get R6; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R9
 	Get R9; Get R7; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get SP; I64Load $8; Set R10
+	Get R10; Get R5; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R9; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V0; Get V8; Get V7; F32x4Mul; F32x4Add; Set V0
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V1; Get V8; Get V7; F32x4Mul; F32x4Add; Set V1
-	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
 	Get V2; Get V8; Get V7; F32x4Mul; F32x4Add; Set V2
 	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V3; Get V8; Get V7; F32x4Mul; F32x4Add; Set V3
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
 	Get V4; Get V8; Get V7; F32x4Mul; F32x4Add; Set V4
-	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V5; Get V8; Get V7; F32x4Mul; F32x4Add; Set V5
 	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V6; Get V8; Get V7; F32x4Mul; F32x4Add; Set V6
 	Get R6; I64Const $16; I64Add; Set R6
 	Get R8; I64Const $-1; I64Add; Set R8
 	Get R8; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R6
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R8
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V0; Get V7; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
 	Get V1; Get V7; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V2; Get V7; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
 	Get V3; Get V7; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V4; Get V7; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
 	Get V5; Get V7; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V6; Get V7; F32x4Add; Set V6
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R6
-	Get R6; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R7
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; I64Load $0; Set R7
 	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V7
+	Get SP; F32Load $24; F32x4Splat; Set V7
 	Get V7; Get V0; F32x4Pmax; Set V0
 	Get V7; Get V1; F32x4Pmax; Set V1
 	Get V7; Get V2; F32x4Pmax; Set V2
@@ -773,10 +764,10 @@ TEXT ·depthwise1107V128(SB), NOSPLIT, $0-8
 	Get V7; Get V5; F32x4Pmax; Set V5
 	Get V7; Get V6; F32x4Pmax; Set V6
 	End
-	Get PC_B; I64Load $0; Set R7
+	Get SP; I64Load $0; Set R7
 	Get R7; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V7
-	Get PC_B; F32Load $28; F32x4Splat; Set V8
+	Get SP; F32Load $24; F32x4Splat; Set V7
+	Get SP; F32Load $28; F32x4Splat; Set V8
 	Get V0; Get V7; F32x4Pmax; Set V9
 	Get V9; Get V8; F32x4Pmin; Set V0
 	Get V1; Get V7; F32x4Pmax; Set V9
@@ -792,13 +783,13 @@ TEXT ·depthwise1107V128(SB), NOSPLIT, $0-8
 	Get V6; Get V7; F32x4Pmax; Set V7
 	Get V7; Get V8; F32x4Pmin; Set V6
 	End
-	Get PC_B; I64Load $0; Set R7
+	Get SP; I64Load $0; Set R7
 	Get R7; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V7
-	Get PC_B; F32Load $28; F32x4Splat; Set V8
-	Get PC_B; F32Load $36; F32x4Splat; Set V9
-	Get PC_B; F32Load $16; F32x4Splat; Set V10
-	Get PC_B; F32Load $20; F32x4Splat; Set V11
+	Get SP; F32Load $24; F32x4Splat; Set V7
+	Get SP; F32Load $28; F32x4Splat; Set V8
+	Get SP; F32Load $36; F32x4Splat; Set V9
+	Get SP; F32Load $16; F32x4Splat; Set V10
+	Get SP; F32Load $20; F32x4Splat; Set V11
 	Get V11; Get V10; Get V0; F32x4Mul; F32x4Add; Set V12
 	Get V12; Get V7; F32x4Pmax; Set V12
 	Get V12; Get V8; F32x4Pmin; Set V12
@@ -828,10 +819,10 @@ TEXT ·depthwise1107V128(SB), NOSPLIT, $0-8
 	Get V7; Get V8; F32x4Pmin; Set V8
 	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
 	End
-	Get PC_B; I64Load $8; Set R7
+	Get SP; I64Load $8; Set R7
 	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V7
-	Get PC_B; F32Load $36; F32x4Splat; Set V8
+	Get SP; F32Load $32; F32x4Splat; Set V7
+	Get SP; F32Load $36; F32x4Splat; Set V8
 	Get V8; Get V0; Get V7; F32x4Mul; F32x4Add; Set V0
 	Get V8; Get V1; Get V7; F32x4Mul; F32x4Add; Set V1
 	Get V8; Get V2; Get V7; F32x4Mul; F32x4Add; Set V2
@@ -840,49 +831,51 @@ TEXT ·depthwise1107V128(SB), NOSPLIT, $0-8
 	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
 	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V6
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R8
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
+	Get R7; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $7; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $7; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $7; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $7; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_tiles+0)
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise1108V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise11108V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $1; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -891,7 +884,6 @@ TEXT ·depthwise1108V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -910,7 +902,7 @@ TEXT ·depthwise1108V128(SB), NOSPLIT, $0-8
 	Get V0; Set V6
 	Get V0; Set V7
 	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -920,71 +912,69 @@ TEXT ·depthwise1108V128(SB), NOSPLIT, $0-8
 	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; Set SP; Get SP; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
-	Get SP; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
+	Get R6; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R9
 	Get R9; Get R7; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get SP; I64Load $8; Set R10
+	Get R10; Get R5; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R9; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V0; Get V9; Get V8; F32x4Mul; F32x4Add; Set V0
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
 	Get V1; Get V9; Get V8; F32x4Mul; F32x4Add; Set V1
-	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
 	Get V2; Get V9; Get V8; F32x4Mul; F32x4Add; Set V2
 	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
 	Get V3; Get V9; Get V8; F32x4Mul; F32x4Add; Set V3
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
 	Get V4; Get V9; Get V8; F32x4Mul; F32x4Add; Set V4
-	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
 	Get V5; Get V9; Get V8; F32x4Mul; F32x4Add; Set V5
 	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V6; Get V9; Get V8; F32x4Mul; F32x4Add; Set V6
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
 	Get V7; Get V9; Get V8; F32x4Mul; F32x4Add; Set V7
 	Get R6; I64Const $16; I64Add; Set R6
 	Get R8; I64Const $-1; I64Add; Set R8
 	Get R8; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R6
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R8
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V0; Get V8; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V1; Get V8; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V2; Get V8; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V3; Get V8; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V4; Get V8; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V5; Get V8; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V6; Get V8; F32x4Add; Set V6
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V7; Get V8; F32x4Add; Set V7
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R6
-	Get R6; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R7
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; I64Load $0; Set R7
 	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V8
+	Get SP; F32Load $24; F32x4Splat; Set V8
 	Get V8; Get V0; F32x4Pmax; Set V0
 	Get V8; Get V1; F32x4Pmax; Set V1
 	Get V8; Get V2; F32x4Pmax; Set V2
@@ -994,10 +984,10 @@ TEXT ·depthwise1108V128(SB), NOSPLIT, $0-8
 	Get V8; Get V6; F32x4Pmax; Set V6
 	Get V8; Get V7; F32x4Pmax; Set V7
 	End
-	Get PC_B; I64Load $0; Set R7
+	Get SP; I64Load $0; Set R7
 	Get R7; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V8
-	Get PC_B; F32Load $28; F32x4Splat; Set V9
+	Get SP; F32Load $24; F32x4Splat; Set V8
+	Get SP; F32Load $28; F32x4Splat; Set V9
 	Get V0; Get V8; F32x4Pmax; Set V10
 	Get V10; Get V9; F32x4Pmin; Set V0
 	Get V1; Get V8; F32x4Pmax; Set V10
@@ -1015,13 +1005,13 @@ TEXT ·depthwise1108V128(SB), NOSPLIT, $0-8
 	Get V7; Get V8; F32x4Pmax; Set V8
 	Get V8; Get V9; F32x4Pmin; Set V7
 	End
-	Get PC_B; I64Load $0; Set R7
+	Get SP; I64Load $0; Set R7
 	Get R7; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V8
-	Get PC_B; F32Load $28; F32x4Splat; Set V9
-	Get PC_B; F32Load $36; F32x4Splat; Set V10
-	Get PC_B; F32Load $16; F32x4Splat; Set V11
-	Get PC_B; F32Load $20; F32x4Splat; Set V12
+	Get SP; F32Load $24; F32x4Splat; Set V8
+	Get SP; F32Load $28; F32x4Splat; Set V9
+	Get SP; F32Load $36; F32x4Splat; Set V10
+	Get SP; F32Load $16; F32x4Splat; Set V11
+	Get SP; F32Load $20; F32x4Splat; Set V12
 	Get V12; Get V11; Get V0; F32x4Mul; F32x4Add; Set V13
 	Get V13; Get V8; F32x4Pmax; Set V13
 	Get V13; Get V9; F32x4Pmin; Set V13
@@ -1055,10 +1045,10 @@ TEXT ·depthwise1108V128(SB), NOSPLIT, $0-8
 	Get V8; Get V9; F32x4Pmin; Set V9
 	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
 	End
-	Get PC_B; I64Load $8; Set R7
+	Get SP; I64Load $8; Set R7
 	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V8
-	Get PC_B; F32Load $36; F32x4Splat; Set V9
+	Get SP; F32Load $32; F32x4Splat; Set V8
+	Get SP; F32Load $36; F32x4Splat; Set V9
 	Get V9; Get V0; Get V8; F32x4Mul; F32x4Add; Set V0
 	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V1
 	Get V9; Get V2; Get V8; F32x4Mul; F32x4Add; Set V2
@@ -1068,51 +1058,53 @@ TEXT ·depthwise1108V128(SB), NOSPLIT, $0-8
 	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
 	Get V9; Get V7; Get V8; F32x4Mul; F32x4Add; Set V7
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R8
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V7; V128Store $0, $0
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V7; V128Store $0, $0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
-	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
+	Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
-	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R4
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $8; I64Add; Set R4
-	Get PC_B; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $8; I64Add; Set R4
-	Get PC_B; Get R4; I64Store $(depthwiseArgs_pixel+0)
-	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R4
+	Get SP; Get R4; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $8; I64Mul; Set R4
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get SP; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $8; I64Mul; Set R4
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get SP; Get R5; I64Store $(depthwiseArgs_to+0)
+	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
-	Get PC_B; Get R4; I64Store $(depthwiseArgs_tiles+0)
+	Get SP; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise1109V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise11109V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $1; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -1121,7 +1113,6 @@ TEXT ·depthwise1109V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -1141,7 +1132,7 @@ TEXT ·depthwise1109V128(SB), NOSPLIT, $0-8
 	Get V0; Set V7
 	Get V0; Set V8
 	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -1151,76 +1142,74 @@ TEXT ·depthwise1109V128(SB), NOSPLIT, $0-8
 	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; Set SP; Get SP; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get SP; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
+	Get R6; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R9
 	Get R9; Get R7; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get SP; I64Load $8; Set R10
+	Get R10; Get R5; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R9; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V0; Get V10; Get V9; F32x4Mul; F32x4Add; Set V0
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V1; Get V10; Get V9; F32x4Mul; F32x4Add; Set V1
-	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
 	Get V2; Get V10; Get V9; F32x4Mul; F32x4Add; Set V2
 	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V3; Get V10; Get V9; F32x4Mul; F32x4Add; Set V3
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
 	Get V4; Get V10; Get V9; F32x4Mul; F32x4Add; Set V4
-	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V5; Get V10; Get V9; F32x4Mul; F32x4Add; Set V5
 	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V6; Get V10; Get V9; F32x4Mul; F32x4Add; Set V6
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V7; Get V10; Get V9; F32x4Mul; F32x4Add; Set V7
-	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
 	Get V8; Get V10; Get V9; F32x4Mul; F32x4Add; Set V8
 	Get R6; I64Const $16; I64Add; Set R6
 	Get R8; I64Const $-1; I64Add; Set R8
 	Get R8; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R6
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R8
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V0; Get V9; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
 	Get V1; Get V9; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V2; Get V9; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
 	Get V3; Get V9; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V4; Get V9; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
 	Get V5; Get V9; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V6; Get V9; F32x4Add; Set V6
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
 	Get V7; Get V9; F32x4Add; Set V7
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V8; Get V9; F32x4Add; Set V8
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R6
-	Get R6; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R7
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; I64Load $0; Set R7
 	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V9
+	Get SP; F32Load $24; F32x4Splat; Set V9
 	Get V9; Get V0; F32x4Pmax; Set V0
 	Get V9; Get V1; F32x4Pmax; Set V1
 	Get V9; Get V2; F32x4Pmax; Set V2
@@ -1231,10 +1220,10 @@ TEXT ·depthwise1109V128(SB), NOSPLIT, $0-8
 	Get V9; Get V7; F32x4Pmax; Set V7
 	Get V9; Get V8; F32x4Pmax; Set V8
 	End
-	Get PC_B; I64Load $0; Set R7
+	Get SP; I64Load $0; Set R7
 	Get R7; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V9
-	Get PC_B; F32Load $28; F32x4Splat; Set V10
+	Get SP; F32Load $24; F32x4Splat; Set V9
+	Get SP; F32Load $28; F32x4Splat; Set V10
 	Get V0; Get V9; F32x4Pmax; Set V11
 	Get V11; Get V10; F32x4Pmin; Set V0
 	Get V1; Get V9; F32x4Pmax; Set V11
@@ -1254,13 +1243,13 @@ TEXT ·depthwise1109V128(SB), NOSPLIT, $0-8
 	Get V8; Get V9; F32x4Pmax; Set V9
 	Get V9; Get V10; F32x4Pmin; Set V8
 	End
-	Get PC_B; I64Load $0; Set R7
+	Get SP; I64Load $0; Set R7
 	Get R7; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V9
-	Get PC_B; F32Load $28; F32x4Splat; Set V10
-	Get PC_B; F32Load $36; F32x4Splat; Set V11
-	Get PC_B; F32Load $16; F32x4Splat; Set V12
-	Get PC_B; F32Load $20; F32x4Splat; Set V13
+	Get SP; F32Load $24; F32x4Splat; Set V9
+	Get SP; F32Load $28; F32x4Splat; Set V10
+	Get SP; F32Load $36; F32x4Splat; Set V11
+	Get SP; F32Load $16; F32x4Splat; Set V12
+	Get SP; F32Load $20; F32x4Splat; Set V13
 	Get V13; Get V12; Get V0; F32x4Mul; F32x4Add; Set V14
 	Get V14; Get V9; F32x4Pmax; Set V14
 	Get V14; Get V10; F32x4Pmin; Set V14
@@ -1298,10 +1287,10 @@ TEXT ·depthwise1109V128(SB), NOSPLIT, $0-8
 	Get V9; Get V10; F32x4Pmin; Set V10
 	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
 	End
-	Get PC_B; I64Load $8; Set R7
+	Get SP; I64Load $8; Set R7
 	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V9
-	Get PC_B; F32Load $36; F32x4Splat; Set V10
+	Get SP; F32Load $32; F32x4Splat; Set V9
+	Get SP; F32Load $36; F32x4Splat; Set V10
 	Get V10; Get V0; Get V9; F32x4Mul; F32x4Add; Set V0
 	Get V10; Get V1; Get V9; F32x4Mul; F32x4Add; Set V1
 	Get V10; Get V2; Get V9; F32x4Mul; F32x4Add; Set V2
@@ -1312,53 +1301,55 @@ TEXT ·depthwise1109V128(SB), NOSPLIT, $0-8
 	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
 	Get V10; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R8
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V7; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V7; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V8; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
+	Get R7; I32WrapI64; Set SP; Get SP; Get V8; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $9; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $9; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $9; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $9; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_tiles+0)
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise1110V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise11110V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $1; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -1367,7 +1358,6 @@ TEXT ·depthwise1110V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -1388,7 +1378,7 @@ TEXT ·depthwise1110V128(SB), NOSPLIT, $0-8
 	Get V0; Set V8
 	Get V0; Set V9
 	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -1398,82 +1388,80 @@ TEXT ·depthwise1110V128(SB), NOSPLIT, $0-8
 	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; Set SP; Get SP; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get SP; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
+	Get R6; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R9
 	Get R9; Get R7; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get SP; I64Load $8; Set R10
+	Get R10; Get R5; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R9; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
 	Get V0; Get V11; Get V10; F32x4Mul; F32x4Add; Set V0
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
 	Get V1; Get V11; Get V10; F32x4Mul; F32x4Add; Set V1
-	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
 	Get V2; Get V11; Get V10; F32x4Mul; F32x4Add; Set V2
 	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
 	Get V3; Get V11; Get V10; F32x4Mul; F32x4Add; Set V3
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
 	Get V4; Get V11; Get V10; F32x4Mul; F32x4Add; Set V4
-	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
+	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
 	Get V5; Get V11; Get V10; F32x4Mul; F32x4Add; Set V5
 	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
 	Get V6; Get V11; Get V10; F32x4Mul; F32x4Add; Set V6
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
 	Get V7; Get V11; Get V10; F32x4Mul; F32x4Add; Set V7
-	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get R9; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
 	Get V8; Get V11; Get V10; F32x4Mul; F32x4Add; Set V8
 	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
 	Get V9; Get V11; Get V10; F32x4Mul; F32x4Add; Set V9
 	Get R6; I64Const $16; I64Add; Set R6
 	Get R8; I64Const $-1; I64Add; Set R8
 	Get R8; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R6
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R8
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V0; Get V10; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V1; Get V10; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V2; Get V10; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V3; Get V10; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V4; Get V10; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V5; Get V10; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V6; Get V10; F32x4Add; Set V6
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V7; Get V10; F32x4Add; Set V7
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V8; Get V10; F32x4Add; Set V8
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V9; Get V10; F32x4Add; Set V9
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R6
-	Get R6; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R7
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; I64Load $0; Set R7
 	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V10
+	Get SP; F32Load $24; F32x4Splat; Set V10
 	Get V10; Get V0; F32x4Pmax; Set V0
 	Get V10; Get V1; F32x4Pmax; Set V1
 	Get V10; Get V2; F32x4Pmax; Set V2
@@ -1485,10 +1473,10 @@ TEXT ·depthwise1110V128(SB), NOSPLIT, $0-8
 	Get V10; Get V8; F32x4Pmax; Set V8
 	Get V10; Get V9; F32x4Pmax; Set V9
 	End
-	Get PC_B; I64Load $0; Set R7
+	Get SP; I64Load $0; Set R7
 	Get R7; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V10
-	Get PC_B; F32Load $28; F32x4Splat; Set V11
+	Get SP; F32Load $24; F32x4Splat; Set V10
+	Get SP; F32Load $28; F32x4Splat; Set V11
 	Get V0; Get V10; F32x4Pmax; Set V12
 	Get V12; Get V11; F32x4Pmin; Set V0
 	Get V1; Get V10; F32x4Pmax; Set V12
@@ -1510,67 +1498,67 @@ TEXT ·depthwise1110V128(SB), NOSPLIT, $0-8
 	Get V9; Get V10; F32x4Pmax; Set V10
 	Get V10; Get V11; F32x4Pmin; Set V9
 	End
-	Get PC_B; I64Load $0; Set R7
+	Get SP; I64Load $0; Set R7
 	Get R7; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V10
-	Get PC_B; F32Load $28; F32x4Splat; Set V11
-	Get PC_B; F32Load $36; F32x4Splat; Set V12
-	Get PC_B; F32Load $16; F32x4Splat; Set V13
-	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get SP; F32Load $24; F32x4Splat; Set V10
+	Get SP; F32Load $28; F32x4Splat; Set V11
+	Get SP; F32Load $36; F32x4Splat; Set V12
+	Get SP; F32Load $16; F32x4Splat; Set V13
+	Get SP; F32Load $20; F32x4Splat; Set V14
 	Get V14; Get V13; Get V0; F32x4Mul; F32x4Add; Set V14
 	Get V14; Get V10; F32x4Pmax; Set V14
 	Get V14; Get V11; F32x4Pmin; Set V14
 	Get V12; Get V0; Get V14; F32x4Mul; F32x4Add; Set V0
-	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get SP; F32Load $20; F32x4Splat; Set V14
 	Get V14; Get V13; Get V1; F32x4Mul; F32x4Add; Set V14
 	Get V14; Get V10; F32x4Pmax; Set V14
 	Get V14; Get V11; F32x4Pmin; Set V14
 	Get V12; Get V1; Get V14; F32x4Mul; F32x4Add; Set V1
-	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get SP; F32Load $20; F32x4Splat; Set V14
 	Get V14; Get V13; Get V2; F32x4Mul; F32x4Add; Set V14
 	Get V14; Get V10; F32x4Pmax; Set V14
 	Get V14; Get V11; F32x4Pmin; Set V14
 	Get V12; Get V2; Get V14; F32x4Mul; F32x4Add; Set V2
-	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get SP; F32Load $20; F32x4Splat; Set V14
 	Get V14; Get V13; Get V3; F32x4Mul; F32x4Add; Set V14
 	Get V14; Get V10; F32x4Pmax; Set V14
 	Get V14; Get V11; F32x4Pmin; Set V14
 	Get V12; Get V3; Get V14; F32x4Mul; F32x4Add; Set V3
-	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get SP; F32Load $20; F32x4Splat; Set V14
 	Get V14; Get V13; Get V4; F32x4Mul; F32x4Add; Set V14
 	Get V14; Get V10; F32x4Pmax; Set V14
 	Get V14; Get V11; F32x4Pmin; Set V14
 	Get V12; Get V4; Get V14; F32x4Mul; F32x4Add; Set V4
-	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get SP; F32Load $20; F32x4Splat; Set V14
 	Get V14; Get V13; Get V5; F32x4Mul; F32x4Add; Set V14
 	Get V14; Get V10; F32x4Pmax; Set V14
 	Get V14; Get V11; F32x4Pmin; Set V14
 	Get V12; Get V5; Get V14; F32x4Mul; F32x4Add; Set V5
-	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get SP; F32Load $20; F32x4Splat; Set V14
 	Get V14; Get V13; Get V6; F32x4Mul; F32x4Add; Set V14
 	Get V14; Get V10; F32x4Pmax; Set V14
 	Get V14; Get V11; F32x4Pmin; Set V14
 	Get V12; Get V6; Get V14; F32x4Mul; F32x4Add; Set V6
-	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get SP; F32Load $20; F32x4Splat; Set V14
 	Get V14; Get V13; Get V7; F32x4Mul; F32x4Add; Set V14
 	Get V14; Get V10; F32x4Pmax; Set V14
 	Get V14; Get V11; F32x4Pmin; Set V14
 	Get V12; Get V7; Get V14; F32x4Mul; F32x4Add; Set V7
-	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get SP; F32Load $20; F32x4Splat; Set V14
 	Get V14; Get V13; Get V8; F32x4Mul; F32x4Add; Set V14
 	Get V14; Get V10; F32x4Pmax; Set V14
 	Get V14; Get V11; F32x4Pmin; Set V14
 	Get V12; Get V8; Get V14; F32x4Mul; F32x4Add; Set V8
-	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get SP; F32Load $20; F32x4Splat; Set V14
 	Get V14; Get V13; Get V9; F32x4Mul; F32x4Add; Set V14
 	Get V14; Get V10; F32x4Pmax; Set V10
 	Get V10; Get V11; F32x4Pmin; Set V11
 	Get V12; Get V9; Get V11; F32x4Mul; F32x4Add; Set V9
 	End
-	Get PC_B; I64Load $8; Set R7
+	Get SP; I64Load $8; Set R7
 	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V10
-	Get PC_B; F32Load $36; F32x4Splat; Set V11
+	Get SP; F32Load $32; F32x4Splat; Set V10
+	Get SP; F32Load $36; F32x4Splat; Set V11
 	Get V11; Get V0; Get V10; F32x4Mul; F32x4Add; Set V0
 	Get V11; Get V1; Get V10; F32x4Mul; F32x4Add; Set V1
 	Get V11; Get V2; Get V10; F32x4Mul; F32x4Add; Set V2
@@ -1582,55 +1570,57 @@ TEXT ·depthwise1110V128(SB), NOSPLIT, $0-8
 	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
 	Get V11; Get V9; Get V10; F32x4Mul; F32x4Add; Set V9
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R8
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V7; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V7; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V8; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V8; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V9; V128Store $0, $0
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V9; V128Store $0, $0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
-	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
+	Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
-	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R4
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
 	Get R4; I64Const $10; I64Add; Set R4
-	Get PC_B; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $10; I64Add; Set R4
-	Get PC_B; Get R4; I64Store $(depthwiseArgs_pixel+0)
-	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R4
+	Get SP; Get R4; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $10; I64Mul; Set R4
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get SP; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $10; I64Mul; Set R4
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get SP; Get R5; I64Store $(depthwiseArgs_to+0)
+	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
-	Get PC_B; Get R4; I64Store $(depthwiseArgs_tiles+0)
+	Get SP; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise3101V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13101V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
@@ -1639,7 +1629,6 @@ TEXT ·depthwise3101V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R2
 	Loop
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R3; I64Const $-16; I64Add; Set R3
 	Get R1; Get R3; I64GtS; If
 	Get R3; Set R1
@@ -1651,7 +1640,7 @@ TEXT ·depthwise3101V128(SB), NOSPLIT, $0-8
 	Get R3; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get SP; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; Get R0; I64Mul; Set R4
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R4
 	Get R4; Get R1; I64Add; Set R4
 	Get SP; I64Load $(depthwiseArgs_x+0); Set R5
 	Get R4; Get R5; I64Add; Set R4
@@ -1661,104 +1650,103 @@ TEXT ·depthwise3101V128(SB), NOSPLIT, $0-8
 	Get SP; I64Load $(depthwiseArgs_lines+8); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; Set SP; Get SP; I64Load $8; Set R8
-	Get R8; I64Const $16; I64Mul; Set R8
-	Get R8; Get R2; I64Add; Set R8
-	Get R8; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V1
+	Get R6; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R8
+	Get R8; Get R4; I64Add; Set R8
+	Get SP; I64Load $8; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V1
 	Get PC_B; V128Load $16; Set V2
 	Get PC_B; V128Load $32; Set V3
-	Get SP; I64Load $0; Set R8
-	Get R8; I64Const $4; I64Mul; Set R8
-	Get R8; Get R4; I64Add; Set R8
 	Get R3; I64Const $0; I64GeS; If
-	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
 	Get V0; Get V4; Get V1; F32x4Mul; F32x4Add; Set V0
 	End
 	Get R8; Get R0; I64Add; Set R8
-	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
 	Get V0; Get V1; Get V2; F32x4Mul; F32x4Add; Set V0
 	Get R8; Get R0; I64Add; Set R8
 	Get R5; I64Const $2; I64GtS; If
-	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
 	Get V0; Get V1; Get V3; F32x4Mul; F32x4Add; Set V0
 	End
 	Get R6; I64Const $16; I64Add; Set R6
 	Get R7; I64Const $-1; I64Add; Set R7
 	Get R7; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R3
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R3
 	Get R3; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
 	Get V0; Get V1; F32x4Add; Set V0
 	End
-	Get SP; I64Load $(depthwiseArgs_finish+0); Set R3
-	Get R3; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R3
+	Get R3; I32WrapI64; Set SP; Get SP; I64Load $0; Set R4
 	Get R4; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $24; F32x4Splat; Set V1
 	Get V1; Get V0; F32x4Pmax; Set V0
 	End
-	Get PC_B; I64Load $0; Set R4
+	Get SP; I64Load $0; Set R4
 	Get R4; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V1
-	Get PC_B; F32Load $28; F32x4Splat; Set V2
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
 	Get V0; Get V1; F32x4Pmax; Set V1
 	Get V1; Get V2; F32x4Pmin; Set V0
 	End
-	Get PC_B; I64Load $0; Set R4
+	Get SP; I64Load $0; Set R4
 	Get R4; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V1
-	Get PC_B; F32Load $28; F32x4Splat; Set V2
-	Get PC_B; F32Load $36; F32x4Splat; Set V3
-	Get PC_B; F32Load $16; F32x4Splat; Set V4
-	Get PC_B; F32Load $20; F32x4Splat; Set V5
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
+	Get SP; F32Load $36; F32x4Splat; Set V3
+	Get SP; F32Load $16; F32x4Splat; Set V4
+	Get SP; F32Load $20; F32x4Splat; Set V5
 	Get V5; Get V4; Get V0; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V1; F32x4Pmax; Set V1
 	Get V1; Get V2; F32x4Pmin; Set V2
 	Get V3; Get V0; Get V2; F32x4Mul; F32x4Add; Set V0
 	End
-	Get PC_B; I64Load $8; Set R4
+	Get SP; I64Load $8; Set R4
 	Get R4; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V1
-	Get PC_B; F32Load $36; F32x4Splat; Set V2
+	Get SP; F32Load $32; F32x4Splat; Set V1
+	Get SP; F32Load $36; F32x4Splat; Set V2
 	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R3
 	Get R2; Get R3; I64Add; Set R2
 	Get R1; I64Const $16; I64Add; Set R1
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R3
 	Get R1; Get R3; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R1
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R1
 	Get R1; I64Const $1; I64Add; Set R1
-	Get SP; Get R1; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R1
-	Get R1; I64Const $1; I64Add; Set R1
-	Get SP; Get R1; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R1
+	Get PC_B; Get R1; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $1; I64Mul; Set R1
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R1
+	Get R1; I64Const $1; I64Mul; Set R1
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R1
 	Get R1; I64Const $-1; I64Add; Set R1
-	Get SP; Get R1; I64Store $(depthwiseArgs_tiles+0)
+	Get PC_B; Get R1; I64Store $(depthwiseArgs_tiles+0)
 	Get R1; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise3104V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13104V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
@@ -1767,7 +1755,6 @@ TEXT ·depthwise3104V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R3
 	Loop
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R4; I64Const $-16; I64Add; Set R4
 	Get R2; Get R4; I64GtS; If
 	Get R4; Set R2
@@ -1782,7 +1769,7 @@ TEXT ·depthwise3104V128(SB), NOSPLIT, $0-8
 	Get V0; Set V2
 	Get V0; Set V3
 	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; Get R0; I64Mul; Set R5
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R5
 	Get R5; Get R2; I64Add; Set R5
 	Get SP; I64Load $(depthwiseArgs_x+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
@@ -1792,74 +1779,1859 @@ TEXT ·depthwise3104V128(SB), NOSPLIT, $0-8
 	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R7; I32WrapI64; Set SP; Get SP; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V4
+	Get R7; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R9
+	Get R9; Get R5; I64Add; Set R9
+	Get SP; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V4
 	Get PC_B; V128Load $16; Set V5
 	Get PC_B; V128Load $32; Set V6
-	Get SP; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
 	Get R4; I64Const $0; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V0; Get V7; Get V4; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
 	Get V1; Get V7; Get V6; F32x4Mul; F32x4Add; Set V1
 	Get V2; Get V7; Get V5; F32x4Mul; F32x4Add; Set V2
 	Get V3; Get V7; Get V4; F32x4Mul; F32x4Add; Set V3
 	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V0; Get V7; Get V5; F32x4Mul; F32x4Add; Set V0
 	Get V1; Get V7; Get V4; F32x4Mul; F32x4Add; Set V1
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
 	Get V2; Get V7; Get V6; F32x4Mul; F32x4Add; Set V2
 	Get V3; Get V7; Get V5; F32x4Mul; F32x4Add; Set V3
 	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V0; Get V7; Get V6; F32x4Mul; F32x4Add; Set V0
 	Get V1; Get V7; Get V5; F32x4Mul; F32x4Add; Set V1
 	Get V2; Get V7; Get V4; F32x4Mul; F32x4Add; Set V2
 	Get R6; I64Const $5; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V4
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V4
 	Get V3; Get V4; Get V6; F32x4Mul; F32x4Add; Set V3
 	End
 	Get R7; I64Const $16; I64Add; Set R7
 	Get R8; I64Const $-1; I64Add; Set R8
 	Get R8; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R4
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R4
 	Get R4; I64Const $0; I64GtS; If
-	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
-	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_addend+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V4
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
 	Get V0; Get V4; F32x4Add; Set V0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
 	Get V1; Get V4; F32x4Add; Set V1
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V4
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
 	Get V2; Get V4; F32x4Add; Set V2
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
 	Get V3; Get V4; F32x4Add; Set V3
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R4
-	Get R4; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R5
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R4
+	Get R4; I32WrapI64; Set SP; Get SP; I64Load $0; Set R5
 	Get R5; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V4
+	Get V4; Get V0; F32x4Pmax; Set V0
+	Get V4; Get V1; F32x4Pmax; Set V1
+	Get V4; Get V2; F32x4Pmax; Set V2
+	Get V4; Get V3; F32x4Pmax; Set V3
+	End
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V4
+	Get SP; F32Load $28; F32x4Splat; Set V5
+	Get V0; Get V4; F32x4Pmax; Set V6
+	Get V6; Get V5; F32x4Pmin; Set V0
+	Get V1; Get V4; F32x4Pmax; Set V6
+	Get V6; Get V5; F32x4Pmin; Set V1
+	Get V2; Get V4; F32x4Pmax; Set V6
+	Get V6; Get V5; F32x4Pmin; Set V2
+	Get V3; Get V4; F32x4Pmax; Set V4
+	Get V4; Get V5; F32x4Pmin; Set V3
+	End
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V4
+	Get SP; F32Load $28; F32x4Splat; Set V5
+	Get SP; F32Load $36; F32x4Splat; Set V6
+	Get SP; F32Load $16; F32x4Splat; Set V7
+	Get SP; F32Load $20; F32x4Splat; Set V8
+	Get V8; Get V7; Get V0; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; F32x4Pmax; Set V9
+	Get V9; Get V5; F32x4Pmin; Set V9
+	Get V6; Get V0; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V8; Get V7; Get V1; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; F32x4Pmax; Set V9
+	Get V9; Get V5; F32x4Pmin; Set V9
+	Get V6; Get V1; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V8; Get V7; Get V2; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; F32x4Pmax; Set V9
+	Get V9; Get V5; F32x4Pmin; Set V9
+	Get V6; Get V2; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V8; Get V7; Get V3; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V4; F32x4Pmax; Set V4
+	Get V4; Get V5; F32x4Pmin; Set V5
+	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
+	End
+	Get SP; I64Load $8; Set R5
+	Get R5; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V4
+	Get SP; F32Load $36; F32x4Splat; Set V5
+	Get V5; Get V0; Get V4; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V1; Get V4; F32x4Mul; F32x4Add; Set V1
+	Get V5; Get V2; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V3
+	End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R2; I64Const $16; I64Add; Set R2
+	Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R2; Get R4; I64LtS; BrIf $0; End
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R2
+	Get R2; I64Const $4; I64Add; Set R2
+	Get SP; Get R2; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $4; I64Mul; Set R2
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $4; I64Mul; Set R2
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_to+0)
+	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R2
+	Get R2; I64Const $-1; I64Add; Set R2
+	Get SP; Get R2; I64Store $(depthwiseArgs_tiles+0)
+	Get R2; I64Const $0; I64GtS; BrIf $0; End
+	Get F0; I32ReinterpretF32; Set SP; RET
+
+TEXT ·depthwise13105V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get SP; F32ReinterpretI32; Set F0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $3; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
+	Loop
+	I64Const $0; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
+	Loop
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R3; Get R5; I64GtS; If
+	Get R5; Set R3
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
+	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
+	Get R7; Get R5; I64Sub; Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
+	Get R9; I64Const $1; I64GeS; If
+	Loop
+	Get R8; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R10
+	Get R10; Get R6; I64Add; Set R10
+	Get SP; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V5
+	Get PC_B; V128Load $16; Set V6
+	Get PC_B; V128Load $32; Set V7
+	Get R5; I64Const $0; I64GeS; If
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
+	Get V0; Get V8; Get V5; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get V1; Get V8; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V8; Get V6; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V8; Get V5; F32x4Mul; F32x4Add; Set V3
+	Get R7; I64Const $6; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get V4; Get V8; Get V7; F32x4Mul; F32x4Add; Set V4
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get V0; Get V8; Get V6; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V8; Get V5; F32x4Mul; F32x4Add; Set V1
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get V2; Get V8; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V8; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V8; Get V5; F32x4Mul; F32x4Add; Set V4
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get V0; Get V8; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V8; Get V6; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V8; Get V5; F32x4Mul; F32x4Add; Set V2
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get V3; Get V5; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V5; Get V6; F32x4Mul; F32x4Add; Set V4
+	Get R8; I64Const $16; I64Add; Set R8
+	Get R9; I64Const $-1; I64Add; Set R9
+	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
+	Get V0; Get V5; F32x4Add; Set V0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get V1; Get V5; F32x4Add; Set V1
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
+	Get V2; Get V5; F32x4Add; Set V2
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get V3; Get V5; F32x4Add; Set V3
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
+	Get V4; Get V5; F32x4Add; Set V4
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V5
+	Get V5; Get V0; F32x4Pmax; Set V0
+	Get V5; Get V1; F32x4Pmax; Set V1
+	Get V5; Get V2; F32x4Pmax; Set V2
+	Get V5; Get V3; F32x4Pmax; Set V3
+	Get V5; Get V4; F32x4Pmax; Set V4
+	End
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V5
+	Get SP; F32Load $28; F32x4Splat; Set V6
+	Get V0; Get V5; F32x4Pmax; Set V7
+	Get V7; Get V6; F32x4Pmin; Set V0
+	Get V1; Get V5; F32x4Pmax; Set V7
+	Get V7; Get V6; F32x4Pmin; Set V1
+	Get V2; Get V5; F32x4Pmax; Set V7
+	Get V7; Get V6; F32x4Pmin; Set V2
+	Get V3; Get V5; F32x4Pmax; Set V7
+	Get V7; Get V6; F32x4Pmin; Set V3
+	Get V4; Get V5; F32x4Pmax; Set V5
+	Get V5; Get V6; F32x4Pmin; Set V4
+	End
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V5
+	Get SP; F32Load $28; F32x4Splat; Set V6
+	Get SP; F32Load $36; F32x4Splat; Set V7
+	Get SP; F32Load $16; F32x4Splat; Set V8
+	Get SP; F32Load $20; F32x4Splat; Set V9
+	Get V9; Get V8; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V5; F32x4Pmax; Set V10
+	Get V10; Get V6; F32x4Pmin; Set V10
+	Get V7; Get V0; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V9; Get V8; Get V1; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V5; F32x4Pmax; Set V10
+	Get V10; Get V6; F32x4Pmin; Set V10
+	Get V7; Get V1; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V8; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V5; F32x4Pmax; Set V10
+	Get V10; Get V6; F32x4Pmin; Set V10
+	Get V7; Get V2; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V9; Get V8; Get V3; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V5; F32x4Pmax; Set V10
+	Get V10; Get V6; F32x4Pmin; Set V10
+	Get V7; Get V3; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V9; Get V8; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V5; F32x4Pmax; Set V5
+	Get V5; Get V6; F32x4Pmin; Set V6
+	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
+	End
+	Get SP; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V5
+	Get SP; F32Load $36; F32x4Splat; Set V6
+	Get V6; Get V0; Get V5; F32x4Mul; F32x4Add; Set V0
+	Get V6; Get V1; Get V5; F32x4Mul; F32x4Add; Set V1
+	Get V6; Get V2; Get V5; F32x4Mul; F32x4Add; Set V2
+	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
+	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V4
+	End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R3; I64Const $16; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R3; Get R5; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R3; I64Const $5; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $5; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $5; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R3
+	Get R3; I64Const $-1; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_tiles+0)
+	Get R3; I64Const $0; I64GtS; BrIf $0; End
+	Get F0; I32ReinterpretF32; Set SP; RET
+
+TEXT ·depthwise13106V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get SP; F32ReinterpretI32; Set F0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $3; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
+	Loop
+	I64Const $0; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
+	Loop
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R3; Get R5; I64GtS; If
+	Get R5; Set R3
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
+	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get V0; Set V5
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
+	Get R7; Get R5; I64Sub; Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
+	Get R9; I64Const $1; I64GeS; If
+	Loop
+	Get R8; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R10
+	Get R10; Get R6; I64Add; Set R10
+	Get SP; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V6
+	Get PC_B; V128Load $16; Set V7
+	Get PC_B; V128Load $32; Set V8
+	Get R5; I64Const $0; I64GeS; If
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V0; Get V9; Get V6; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V1; Get V9; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V9; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V9; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get V4; Get V9; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V9; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V0; Get V9; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V9; Get V6; F32x4Mul; F32x4Add; Set V1
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get V2; Get V9; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V9; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V9; Get V6; F32x4Mul; F32x4Add; Set V4
+	Get R7; I64Const $7; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V5; Get V9; Get V8; F32x4Mul; F32x4Add; Set V5
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V0; Get V9; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V9; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V9; Get V6; F32x4Mul; F32x4Add; Set V2
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V3; Get V9; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V9; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V9; Get V6; F32x4Mul; F32x4Add; Set V5
+	Get R8; I64Const $16; I64Add; Set R8
+	Get R9; I64Const $-1; I64Add; Set R9
+	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_addend+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get V0; Get V6; F32x4Add; Set V0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
+	Get V1; Get V6; F32x4Add; Set V1
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get V2; Get V6; F32x4Add; Set V2
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
+	Get V3; Get V6; F32x4Add; Set V3
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get V4; Get V6; F32x4Add; Set V4
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
+	Get V5; Get V6; F32x4Add; Set V5
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V6
+	Get V6; Get V0; F32x4Pmax; Set V0
+	Get V6; Get V1; F32x4Pmax; Set V1
+	Get V6; Get V2; F32x4Pmax; Set V2
+	Get V6; Get V3; F32x4Pmax; Set V3
+	Get V6; Get V4; F32x4Pmax; Set V4
+	Get V6; Get V5; F32x4Pmax; Set V5
+	End
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V6
+	Get SP; F32Load $28; F32x4Splat; Set V7
+	Get V0; Get V6; F32x4Pmax; Set V8
+	Get V8; Get V7; F32x4Pmin; Set V0
+	Get V1; Get V6; F32x4Pmax; Set V8
+	Get V8; Get V7; F32x4Pmin; Set V1
+	Get V2; Get V6; F32x4Pmax; Set V8
+	Get V8; Get V7; F32x4Pmin; Set V2
+	Get V3; Get V6; F32x4Pmax; Set V8
+	Get V8; Get V7; F32x4Pmin; Set V3
+	Get V4; Get V6; F32x4Pmax; Set V8
+	Get V8; Get V7; F32x4Pmin; Set V4
+	Get V5; Get V6; F32x4Pmax; Set V6
+	Get V6; Get V7; F32x4Pmin; Set V5
+	End
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V6
+	Get SP; F32Load $28; F32x4Splat; Set V7
+	Get SP; F32Load $36; F32x4Splat; Set V8
+	Get SP; F32Load $16; F32x4Splat; Set V9
+	Get SP; F32Load $20; F32x4Splat; Set V10
+	Get V10; Get V9; Get V0; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V6; F32x4Pmax; Set V11
+	Get V11; Get V7; F32x4Pmin; Set V11
+	Get V8; Get V0; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V10; Get V9; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V6; F32x4Pmax; Set V11
+	Get V11; Get V7; F32x4Pmin; Set V11
+	Get V8; Get V1; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V10; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V6; F32x4Pmax; Set V11
+	Get V11; Get V7; F32x4Pmin; Set V11
+	Get V8; Get V2; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V10; Get V9; Get V3; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V6; F32x4Pmax; Set V11
+	Get V11; Get V7; F32x4Pmin; Set V11
+	Get V8; Get V3; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V6; F32x4Pmax; Set V11
+	Get V11; Get V7; F32x4Pmin; Set V11
+	Get V8; Get V4; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V10; Get V9; Get V5; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V6; F32x4Pmax; Set V6
+	Get V6; Get V7; F32x4Pmin; Set V7
+	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
+	End
+	Get SP; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V6
+	Get SP; F32Load $36; F32x4Splat; Set V7
+	Get V7; Get V0; Get V6; F32x4Mul; F32x4Add; Set V0
+	Get V7; Get V1; Get V6; F32x4Mul; F32x4Add; Set V1
+	Get V7; Get V2; Get V6; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V3; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
+	Get V7; Get V5; Get V6; F32x4Mul; F32x4Add; Set V5
+	End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R3; I64Const $16; I64Add; Set R3
+	Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R3; Get R5; I64LtS; BrIf $0; End
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R3; I64Const $6; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $6; I64Mul; Set R3
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get SP; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $6; I64Mul; Set R3
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get SP; Get R4; I64Store $(depthwiseArgs_to+0)
+	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R3
+	Get R3; I64Const $-1; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_tiles+0)
+	Get R3; I64Const $0; I64GtS; BrIf $0; End
+	Get F0; I32ReinterpretF32; Set SP; RET
+
+TEXT ·depthwise13107V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get SP; F32ReinterpretI32; Set F0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $3; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
+	Loop
+	I64Const $0; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
+	Loop
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R3; Get R5; I64GtS; If
+	Get R5; Set R3
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
+	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get V0; Set V5
+	Get V0; Set V6
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
+	Get R7; Get R5; I64Sub; Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
+	Get R9; I64Const $1; I64GeS; If
+	Loop
+	Get R8; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R10
+	Get R10; Get R6; I64Add; Set R10
+	Get SP; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V7
+	Get PC_B; V128Load $16; Set V8
+	Get PC_B; V128Load $32; Set V9
+	Get R5; I64Const $0; I64GeS; If
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V0; Get V10; Get V7; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V1; Get V10; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V10; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V10; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get V4; Get V10; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V10; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V10; Get V7; F32x4Mul; F32x4Add; Set V6
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V0; Get V10; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V10; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get V2; Get V10; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V10; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V10; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V5; Get V10; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V10; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V0; Get V10; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V10; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V10; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V3; Get V10; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V10; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V10; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get R7; I64Const $8; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get V6; Get V7; Get V9; F32x4Mul; F32x4Add; Set V6
+	End
+	Get R8; I64Const $16; I64Add; Set R8
+	Get R9; I64Const $-1; I64Add; Set R9
+	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
+	Get V0; Get V7; F32x4Add; Set V0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get V1; Get V7; F32x4Add; Set V1
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
+	Get V2; Get V7; F32x4Add; Set V2
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get V3; Get V7; F32x4Add; Set V3
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
+	Get V4; Get V7; F32x4Add; Set V4
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get V5; Get V7; F32x4Add; Set V5
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
+	Get V6; Get V7; F32x4Add; Set V6
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V7
+	Get V7; Get V0; F32x4Pmax; Set V0
+	Get V7; Get V1; F32x4Pmax; Set V1
+	Get V7; Get V2; F32x4Pmax; Set V2
+	Get V7; Get V3; F32x4Pmax; Set V3
+	Get V7; Get V4; F32x4Pmax; Set V4
+	Get V7; Get V5; F32x4Pmax; Set V5
+	Get V7; Get V6; F32x4Pmax; Set V6
+	End
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V7
+	Get SP; F32Load $28; F32x4Splat; Set V8
+	Get V0; Get V7; F32x4Pmax; Set V9
+	Get V9; Get V8; F32x4Pmin; Set V0
+	Get V1; Get V7; F32x4Pmax; Set V9
+	Get V9; Get V8; F32x4Pmin; Set V1
+	Get V2; Get V7; F32x4Pmax; Set V9
+	Get V9; Get V8; F32x4Pmin; Set V2
+	Get V3; Get V7; F32x4Pmax; Set V9
+	Get V9; Get V8; F32x4Pmin; Set V3
+	Get V4; Get V7; F32x4Pmax; Set V9
+	Get V9; Get V8; F32x4Pmin; Set V4
+	Get V5; Get V7; F32x4Pmax; Set V9
+	Get V9; Get V8; F32x4Pmin; Set V5
+	Get V6; Get V7; F32x4Pmax; Set V7
+	Get V7; Get V8; F32x4Pmin; Set V6
+	End
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V7
+	Get SP; F32Load $28; F32x4Splat; Set V8
+	Get SP; F32Load $36; F32x4Splat; Set V9
+	Get SP; F32Load $16; F32x4Splat; Set V10
+	Get SP; F32Load $20; F32x4Splat; Set V11
+	Get V11; Get V10; Get V0; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V7; F32x4Pmax; Set V12
+	Get V12; Get V8; F32x4Pmin; Set V12
+	Get V9; Get V0; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V11; Get V10; Get V1; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V7; F32x4Pmax; Set V12
+	Get V12; Get V8; F32x4Pmin; Set V12
+	Get V9; Get V1; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V11; Get V10; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V7; F32x4Pmax; Set V12
+	Get V12; Get V8; F32x4Pmin; Set V12
+	Get V9; Get V2; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V11; Get V10; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V7; F32x4Pmax; Set V12
+	Get V12; Get V8; F32x4Pmin; Set V12
+	Get V9; Get V3; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V7; F32x4Pmax; Set V12
+	Get V12; Get V8; F32x4Pmin; Set V12
+	Get V9; Get V4; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V11; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V7; F32x4Pmax; Set V12
+	Get V12; Get V8; F32x4Pmin; Set V12
+	Get V9; Get V5; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V11; Get V10; Get V6; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V7; F32x4Pmax; Set V7
+	Get V7; Get V8; F32x4Pmin; Set V8
+	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
+	End
+	Get SP; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V7
+	Get SP; F32Load $36; F32x4Splat; Set V8
+	Get V8; Get V0; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get V8; Get V1; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get V8; Get V2; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get V8; Get V3; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get V8; Get V4; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V6
+	End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R3; I64Const $16; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R3; Get R5; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R3; I64Const $7; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $7; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $7; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R3
+	Get R3; I64Const $-1; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_tiles+0)
+	Get R3; I64Const $0; I64GtS; BrIf $0; End
+	Get F0; I32ReinterpretF32; Set SP; RET
+
+TEXT ·depthwise13108V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get SP; F32ReinterpretI32; Set F0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $3; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
+	Loop
+	I64Const $0; Set R4
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
+	Loop
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R6; I64Const $-16; I64Add; Set R6
+	Get R4; Get R6; I64GtS; If
+	Get R6; Set R4
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R6
+	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get V0; Set V5
+	Get V0; Set V6
+	Get V0; Set V7
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R8
+	Get R8; Get R6; I64Sub; Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R9
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
+	Get R10; I64Const $1; I64GeS; If
+	Loop
+	Get R9; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R11
+	Get R11; Get R7; I64Add; Set R11
+	Get SP; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V8
+	Get PC_B; V128Load $16; Set V9
+	Get PC_B; V128Load $32; Set V10
+	Get R11; Set R12
+	Get R6; I64Const $0; I64GeS; If
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
+	Get V0; Get V11; Get V8; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V1; Get V11; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V11; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V11; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
+	Get V4; Get V11; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V11; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V11; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get R12; Get R3; I64Add; Set R12
+	Get R8; I64Const $9; I64GtS; If
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V7; Get V11; Get V10; F32x4Mul; F32x4Add; Set V7
+	End
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
+	Get V0; Get V11; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V11; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V2; Get V11; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V11; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V11; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
+	Get V5; Get V11; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V11; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V11; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V0; Get V11; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V11; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V11; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
+	Get V3; Get V11; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V11; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V11; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get V6; Get V8; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V8; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get R9; I64Const $16; I64Add; Set R9
+	Get R10; I64Const $-1; I64Add; Set R10
+	Get R10; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_addend+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get V0; Get V8; F32x4Add; Set V0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
+	Get V1; Get V8; F32x4Add; Set V1
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get V2; Get V8; F32x4Add; Set V2
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
+	Get V3; Get V8; F32x4Add; Set V3
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get V4; Get V8; F32x4Add; Set V4
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
+	Get V5; Get V8; F32x4Add; Set V5
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get V6; Get V8; F32x4Add; Set V6
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
+	Get V7; Get V8; F32x4Add; Set V7
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; I64Load $0; Set R7
+	Get R7; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V8
+	Get V8; Get V0; F32x4Pmax; Set V0
+	Get V8; Get V1; F32x4Pmax; Set V1
+	Get V8; Get V2; F32x4Pmax; Set V2
+	Get V8; Get V3; F32x4Pmax; Set V3
+	Get V8; Get V4; F32x4Pmax; Set V4
+	Get V8; Get V5; F32x4Pmax; Set V5
+	Get V8; Get V6; F32x4Pmax; Set V6
+	Get V8; Get V7; F32x4Pmax; Set V7
+	End
+	Get SP; I64Load $0; Set R7
+	Get R7; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V8
+	Get SP; F32Load $28; F32x4Splat; Set V9
+	Get V0; Get V8; F32x4Pmax; Set V10
+	Get V10; Get V9; F32x4Pmin; Set V0
+	Get V1; Get V8; F32x4Pmax; Set V10
+	Get V10; Get V9; F32x4Pmin; Set V1
+	Get V2; Get V8; F32x4Pmax; Set V10
+	Get V10; Get V9; F32x4Pmin; Set V2
+	Get V3; Get V8; F32x4Pmax; Set V10
+	Get V10; Get V9; F32x4Pmin; Set V3
+	Get V4; Get V8; F32x4Pmax; Set V10
+	Get V10; Get V9; F32x4Pmin; Set V4
+	Get V5; Get V8; F32x4Pmax; Set V10
+	Get V10; Get V9; F32x4Pmin; Set V5
+	Get V6; Get V8; F32x4Pmax; Set V10
+	Get V10; Get V9; F32x4Pmin; Set V6
+	Get V7; Get V8; F32x4Pmax; Set V8
+	Get V8; Get V9; F32x4Pmin; Set V7
+	End
+	Get SP; I64Load $0; Set R7
+	Get R7; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V8
+	Get SP; F32Load $28; F32x4Splat; Set V9
+	Get SP; F32Load $36; F32x4Splat; Set V10
+	Get SP; F32Load $16; F32x4Splat; Set V11
+	Get SP; F32Load $20; F32x4Splat; Set V12
+	Get V12; Get V11; Get V0; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V8; F32x4Pmax; Set V13
+	Get V13; Get V9; F32x4Pmin; Set V13
+	Get V10; Get V0; Get V13; F32x4Mul; F32x4Add; Set V0
+	Get V12; Get V11; Get V1; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V8; F32x4Pmax; Set V13
+	Get V13; Get V9; F32x4Pmin; Set V13
+	Get V10; Get V1; Get V13; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V11; Get V2; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V8; F32x4Pmax; Set V13
+	Get V13; Get V9; F32x4Pmin; Set V13
+	Get V10; Get V2; Get V13; F32x4Mul; F32x4Add; Set V2
+	Get V12; Get V11; Get V3; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V8; F32x4Pmax; Set V13
+	Get V13; Get V9; F32x4Pmin; Set V13
+	Get V10; Get V3; Get V13; F32x4Mul; F32x4Add; Set V3
+	Get V12; Get V11; Get V4; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V8; F32x4Pmax; Set V13
+	Get V13; Get V9; F32x4Pmin; Set V13
+	Get V10; Get V4; Get V13; F32x4Mul; F32x4Add; Set V4
+	Get V12; Get V11; Get V5; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V8; F32x4Pmax; Set V13
+	Get V13; Get V9; F32x4Pmin; Set V13
+	Get V10; Get V5; Get V13; F32x4Mul; F32x4Add; Set V5
+	Get V12; Get V11; Get V6; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V8; F32x4Pmax; Set V13
+	Get V13; Get V9; F32x4Pmin; Set V13
+	Get V10; Get V6; Get V13; F32x4Mul; F32x4Add; Set V6
+	Get V12; Get V11; Get V7; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V8; F32x4Pmax; Set V8
+	Get V8; Get V9; F32x4Pmin; Set V9
+	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
+	End
+	Get SP; I64Load $8; Set R7
+	Get R7; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V8
+	Get SP; F32Load $36; F32x4Splat; Set V9
+	Get V9; Get V0; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V2; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V9; Get V3; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get V9; Get V4; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get V9; Get V5; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get V9; Get V7; Get V8; F32x4Mul; F32x4Add; Set V7
+	End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V7; V128Store $0, $0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R4; I64Const $16; I64Add; Set R4
+	Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R4; Get R6; I64LtS; BrIf $0; End
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
+	Get R4; I64Const $8; I64Add; Set R4
+	Get SP; Get R4; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $8; I64Mul; Set R4
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get SP; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $8; I64Mul; Set R4
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get SP; Get R5; I64Store $(depthwiseArgs_to+0)
+	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R4
+	Get R4; I64Const $-1; I64Add; Set R4
+	Get SP; Get R4; I64Store $(depthwiseArgs_tiles+0)
+	Get R4; I64Const $0; I64GtS; BrIf $0; End
+	Get F0; I32ReinterpretF32; Set SP; RET
+
+TEXT ·depthwise13109V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get SP; F32ReinterpretI32; Set F0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $3; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
+	Loop
+	I64Const $0; Set R4
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
+	Loop
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R6; I64Const $-16; I64Add; Set R6
+	Get R4; Get R6; I64GtS; If
+	Get R6; Set R4
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R6
+	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get V0; Set V5
+	Get V0; Set V6
+	Get V0; Set V7
+	Get V0; Set V8
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R8
+	Get R8; Get R6; I64Sub; Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R9
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
+	Get R10; I64Const $1; I64GeS; If
+	Loop
+	Get R9; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R11
+	Get R11; Get R7; I64Add; Set R11
+	Get SP; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V9
+	Get PC_B; V128Load $16; Set V10
+	Get PC_B; V128Load $32; Set V11
+	Get R11; Set R12
+	Get R6; I64Const $0; I64GeS; If
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
+	Get V0; Get V12; Get V9; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V1; Get V12; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V4; Get V12; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V7; Get V12; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V12; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R12
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
+	Get V0; Get V12; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V2; Get V12; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V5; Get V12; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V12; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get R12; Get R3; I64Add; Set R12
+	Get R8; I64Const $10; I64GtS; If
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V8; Get V12; Get V11; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
+	Get V0; Get V12; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V3; Get V12; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V6; Get V12; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V12; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V12; Get V9; F32x4Mul; F32x4Add; Set V8
+	Get R9; I64Const $16; I64Add; Set R9
+	Get R10; I64Const $-1; I64Add; Set R10
+	Get R10; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V0; Get V9; F32x4Add; Set V0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V1; Get V9; F32x4Add; Set V1
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V2; Get V9; F32x4Add; Set V2
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V3; Get V9; F32x4Add; Set V3
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V4; Get V9; F32x4Add; Set V4
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V5; Get V9; F32x4Add; Set V5
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V6; Get V9; F32x4Add; Set V6
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V7; Get V9; F32x4Add; Set V7
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V8; Get V9; F32x4Add; Set V8
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; I64Load $0; Set R7
+	Get R7; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V9
+	Get V9; Get V0; F32x4Pmax; Set V0
+	Get V9; Get V1; F32x4Pmax; Set V1
+	Get V9; Get V2; F32x4Pmax; Set V2
+	Get V9; Get V3; F32x4Pmax; Set V3
+	Get V9; Get V4; F32x4Pmax; Set V4
+	Get V9; Get V5; F32x4Pmax; Set V5
+	Get V9; Get V6; F32x4Pmax; Set V6
+	Get V9; Get V7; F32x4Pmax; Set V7
+	Get V9; Get V8; F32x4Pmax; Set V8
+	End
+	Get SP; I64Load $0; Set R7
+	Get R7; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V9
+	Get SP; F32Load $28; F32x4Splat; Set V10
+	Get V0; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V0
+	Get V1; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V1
+	Get V2; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V2
+	Get V3; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V3
+	Get V4; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V4
+	Get V5; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V5
+	Get V6; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V6
+	Get V7; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V7
+	Get V8; Get V9; F32x4Pmax; Set V9
+	Get V9; Get V10; F32x4Pmin; Set V8
+	End
+	Get SP; I64Load $0; Set R7
+	Get R7; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V9
+	Get SP; F32Load $28; F32x4Splat; Set V10
+	Get SP; F32Load $36; F32x4Splat; Set V11
+	Get SP; F32Load $16; F32x4Splat; Set V12
+	Get SP; F32Load $20; F32x4Splat; Set V13
+	Get V13; Get V12; Get V0; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V0; Get V14; F32x4Mul; F32x4Add; Set V0
+	Get V13; Get V12; Get V1; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V1; Get V14; F32x4Mul; F32x4Add; Set V1
+	Get V13; Get V12; Get V2; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V2; Get V14; F32x4Mul; F32x4Add; Set V2
+	Get V13; Get V12; Get V3; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V3; Get V14; F32x4Mul; F32x4Add; Set V3
+	Get V13; Get V12; Get V4; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V4; Get V14; F32x4Mul; F32x4Add; Set V4
+	Get V13; Get V12; Get V5; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V5; Get V14; F32x4Mul; F32x4Add; Set V5
+	Get V13; Get V12; Get V6; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V6; Get V14; F32x4Mul; F32x4Add; Set V6
+	Get V13; Get V12; Get V7; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V7; Get V14; F32x4Mul; F32x4Add; Set V7
+	Get V13; Get V12; Get V8; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V9; F32x4Pmax; Set V9
+	Get V9; Get V10; F32x4Pmin; Set V10
+	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
+	End
+	Get SP; I64Load $8; Set R7
+	Get R7; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V9
+	Get SP; F32Load $36; F32x4Splat; Set V10
+	Get V10; Get V0; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V10; Get V1; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V10; Get V2; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V10; Get V3; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V10; Get V4; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V10; Get V5; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get V10; Get V6; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get V10; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
+	End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V7; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V8; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R4; I64Const $16; I64Add; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R4; Get R6; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R4
+	Get R4; I64Const $9; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $9; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $9; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R4
+	Get R4; I64Const $-1; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_tiles+0)
+	Get R4; I64Const $0; I64GtS; BrIf $0; End
+	Get F0; I32ReinterpretF32; Set SP; RET
+
+TEXT ·depthwise13110V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get SP; F32ReinterpretI32; Set F0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $3; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
+	Loop
+	I64Const $0; Set R4
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
+	Loop
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R6; I64Const $-16; I64Add; Set R6
+	Get R4; Get R6; I64GtS; If
+	Get R6; Set R4
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R6
+	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get V0; Set V5
+	Get V0; Set V6
+	Get V0; Set V7
+	Get V0; Set V8
+	Get V0; Set V9
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R8
+	Get R8; Get R6; I64Sub; Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R9
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
+	Get R10; I64Const $1; I64GeS; If
+	Loop
+	Get R9; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R11
+	Get R11; Get R7; I64Add; Set R11
+	Get SP; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V10
+	Get PC_B; V128Load $16; Set V11
+	Get PC_B; V128Load $32; Set V12
+	Get R11; Set R12
+	Get R6; I64Const $0; I64GeS; If
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V10; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V1; Get V13; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V4; Get V13; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V7; Get V13; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V13; Get V11; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V13; Get V10; F32x4Mul; F32x4Add; Set V9
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R12
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V2; Get V13; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V5; Get V13; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V8; Get V13; Get V12; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V13; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R11
+	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V3; Get V13; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V6; Get V13; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V13; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get R11; Get R3; I64Add; Set R11
+	Get R8; I64Const $11; I64GtS; If
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V9; Get V10; Get V12; F32x4Mul; F32x4Add; Set V9
+	End
+	Get R9; I64Const $16; I64Add; Set R9
+	Get R10; I64Const $-1; I64Add; Set R10
+	Get R10; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_addend+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V0; Get V10; F32x4Add; Set V0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V1; Get V10; F32x4Add; Set V1
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V2; Get V10; F32x4Add; Set V2
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V3; Get V10; F32x4Add; Set V3
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V4; Get V10; F32x4Add; Set V4
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V5; Get V10; F32x4Add; Set V5
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V6; Get V10; F32x4Add; Set V6
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V7; Get V10; F32x4Add; Set V7
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V8; Get V10; F32x4Add; Set V8
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V9; Get V10; F32x4Add; Set V9
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; I64Load $0; Set R7
+	Get R7; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V10
+	Get V10; Get V0; F32x4Pmax; Set V0
+	Get V10; Get V1; F32x4Pmax; Set V1
+	Get V10; Get V2; F32x4Pmax; Set V2
+	Get V10; Get V3; F32x4Pmax; Set V3
+	Get V10; Get V4; F32x4Pmax; Set V4
+	Get V10; Get V5; F32x4Pmax; Set V5
+	Get V10; Get V6; F32x4Pmax; Set V6
+	Get V10; Get V7; F32x4Pmax; Set V7
+	Get V10; Get V8; F32x4Pmax; Set V8
+	Get V10; Get V9; F32x4Pmax; Set V9
+	End
+	Get SP; I64Load $0; Set R7
+	Get R7; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V10
+	Get SP; F32Load $28; F32x4Splat; Set V11
+	Get V0; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V0
+	Get V1; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V1
+	Get V2; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V2
+	Get V3; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V3
+	Get V4; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V4
+	Get V5; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V5
+	Get V6; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V6
+	Get V7; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V7
+	Get V8; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V8
+	Get V9; Get V10; F32x4Pmax; Set V10
+	Get V10; Get V11; F32x4Pmin; Set V9
+	End
+	Get SP; I64Load $0; Set R7
+	Get R7; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V10
+	Get SP; F32Load $28; F32x4Splat; Set V11
+	Get SP; F32Load $36; F32x4Splat; Set V12
+	Get SP; F32Load $16; F32x4Splat; Set V13
+	Get SP; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V0; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V0; Get V14; F32x4Mul; F32x4Add; Set V0
+	Get SP; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V1; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V1; Get V14; F32x4Mul; F32x4Add; Set V1
+	Get SP; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V2; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V2; Get V14; F32x4Mul; F32x4Add; Set V2
+	Get SP; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V3; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V3; Get V14; F32x4Mul; F32x4Add; Set V3
+	Get SP; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V4; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V4; Get V14; F32x4Mul; F32x4Add; Set V4
+	Get SP; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V5; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V5; Get V14; F32x4Mul; F32x4Add; Set V5
+	Get SP; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V6; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V6; Get V14; F32x4Mul; F32x4Add; Set V6
+	Get SP; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V7; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V7; Get V14; F32x4Mul; F32x4Add; Set V7
+	Get SP; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V8; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V8; Get V14; F32x4Mul; F32x4Add; Set V8
+	Get SP; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V9; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V10
+	Get V10; Get V11; F32x4Pmin; Set V11
+	Get V12; Get V9; Get V11; F32x4Mul; F32x4Add; Set V9
+	End
+	Get SP; I64Load $8; Set R7
+	Get R7; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V10
+	Get SP; F32Load $36; F32x4Splat; Set V11
+	Get V11; Get V0; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V11; Get V1; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V11; Get V2; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V11; Get V3; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V11; Get V4; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V11; Get V5; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V11; Get V6; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V11; Get V7; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get V11; Get V9; Get V10; F32x4Mul; F32x4Add; Set V9
+	End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V7; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V8; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V9; V128Store $0, $0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R4; I64Const $16; I64Add; Set R4
+	Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R4; Get R6; I64LtS; BrIf $0; End
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
+	Get R4; I64Const $10; I64Add; Set R4
+	Get SP; Get R4; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $10; I64Mul; Set R4
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get SP; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $10; I64Mul; Set R4
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get SP; Get R5; I64Store $(depthwiseArgs_to+0)
+	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R4
+	Get R4; I64Const $-1; I64Add; Set R4
+	Get SP; Get R4; I64Store $(depthwiseArgs_tiles+0)
+	Get R4; I64Const $0; I64GtS; BrIf $0; End
+	Get F0; I32ReinterpretF32; Set SP; RET
+
+TEXT ·depthwise13201V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get SP; F32ReinterpretI32; Set F0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $3; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Loop
+	I64Const $0; Set R1
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R2
+	Loop
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R3
+	Get R3; I64Const $-16; I64Add; Set R3
+	Get R1; Get R3; I64GtS; If
+	Get R3; Set R1
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R3
+	Get R3; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R3
+	Get R3; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	End
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R3
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R1; I64Add; Set R4
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R5
+	Get R5; Get R3; I64Sub; Set R5
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R7
+	Get R7; I64Const $1; I64GeS; If
+	Loop
+	Get R6; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R8
+	Get R8; Get R4; I64Add; Set R8
+	Get SP; I64Load $8; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V1
+	Get PC_B; V128Load $16; Set V2
+	Get PC_B; V128Load $32; Set V3
+	Get R3; I64Const $0; I64GeS; If
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get V0; Get V4; Get V1; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R8; Get R0; I64Add; Set R8
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get V0; Get V1; Get V2; F32x4Mul; F32x4Add; Set V0
+	Get R8; Get R0; I64Add; Set R8
+	Get R5; I64Const $2; I64GtS; If
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get V0; Get V1; Get V3; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R6; I64Const $16; I64Add; Set R6
+	Get R7; I64Const $-1; I64Add; Set R7
+	Get R7; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R3
+	Get R3; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get V0; Get V1; F32x4Add; Set V0
+	End
+	Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R3
+	Get R3; I32WrapI64; Set SP; Get SP; I64Load $0; Set R4
+	Get R4; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get V1; Get V0; F32x4Pmax; Set V0
+	End
+	Get SP; I64Load $0; Set R4
+	Get R4; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
+	Get V0; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V0
+	End
+	Get SP; I64Load $0; Set R4
+	Get R4; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
+	Get SP; F32Load $36; F32x4Splat; Set V3
+	Get SP; F32Load $16; F32x4Splat; Set V4
+	Get SP; F32Load $20; F32x4Splat; Set V5
+	Get V5; Get V4; Get V0; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V2
+	Get V3; Get V0; Get V2; F32x4Mul; F32x4Add; Set V0
+	End
+	Get SP; I64Load $8; Set R4
+	Get R4; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V1
+	Get SP; F32Load $36; F32x4Splat; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
+	End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R3
+	Get R2; Get R3; I64Add; Set R2
+	Get R1; I64Const $16; I64Add; Set R1
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R3
+	Get R1; Get R3; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R1
+	Get R1; I64Const $2; I64Add; Set R1
+	Get PC_B; Get R1; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $2; I64Mul; Set R1
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R1
+	Get R1; I64Const $1; I64Mul; Set R1
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R1
+	Get R1; I64Const $-1; I64Add; Set R1
+	Get PC_B; Get R1; I64Store $(depthwiseArgs_tiles+0)
+	Get R1; I64Const $0; I64GtS; BrIf $0; End
+	Get F0; I32ReinterpretF32; Set SP; RET
+
+TEXT ·depthwise13204V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get SP; F32ReinterpretI32; Set F0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $3; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
+	Loop
+	I64Const $0; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
+	Loop
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R3; Get R5; I64GtS; If
+	Get R5; Set R3
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
+	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
+	Get R7; Get R5; I64Sub; Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
+	Get R9; I64Const $1; I64GeS; If
+	Loop
+	Get R8; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R10
+	Get R10; Get R6; I64Add; Set R10
+	Get SP; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V4
+	Get PC_B; V128Load $16; Set V5
+	Get PC_B; V128Load $32; Set V6
+	Get R5; I64Const $0; I64GeS; If
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
+	Get V0; Get V7; Get V4; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get V1; Get V7; Get V5; F32x4Mul; F32x4Add; Set V1
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get V2; Get V7; Get V6; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V7; Get V4; F32x4Mul; F32x4Add; Set V3
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get V0; Get V7; Get V5; F32x4Mul; F32x4Add; Set V0
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get V1; Get V7; Get V6; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V7; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get V3; Get V7; Get V5; F32x4Mul; F32x4Add; Set V3
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
+	Get V0; Get V7; Get V6; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V7; Get V4; F32x4Mul; F32x4Add; Set V1
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get V2; Get V4; Get V5; F32x4Mul; F32x4Add; Set V2
+	Get R7; I64Const $8; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V4
+	Get V3; Get V4; Get V6; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R8; I64Const $16; I64Add; Set R8
+	Get R9; I64Const $-1; I64Add; Set R9
+	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get V0; Get V4; F32x4Add; Set V0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get V1; Get V4; F32x4Add; Set V1
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get V2; Get V4; F32x4Add; Set V2
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get V3; Get V4; F32x4Add; Set V3
+	End
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V4
 	Get V4; Get V0; F32x4Pmax; Set V0
 	Get V4; Get V1; F32x4Pmax; Set V1
 	Get V4; Get V2; F32x4Pmax; Set V2
 	Get V4; Get V3; F32x4Pmax; Set V3
 	End
-	Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $2; I64Eq; If
+	Get PC_B; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V4
 	Get PC_B; F32Load $28; F32x4Splat; Set V5
 	Get V0; Get V4; F32x4Pmax; Set V6
@@ -1871,8 +3643,8 @@ TEXT ·depthwise3104V128(SB), NOSPLIT, $0-8
 	Get V3; Get V4; F32x4Pmax; Set V4
 	Get V4; Get V5; F32x4Pmin; Set V3
 	End
-	Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $5; I64Eq; If
+	Get PC_B; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V4
 	Get PC_B; F32Load $28; F32x4Splat; Set V5
 	Get PC_B; F32Load $36; F32x4Splat; Set V6
@@ -1895,8 +3667,8 @@ TEXT ·depthwise3104V128(SB), NOSPLIT, $0-8
 	Get V4; Get V5; F32x4Pmin; Set V5
 	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
 	End
-	Get PC_B; I64Load $8; Set R5
-	Get R5; I64Const $1; I64Eq; If
+	Get PC_B; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
 	Get PC_B; F32Load $32; F32x4Splat; Set V4
 	Get PC_B; F32Load $36; F32x4Splat; Set V5
 	Get V5; Get V0; Get V4; F32x4Mul; F32x4Add; Set V0
@@ -1904,155 +3676,161 @@ TEXT ·depthwise3104V128(SB), NOSPLIT, $0-8
 	Get V5; Get V2; Get V4; F32x4Mul; F32x4Add; Set V2
 	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V3
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R3; Get R4; I64Add; Set R3
-	Get R2; I64Const $16; I64Add; Set R2
-	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R2; Get R4; I64LtS; BrIf $0; End
-	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R2
-	Get R2; I64Const $4; I64Add; Set R2
-	Get PC_B; Get R2; I64Store $(depthwiseArgs_column+0)
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R2
-	Get R2; I64Const $4; I64Add; Set R2
-	Get PC_B; Get R2; I64Store $(depthwiseArgs_pixel+0)
-	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R2
-	Get R2; I64Const $-1; I64Add; Set R2
-	Get PC_B; Get R2; I64Store $(depthwiseArgs_tiles+0)
-	Get R2; I64Const $0; I64GtS; BrIf $0; End
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_out+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V1; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V3; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R3; I64Const $16; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R3; Get R5; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R3; I64Const $8; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $8; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $4; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R3
+	Get R3; I64Const $-1; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_tiles+0)
+	Get R3; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise3105V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13205V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
 	Loop
-	I64Const $0; Set R3
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
+	I64Const $0; Set R4
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R5; I64Const $-16; I64Add; Set R5
-	Get R3; Get R5; I64GtS; If
-	Get R5; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R6; I64Const $-16; I64Add; Set R6
+	Get R4; Get R6; I64GtS; If
+	Get R6; Set R4
 	End
 	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
-	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R6
+	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get V0; Set V1
 	Get V0; Set V2
 	Get V0; Set V3
 	Get V0; Set V4
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
-	Get R6; Get R3; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
-	Get R7; Get R5; I64Sub; Set R7
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
-	Get R9; I64Const $1; I64GeS; If
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R8
+	Get R8; Get R6; I64Sub; Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R9
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
+	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; Set SP; Get SP; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V5
+	Get R9; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R11
+	Get R11; Get R7; I64Add; Set R11
+	Get SP; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V5
 	Get PC_B; V128Load $16; Set V6
 	Get PC_B; V128Load $32; Set V7
-	Get SP; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
-	Get R10; Get R6; I64Add; Set R10
-	Get R5; I64Const $0; I64GeS; If
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R11; Set R12
+	Get R6; I64Const $0; I64GeS; If
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V0; Get V8; Get V5; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
-	Get V1; Get V8; Get V7; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V8; Get V6; F32x4Mul; F32x4Add; Set V2
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get V1; Get V8; Get V6; F32x4Mul; F32x4Add; Set V1
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get V2; Get V8; Get V7; F32x4Mul; F32x4Add; Set V2
 	Get V3; Get V8; Get V5; F32x4Mul; F32x4Add; Set V3
-	Get R7; I64Const $6; I64GtS; If
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get V4; Get V8; Get V6; F32x4Mul; F32x4Add; Set V4
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R12
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
+	Get V0; Get V8; Get V6; F32x4Mul; F32x4Add; Set V0
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get V1; Get V8; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V8; Get V5; F32x4Mul; F32x4Add; Set V2
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get V3; Get V8; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get R12; Get R3; I64Add; Set R12
+	Get R8; I64Const $10; I64GtS; If
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V4; Get V8; Get V7; F32x4Mul; F32x4Add; Set V4
 	End
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
-	Get V0; Get V8; Get V6; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V8; Get V5; F32x4Mul; F32x4Add; Set V1
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
-	Get V2; Get V8; Get V7; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V8; Get V6; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V8; Get V5; F32x4Mul; F32x4Add; Set V4
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V0; Get V8; Get V7; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V8; Get V6; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V8; Get V5; F32x4Mul; F32x4Add; Set V2
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
-	Get V3; Get V5; Get V7; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V5; Get V6; F32x4Mul; F32x4Add; Set V4
-	Get R8; I64Const $16; I64Add; Set R8
-	Get R9; I64Const $-1; I64Add; Set R9
-	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	Get V1; Get V8; Get V5; F32x4Mul; F32x4Add; Set V1
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get V2; Get V8; Get V6; F32x4Mul; F32x4Add; Set V2
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
+	Get V3; Get V6; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V6; Get V5; F32x4Mul; F32x4Add; Set V4
+	Get R9; I64Const $16; I64Add; Set R9
+	Get R10; I64Const $-1; I64Add; Set R10
+	Get R10; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
 	Get V0; Get V5; F32x4Add; Set V0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
 	Get V1; Get V5; F32x4Add; Set V1
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
 	Get V2; Get V5; F32x4Add; Set V2
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
 	Get V3; Get V5; F32x4Add; Set V3
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
 	Get V4; Get V5; F32x4Add; Set V4
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R5
-	Get R5; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V5
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; I64Load $0; Set R7
+	Get R7; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V5
 	Get V5; Get V0; F32x4Pmax; Set V0
 	Get V5; Get V1; F32x4Pmax; Set V1
 	Get V5; Get V2; F32x4Pmax; Set V2
 	Get V5; Get V3; F32x4Pmax; Set V3
 	Get V5; Get V4; F32x4Pmax; Set V4
 	End
-	Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V5
-	Get PC_B; F32Load $28; F32x4Splat; Set V6
+	Get SP; I64Load $0; Set R7
+	Get R7; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V5
+	Get SP; F32Load $28; F32x4Splat; Set V6
 	Get V0; Get V5; F32x4Pmax; Set V7
 	Get V7; Get V6; F32x4Pmin; Set V0
 	Get V1; Get V5; F32x4Pmax; Set V7
@@ -2064,13 +3842,13 @@ TEXT ·depthwise3105V128(SB), NOSPLIT, $0-8
 	Get V4; Get V5; F32x4Pmax; Set V5
 	Get V5; Get V6; F32x4Pmin; Set V4
 	End
-	Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V5
-	Get PC_B; F32Load $28; F32x4Splat; Set V6
-	Get PC_B; F32Load $36; F32x4Splat; Set V7
-	Get PC_B; F32Load $16; F32x4Splat; Set V8
-	Get PC_B; F32Load $20; F32x4Splat; Set V9
+	Get SP; I64Load $0; Set R7
+	Get R7; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V5
+	Get SP; F32Load $28; F32x4Splat; Set V6
+	Get SP; F32Load $36; F32x4Splat; Set V7
+	Get SP; F32Load $16; F32x4Splat; Set V8
+	Get SP; F32Load $20; F32x4Splat; Set V9
 	Get V9; Get V8; Get V0; F32x4Mul; F32x4Add; Set V10
 	Get V10; Get V5; F32x4Pmax; Set V10
 	Get V10; Get V6; F32x4Pmin; Set V10
@@ -2092,164 +3870,173 @@ TEXT ·depthwise3105V128(SB), NOSPLIT, $0-8
 	Get V5; Get V6; F32x4Pmin; Set V6
 	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
 	End
-	Get PC_B; I64Load $8; Set R6
-	Get R6; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V5
-	Get PC_B; F32Load $36; F32x4Splat; Set V6
+	Get SP; I64Load $8; Set R7
+	Get R7; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V5
+	Get SP; F32Load $36; F32x4Splat; Set V6
 	Get V6; Get V0; Get V5; F32x4Mul; F32x4Add; Set V0
 	Get V6; Get V1; Get V5; F32x4Mul; F32x4Add; Set V1
 	Get V6; Get V2; Get V5; F32x4Mul; F32x4Add; Set V2
 	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
 	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V4
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R4; Get R5; I64Add; Set R4
-	Get R3; I64Const $16; I64Add; Set R3
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R3; Get R5; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; I64Const $5; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $5; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R3
-	Get R3; I64Const $-1; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_tiles+0)
-	Get R3; I64Const $0; I64GtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R4; I64Const $16; I64Add; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R4; Get R6; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R4
+	Get R4; I64Const $10; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $10; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $5; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R4
+	Get R4; I64Const $-1; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_tiles+0)
+	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise3106V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13206V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
 	Loop
-	I64Const $0; Set R3
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
+	I64Const $0; Set R4
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R5; I64Const $-16; I64Add; Set R5
-	Get R3; Get R5; I64GtS; If
-	Get R5; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R6; I64Const $-16; I64Add; Set R6
+	Get R4; Get R6; I64GtS; If
+	Get R6; Set R4
 	End
 	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
-	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R6
+	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get V0; Set V1
 	Get V0; Set V2
 	Get V0; Set V3
 	Get V0; Set V4
 	Get V0; Set V5
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
-	Get R6; Get R3; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
-	Get R7; Get R5; I64Sub; Set R7
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
-	Get R9; I64Const $1; I64GeS; If
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R8
+	Get R8; Get R6; I64Sub; Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R9
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
+	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; Set SP; Get SP; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V6
+	Get R9; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R11
+	Get R11; Get R7; I64Add; Set R11
+	Get SP; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V6
 	Get PC_B; V128Load $16; Set V7
 	Get PC_B; V128Load $32; Set V8
-	Get SP; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
-	Get R10; Get R6; I64Add; Set R10
-	Get R5; I64Const $0; I64GeS; If
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R11; Set R12
+	Get R6; I64Const $0; I64GeS; If
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V0; Get V9; Get V6; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
-	Get V1; Get V9; Get V8; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V9; Get V7; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V9; Get V6; F32x4Mul; F32x4Add; Set V3
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V4; Get V9; Get V8; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V9; Get V7; F32x4Mul; F32x4Add; Set V5
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
-	Get V0; Get V9; Get V7; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V9; Get V6; F32x4Mul; F32x4Add; Set V1
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V1; Get V9; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
 	Get V2; Get V9; Get V8; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V9; Get V7; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V9; Get V6; F32x4Mul; F32x4Add; Set V4
-	Get R7; I64Const $7; I64GtS; If
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get V3; Get V9; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V4; Get V9; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get R8; I64Const $12; I64GtS; If
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
 	Get V5; Get V9; Get V8; F32x4Mul; F32x4Add; Set V5
 	End
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V0; Get V9; Get V8; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V9; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V0; Get V9; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get V1; Get V9; Get V8; F32x4Mul; F32x4Add; Set V1
 	Get V2; Get V9; Get V6; F32x4Mul; F32x4Add; Set V2
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
-	Get V3; Get V9; Get V8; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V9; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V3; Get V9; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V4; Get V9; Get V8; F32x4Mul; F32x4Add; Set V4
 	Get V5; Get V9; Get V6; F32x4Mul; F32x4Add; Set V5
-	Get R8; I64Const $16; I64Add; Set R8
-	Get R9; I64Const $-1; I64Add; Set R9
-	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V0; Get V9; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V9; Get V6; F32x4Mul; F32x4Add; Set V1
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get V2; Get V9; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V3; Get V9; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V9; Get V6; F32x4Mul; F32x4Add; Set V4
+	Get R11; Get R3; I64Add; Set R11
+	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
+	Get V5; Get V6; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get R9; I64Const $16; I64Add; Set R9
+	Get R10; I64Const $-1; I64Add; Set R10
+	Get R10; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
 	Get V0; Get V6; F32x4Add; Set V0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
 	Get V1; Get V6; F32x4Add; Set V1
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
 	Get V2; Get V6; F32x4Add; Set V2
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
 	Get V3; Get V6; F32x4Add; Set V3
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
 	Get V4; Get V6; F32x4Add; Set V4
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
 	Get V5; Get V6; F32x4Add; Set V5
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R5
-	Get R5; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $1; I64Eq; If
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R7
+	Get R7; I64Const $1; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V6
 	Get V6; Get V0; F32x4Pmax; Set V0
 	Get V6; Get V1; F32x4Pmax; Set V1
@@ -2258,8 +4045,8 @@ TEXT ·depthwise3106V128(SB), NOSPLIT, $0-8
 	Get V6; Get V4; F32x4Pmax; Set V4
 	Get V6; Get V5; F32x4Pmax; Set V5
 	End
-	Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $2; I64Eq; If
+	Get PC_B; I64Load $0; Set R7
+	Get R7; I64Const $2; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V6
 	Get PC_B; F32Load $28; F32x4Splat; Set V7
 	Get V0; Get V6; F32x4Pmax; Set V8
@@ -2275,8 +4062,8 @@ TEXT ·depthwise3106V128(SB), NOSPLIT, $0-8
 	Get V5; Get V6; F32x4Pmax; Set V6
 	Get V6; Get V7; F32x4Pmin; Set V5
 	End
-	Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $5; I64Eq; If
+	Get PC_B; I64Load $0; Set R7
+	Get R7; I64Const $5; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V6
 	Get PC_B; F32Load $28; F32x4Splat; Set V7
 	Get PC_B; F32Load $36; F32x4Splat; Set V8
@@ -2307,8 +4094,8 @@ TEXT ·depthwise3106V128(SB), NOSPLIT, $0-8
 	Get V6; Get V7; F32x4Pmin; Set V7
 	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
 	End
-	Get PC_B; I64Load $8; Set R6
-	Get R6; I64Const $1; I64Eq; If
+	Get PC_B; I64Load $8; Set R7
+	Get R7; I64Const $1; I64Eq; If
 	Get PC_B; F32Load $32; F32x4Splat; Set V6
 	Get PC_B; F32Load $36; F32x4Splat; Set V7
 	Get V7; Get V0; Get V6; F32x4Mul; F32x4Add; Set V0
@@ -2318,65 +4105,66 @@ TEXT ·depthwise3106V128(SB), NOSPLIT, $0-8
 	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
 	Get V7; Get V5; Get V6; F32x4Mul; F32x4Add; Set V5
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R4; Get R5; I64Add; Set R4
-	Get R3; I64Const $16; I64Add; Set R3
-	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R3; Get R5; I64LtS; BrIf $0; End
-	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; I64Const $6; I64Add; Set R3
-	Get PC_B; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $6; I64Add; Set R3
-	Get PC_B; Get R3; I64Store $(depthwiseArgs_pixel+0)
-	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R3
-	Get R3; I64Const $-1; I64Add; Set R3
-	Get PC_B; Get R3; I64Store $(depthwiseArgs_tiles+0)
-	Get R3; I64Const $0; I64GtS; BrIf $0; End
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_out+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V1; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V3; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V5; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R4; I64Const $16; I64Add; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R4; Get R6; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R4
+	Get R4; I64Const $12; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $12; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $6; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R4
+	Get R4; I64Const $-1; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_tiles+0)
+	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise3107V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13207V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
 	Loop
-	I64Const $0; Set R3
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
+	I64Const $0; Set R4
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R5; I64Const $-16; I64Add; Set R5
-	Get R3; Get R5; I64GtS; If
-	Get R5; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R6; I64Const $-16; I64Add; Set R6
+	Get R4; Get R6; I64GtS; If
+	Get R6; Set R4
 	End
 	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
-	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R6
+	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get V0; Set V1
 	Get V0; Set V2
@@ -2384,99 +4172,108 @@ TEXT ·depthwise3107V128(SB), NOSPLIT, $0-8
 	Get V0; Set V4
 	Get V0; Set V5
 	Get V0; Set V6
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
-	Get R6; Get R3; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
-	Get R7; Get R5; I64Sub; Set R7
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
-	Get R9; I64Const $1; I64GeS; If
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R8
+	Get R8; Get R6; I64Sub; Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R9
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
+	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; Set SP; Get SP; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V7
+	Get R9; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R11
+	Get R11; Get R7; I64Add; Set R11
+	Get SP; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V7
 	Get PC_B; V128Load $16; Set V8
 	Get PC_B; V128Load $32; Set V9
-	Get SP; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
-	Get R10; Get R6; I64Add; Set R10
-	Get R5; I64Const $0; I64GeS; If
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R11; Set R12
+	Get R6; I64Const $0; I64GeS; If
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V0; Get V10; Get V7; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
-	Get V1; Get V10; Get V9; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V10; Get V8; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V10; Get V7; F32x4Mul; F32x4Add; Set V3
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V4; Get V10; Get V9; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V10; Get V8; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V10; Get V7; F32x4Mul; F32x4Add; Set V6
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
-	Get V0; Get V10; Get V8; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V10; Get V7; F32x4Mul; F32x4Add; Set V1
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V2; Get V10; Get V9; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V10; Get V8; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V10; Get V7; F32x4Mul; F32x4Add; Set V4
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
-	Get V5; Get V10; Get V9; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V10; Get V8; F32x4Mul; F32x4Add; Set V6
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V0; Get V10; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V1; Get V10; Get V8; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V10; Get V7; F32x4Mul; F32x4Add; Set V2
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
-	Get V3; Get V10; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get V2; Get V10; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V10; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V4; Get V10; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get V5; Get V10; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V10; Get V7; F32x4Mul; F32x4Add; Set V6
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V0; Get V10; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get V1; Get V10; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V10; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V3; Get V10; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V4; Get V10; Get V9; F32x4Mul; F32x4Add; Set V4
 	Get V5; Get V10; Get V7; F32x4Mul; F32x4Add; Set V5
-	Get R7; I64Const $8; I64GtS; If
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V6; Get V10; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R11
+	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V0; Get V10; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V10; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V2; Get V10; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get V3; Get V10; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V10; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get R11; Get R3; I64Add; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get V5; Get V7; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get R8; I64Const $14; I64GtS; If
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
 	Get V6; Get V7; Get V9; F32x4Mul; F32x4Add; Set V6
 	End
-	Get R8; I64Const $16; I64Add; Set R8
-	Get R9; I64Const $-1; I64Add; Set R9
-	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	Get R9; I64Const $16; I64Add; Set R9
+	Get R10; I64Const $-1; I64Add; Set R10
+	Get R10; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V0; Get V7; F32x4Add; Set V0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
 	Get V1; Get V7; F32x4Add; Set V1
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V2; Get V7; F32x4Add; Set V2
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
 	Get V3; Get V7; F32x4Add; Set V3
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V4; Get V7; F32x4Add; Set V4
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
 	Get V5; Get V7; F32x4Add; Set V5
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V6; Get V7; F32x4Add; Set V6
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R5
-	Get R5; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V7
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; I64Load $0; Set R7
+	Get R7; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V7
 	Get V7; Get V0; F32x4Pmax; Set V0
 	Get V7; Get V1; F32x4Pmax; Set V1
 	Get V7; Get V2; F32x4Pmax; Set V2
@@ -2485,10 +4282,10 @@ TEXT ·depthwise3107V128(SB), NOSPLIT, $0-8
 	Get V7; Get V5; F32x4Pmax; Set V5
 	Get V7; Get V6; F32x4Pmax; Set V6
 	End
-	Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V7
-	Get PC_B; F32Load $28; F32x4Splat; Set V8
+	Get SP; I64Load $0; Set R7
+	Get R7; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V7
+	Get SP; F32Load $28; F32x4Splat; Set V8
 	Get V0; Get V7; F32x4Pmax; Set V9
 	Get V9; Get V8; F32x4Pmin; Set V0
 	Get V1; Get V7; F32x4Pmax; Set V9
@@ -2504,13 +4301,13 @@ TEXT ·depthwise3107V128(SB), NOSPLIT, $0-8
 	Get V6; Get V7; F32x4Pmax; Set V7
 	Get V7; Get V8; F32x4Pmin; Set V6
 	End
-	Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V7
-	Get PC_B; F32Load $28; F32x4Splat; Set V8
-	Get PC_B; F32Load $36; F32x4Splat; Set V9
-	Get PC_B; F32Load $16; F32x4Splat; Set V10
-	Get PC_B; F32Load $20; F32x4Splat; Set V11
+	Get SP; I64Load $0; Set R7
+	Get R7; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V7
+	Get SP; F32Load $28; F32x4Splat; Set V8
+	Get SP; F32Load $36; F32x4Splat; Set V9
+	Get SP; F32Load $16; F32x4Splat; Set V10
+	Get SP; F32Load $20; F32x4Splat; Set V11
 	Get V11; Get V10; Get V0; F32x4Mul; F32x4Add; Set V12
 	Get V12; Get V7; F32x4Pmax; Set V12
 	Get V12; Get V8; F32x4Pmin; Set V12
@@ -2540,10 +4337,10 @@ TEXT ·depthwise3107V128(SB), NOSPLIT, $0-8
 	Get V7; Get V8; F32x4Pmin; Set V8
 	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
 	End
-	Get PC_B; I64Load $8; Set R6
-	Get R6; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V7
-	Get PC_B; F32Load $36; F32x4Splat; Set V8
+	Get SP; I64Load $8; Set R7
+	Get R7; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V7
+	Get SP; F32Load $36; F32x4Splat; Set V8
 	Get V8; Get V0; Get V7; F32x4Mul; F32x4Add; Set V0
 	Get V8; Get V1; Get V7; F32x4Mul; F32x4Add; Set V1
 	Get V8; Get V2; Get V7; F32x4Mul; F32x4Add; Set V2
@@ -2552,49 +4349,51 @@ TEXT ·depthwise3107V128(SB), NOSPLIT, $0-8
 	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
 	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V6
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R4; Get R5; I64Add; Set R4
-	Get R3; I64Const $16; I64Add; Set R3
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R3; Get R5; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; I64Const $7; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $7; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R3
-	Get R3; I64Const $-1; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_tiles+0)
-	Get R3; I64Const $0; I64GtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R4; I64Const $16; I64Add; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R4; Get R6; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R4
+	Get R4; I64Const $14; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $14; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $7; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R4
+	Get R4; I64Const $-1; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_tiles+0)
+	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise3108V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13208V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -2603,7 +4402,6 @@ TEXT ·depthwise3108V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -2622,7 +4420,7 @@ TEXT ·depthwise3108V128(SB), NOSPLIT, $0-8
 	Get V0; Set V6
 	Get V0; Set V7
 	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -2632,57 +4430,66 @@ TEXT ·depthwise3108V128(SB), NOSPLIT, $0-8
 	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
 	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; Set SP; Get SP; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V8
+	Get R9; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R11
+	Get R11; Get R7; I64Add; Set R11
+	Get SP; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V8
 	Get PC_B; V128Load $16; Set V9
 	Get PC_B; V128Load $32; Set V10
-	Get SP; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
-	Get R11; Get R7; I64Add; Set R11
 	Get R11; Set R12
 	Get R6; I64Const $0; I64GeS; If
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
 	Get V0; Get V11; Get V8; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
-	Get V1; Get V11; Get V10; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V11; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V1; Get V11; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
+	Get V2; Get V11; Get V10; F32x4Mul; F32x4Add; Set V2
 	Get V3; Get V11; Get V8; F32x4Mul; F32x4Add; Set V3
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V4; Get V11; Get V10; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V11; Get V9; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V11; Get V8; F32x4Mul; F32x4Add; Set V6
 	Get R12; Get R3; I64Add; Set R12
-	Get R8; I64Const $9; I64GtS; If
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V4; Get V11; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
+	Get V5; Get V11; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V11; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V7; Get V11; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R12
 	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
+	Get V0; Get V11; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V1; Get V11; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V11; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
+	Get V3; Get V11; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V4; Get V11; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V11; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
+	Get V6; Get V11; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get R8; I64Const $16; I64GtS; If
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
 	Get V7; Get V11; Get V10; F32x4Mul; F32x4Add; Set V7
 	End
 	Get R11; Get R0; I64Add; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V0; Get V11; Get V9; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V11; Get V8; F32x4Mul; F32x4Add; Set V1
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
-	Get V2; Get V11; Get V10; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V11; Get V9; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V11; Get V8; F32x4Mul; F32x4Add; Set V4
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V5; Get V11; Get V10; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V11; Get V9; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V11; Get V8; F32x4Mul; F32x4Add; Set V7
-	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R11
 	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
 	Get V0; Get V11; Get V10; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V11; Get V9; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V11; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V1; Get V11; Get V8; F32x4Mul; F32x4Add; Set V1
 	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V2; Get V11; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
 	Get V3; Get V11; Get V10; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V11; Get V9; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V11; Get V8; F32x4Mul; F32x4Add; Set V5
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
-	Get V6; Get V8; Get V10; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V8; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get V4; Get V11; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get R11; Get R3; I64Add; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V5; Get V11; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get V6; Get V9; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V9; Get V8; F32x4Mul; F32x4Add; Set V7
 	Get R9; I64Const $16; I64Add; Set R9
 	Get R10; I64Const $-1; I64Add; Set R10
 	Get R10; I64Const $1; I64GeS; BrIf $0; End
@@ -2690,33 +4497,32 @@ TEXT ·depthwise3108V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V0; Get V8; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V1; Get V8; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V2; Get V8; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V3; Get V8; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V4; Get V8; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V5; Get V8; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V6; Get V8; F32x4Add; Set V6
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V7; Get V8; F32x4Add; Set V7
 	End
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -2807,50 +4613,52 @@ TEXT ·depthwise3108V128(SB), NOSPLIT, $0-8
 	Get V9; Get V7; Get V8; F32x4Mul; F32x4Add; Set V7
 	End
 	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get SP; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V7; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V7; V128Store $0, $0
 	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; I64Const $8; I64Add; Set R4
+	Get R4; I64Const $16; I64Add; Set R4
 	Get PC_B; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $8; I64Add; Set R4
-	Get PC_B; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $16; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $8; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get PC_B; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise3109V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13209V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -2859,7 +4667,6 @@ TEXT ·depthwise3109V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -2879,7 +4686,7 @@ TEXT ·depthwise3109V128(SB), NOSPLIT, $0-8
 	Get V0; Set V7
 	Get V0; Set V8
 	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -2889,106 +4696,114 @@ TEXT ·depthwise3109V128(SB), NOSPLIT, $0-8
 	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
 	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; Set SP; Get SP; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V9
+	Get R9; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R11
+	Get R11; Get R7; I64Add; Set R11
+	Get SP; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V9
 	Get PC_B; V128Load $16; Set V10
 	Get PC_B; V128Load $32; Set V11
-	Get SP; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
-	Get R11; Get R7; I64Add; Set R11
 	Get R11; Set R12
 	Get R6; I64Const $0; I64GeS; If
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
 	Get V0; Get V12; Get V9; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
-	Get V1; Get V12; Get V11; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V12; Get V10; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V12; Get V9; F32x4Mul; F32x4Add; Set V3
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V4; Get V12; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V12; Get V10; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V12; Get V9; F32x4Mul; F32x4Add; Set V6
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
-	Get V7; Get V12; Get V11; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V12; Get V10; F32x4Mul; F32x4Add; Set V8
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R12
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V0; Get V12; Get V10; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V12; Get V9; F32x4Mul; F32x4Add; Set V1
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V1; Get V12; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
 	Get V2; Get V12; Get V11; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V12; Get V10; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V12; Get V9; F32x4Mul; F32x4Add; Set V4
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V5; Get V12; Get V11; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V12; Get V10; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V12; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get V3; Get V12; Get V9; F32x4Mul; F32x4Add; Set V3
 	Get R12; Get R3; I64Add; Set R12
-	Get R8; I64Const $10; I64GtS; If
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V4; Get V12; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V5; Get V12; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V7; Get V12; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get R12; Get R3; I64Add; Set R12
+	Get R8; I64Const $18; I64GtS; If
 	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
 	Get V8; Get V12; Get V11; F32x4Mul; F32x4Add; Set V8
 	End
 	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V0; Get V12; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V1; Get V12; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V3; Get V12; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
+	Get V4; Get V12; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V6; Get V12; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V7; Get V12; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V12; Get V9; F32x4Mul; F32x4Add; Set V8
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R11
 	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
 	Get V0; Get V12; Get V11; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V12; Get V10; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V12; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V1; Get V12; Get V9; F32x4Mul; F32x4Add; Set V1
 	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
-	Get V3; Get V12; Get V11; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V12; Get V10; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V12; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get V2; Get V12; Get V10; F32x4Mul; F32x4Add; Set V2
 	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V3; Get V12; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get R11; Get R3; I64Add; Set R11
+	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
+	Get V5; Get V12; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
 	Get V6; Get V12; Get V11; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V12; Get V10; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V12; Get V9; F32x4Mul; F32x4Add; Set V8
+	Get V7; Get V12; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get V8; Get V9; Get V10; F32x4Mul; F32x4Add; Set V8
 	Get R9; I64Const $16; I64Add; Set R9
 	Get R10; I64Const $-1; I64Add; Set R10
 	Get R10; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R6
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R8
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V0; Get V9; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
 	Get V1; Get V9; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V2; Get V9; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
 	Get V3; Get V9; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V4; Get V9; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
 	Get V5; Get V9; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V6; Get V9; F32x4Add; Set V6
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
 	Get V7; Get V9; F32x4Add; Set V7
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V8; Get V9; F32x4Add; Set V8
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R6
-	Get R6; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R7
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; I64Load $0; Set R7
 	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V9
+	Get SP; F32Load $24; F32x4Splat; Set V9
 	Get V9; Get V0; F32x4Pmax; Set V0
 	Get V9; Get V1; F32x4Pmax; Set V1
 	Get V9; Get V2; F32x4Pmax; Set V2
@@ -2999,10 +4814,10 @@ TEXT ·depthwise3109V128(SB), NOSPLIT, $0-8
 	Get V9; Get V7; F32x4Pmax; Set V7
 	Get V9; Get V8; F32x4Pmax; Set V8
 	End
-	Get PC_B; I64Load $0; Set R7
+	Get SP; I64Load $0; Set R7
 	Get R7; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V9
-	Get PC_B; F32Load $28; F32x4Splat; Set V10
+	Get SP; F32Load $24; F32x4Splat; Set V9
+	Get SP; F32Load $28; F32x4Splat; Set V10
 	Get V0; Get V9; F32x4Pmax; Set V11
 	Get V11; Get V10; F32x4Pmin; Set V0
 	Get V1; Get V9; F32x4Pmax; Set V11
@@ -3022,13 +4837,13 @@ TEXT ·depthwise3109V128(SB), NOSPLIT, $0-8
 	Get V8; Get V9; F32x4Pmax; Set V9
 	Get V9; Get V10; F32x4Pmin; Set V8
 	End
-	Get PC_B; I64Load $0; Set R7
+	Get SP; I64Load $0; Set R7
 	Get R7; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V9
-	Get PC_B; F32Load $28; F32x4Splat; Set V10
-	Get PC_B; F32Load $36; F32x4Splat; Set V11
-	Get PC_B; F32Load $16; F32x4Splat; Set V12
-	Get PC_B; F32Load $20; F32x4Splat; Set V13
+	Get SP; F32Load $24; F32x4Splat; Set V9
+	Get SP; F32Load $28; F32x4Splat; Set V10
+	Get SP; F32Load $36; F32x4Splat; Set V11
+	Get SP; F32Load $16; F32x4Splat; Set V12
+	Get SP; F32Load $20; F32x4Splat; Set V13
 	Get V13; Get V12; Get V0; F32x4Mul; F32x4Add; Set V14
 	Get V14; Get V9; F32x4Pmax; Set V14
 	Get V14; Get V10; F32x4Pmin; Set V14
@@ -3066,10 +4881,10 @@ TEXT ·depthwise3109V128(SB), NOSPLIT, $0-8
 	Get V9; Get V10; F32x4Pmin; Set V10
 	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
 	End
-	Get PC_B; I64Load $8; Set R7
+	Get SP; I64Load $8; Set R7
 	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V9
-	Get PC_B; F32Load $36; F32x4Splat; Set V10
+	Get SP; F32Load $32; F32x4Splat; Set V9
+	Get SP; F32Load $36; F32x4Splat; Set V10
 	Get V10; Get V0; Get V9; F32x4Mul; F32x4Add; Set V0
 	Get V10; Get V1; Get V9; F32x4Mul; F32x4Add; Set V1
 	Get V10; Get V2; Get V9; F32x4Mul; F32x4Add; Set V2
@@ -3080,53 +4895,55 @@ TEXT ·depthwise3109V128(SB), NOSPLIT, $0-8
 	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
 	Get V10; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R8
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V7; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V7; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V8; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
+	Get R7; I32WrapI64; Set SP; Get SP; Get V8; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; I64Const $9; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $9; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R4
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R4
+	Get R4; I64Const $18; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $18; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $9; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_tiles+0)
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise3110V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise13210V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $3; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
@@ -3135,7 +4952,6 @@ TEXT ·depthwise3110V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R6; I64Const $-16; I64Add; Set R6
 	Get R4; Get R6; I64GtS; If
 	Get R6; Set R4
@@ -3156,7 +4972,7 @@ TEXT ·depthwise3110V128(SB), NOSPLIT, $0-8
 	Get V0; Set V8
 	Get V0; Set V9
 	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R7
 	Get R7; Get R4; I64Add; Set R7
 	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
@@ -3166,66 +4982,76 @@ TEXT ·depthwise3110V128(SB), NOSPLIT, $0-8
 	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
 	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; Set SP; Get SP; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V10
+	Get R9; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R11
+	Get R11; Get R7; I64Add; Set R11
+	Get SP; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V10
 	Get PC_B; V128Load $16; Set V11
 	Get PC_B; V128Load $32; Set V12
-	Get SP; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
-	Get R11; Get R7; I64Add; Set R11
 	Get R11; Set R12
 	Get R6; I64Const $0; I64GeS; If
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
 	Get V0; Get V13; Get V10; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
-	Get V1; Get V13; Get V12; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V13; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V1; Get V13; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V2; Get V13; Get V12; F32x4Mul; F32x4Add; Set V2
 	Get V3; Get V13; Get V10; F32x4Mul; F32x4Add; Set V3
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V4; Get V13; Get V12; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V13; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V4; Get V13; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V5; Get V13; Get V12; F32x4Mul; F32x4Add; Set V5
 	Get V6; Get V13; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V7; Get V13; Get V11; F32x4Mul; F32x4Add; Set V7
 	Get R12; Get R3; I64Add; Set R12
 	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
-	Get V7; Get V13; Get V12; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V13; Get V11; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V13; Get V12; F32x4Mul; F32x4Add; Set V8
 	Get V9; Get V13; Get V10; F32x4Mul; F32x4Add; Set V9
 	Get R11; Get R0; I64Add; Set R11
 	Get R11; Set R12
 	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
 	Get V0; Get V13; Get V11; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V13; Get V10; F32x4Mul; F32x4Add; Set V1
 	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
-	Get V2; Get V13; Get V12; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V13; Get V11; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V13; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V1; Get V13; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V10; F32x4Mul; F32x4Add; Set V2
 	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V5; Get V13; Get V12; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V13; Get V11; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V13; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get V3; Get V13; Get V11; F32x4Mul; F32x4Add; Set V3
 	Get R12; Get R3; I64Add; Set R12
 	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
-	Get V8; Get V13; Get V12; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V13; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V6; Get V13; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V7; Get V13; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V13; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
 	Get V9; Get V13; Get V11; F32x4Mul; F32x4Add; Set V9
 	Get R11; Get R0; I64Add; Set R11
 	Get R11; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
 	Get V0; Get V13; Get V12; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V13; Get V11; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V13; Get V10; F32x4Mul; F32x4Add; Set V2
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V1; Get V13; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V2; Get V13; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
 	Get V3; Get V13; Get V12; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V13; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V13; Get V10; F32x4Mul; F32x4Add; Set V5
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V6; Get V13; Get V12; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V13; Get V11; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V13; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V13; Get V10; F32x4Mul; F32x4Add; Set V4
 	Get R11; Get R3; I64Add; Set R11
-	Get R8; I64Const $11; I64GtS; If
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V5; Get V13; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V6; Get V13; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V8; Get V10; Get V11; F32x4Mul; F32x4Add; Set V8
+	Get R11; Get R3; I64Add; Set R11
+	Get R8; I64Const $20; I64GtS; If
 	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V9; Get V10; Get V12; F32x4Mul; F32x4Add; Set V9
 	End
@@ -3236,39 +5062,38 @@ TEXT ·depthwise3110V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
 	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V0; Get V10; F32x4Add; Set V0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V1; Get V10; F32x4Add; Set V1
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V2; Get V10; F32x4Add; Set V2
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V3; Get V10; F32x4Add; Set V3
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V4; Get V10; F32x4Add; Set V4
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V5; Get V10; F32x4Add; Set V5
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V6; Get V10; F32x4Add; Set V6
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V7; Get V10; F32x4Add; Set V7
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V8; Get V10; F32x4Add; Set V8
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V9; Get V10; F32x4Add; Set V9
 	End
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R6
@@ -3384,55 +5209,57 @@ TEXT ·depthwise3110V128(SB), NOSPLIT, $0-8
 	Get V11; Get V9; Get V10; F32x4Mul; F32x4Add; Set V9
 	End
 	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
 	Get SP; I64Load $(depthwiseArgs_out+0); Set R8
 	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V1; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V3; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V5; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V7; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V7; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V8; V128Store $0, $0
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V8; V128Store $0, $0
 	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V9; V128Store $0, $0
+	Get R7; I32WrapI64; Set SP; Get SP; Get V9; V128Store $0, $0
 	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R5; Get R6; I64Add; Set R5
 	Get R4; I64Const $16; I64Add; Set R4
 	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
 	Get R4; Get R6; I64LtS; BrIf $0; End
 	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; I64Const $10; I64Add; Set R4
+	Get R4; I64Const $20; I64Add; Set R4
 	Get PC_B; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $10; I64Add; Set R4
-	Get PC_B; Get R4; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $20; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $10; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_to+0)
 	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R4
 	Get R4; I64Const $-1; I64Add; Set R4
 	Get PC_B; Get R4; I64Store $(depthwiseArgs_tiles+0)
 	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise3201V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15101V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R0; I64Const $3; I64Mul; Set R1
+	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
 	Loop
@@ -3440,7 +5267,6 @@ TEXT ·depthwise3201V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R2
 	Loop
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R3; I64Const $-16; I64Add; Set R3
 	Get R1; Get R3; I64GtS; If
 	Get R3; Set R1
@@ -3452,7 +5278,7 @@ TEXT ·depthwise3201V128(SB), NOSPLIT, $0-8
 	Get R3; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get SP; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; Get R0; I64Mul; Set R4
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R4
 	Get R4; Get R1; I64Add; Set R4
 	Get SP; I64Load $(depthwiseArgs_x+0); Set R5
 	Get R4; Get R5; I64Add; Set R4
@@ -3462,208 +5288,230 @@ TEXT ·depthwise3201V128(SB), NOSPLIT, $0-8
 	Get SP; I64Load $(depthwiseArgs_lines+8); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; Set SP; Get SP; I64Load $8; Set R8
-	Get R8; I64Const $16; I64Mul; Set R8
-	Get R8; Get R2; I64Add; Set R8
-	Get R8; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V1
+	Get R6; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R8
+	Get R8; Get R4; I64Add; Set R8
+	Get SP; I64Load $8; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V1
 	Get PC_B; V128Load $16; Set V2
 	Get PC_B; V128Load $32; Set V3
-	Get SP; I64Load $0; Set R8
-	Get R8; I64Const $4; I64Mul; Set R8
-	Get R8; Get R4; I64Add; Set R8
+	Get PC_B; V128Load $48; Set V4
+	Get PC_B; V128Load $64; Set V5
 	Get R3; I64Const $0; I64GeS; If
-	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
-	Get V0; Get V4; Get V1; F32x4Mul; F32x4Add; Set V0
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
+	Get V0; Get V6; Get V1; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R8; Get R0; I64Add; Set R8
+	Get R3; I64Const $-1; I64GeS; If
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get V0; Get V1; Get V2; F32x4Mul; F32x4Add; Set V0
 	End
 	Get R8; Get R0; I64Add; Set R8
 	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
-	Get V0; Get V1; Get V2; F32x4Mul; F32x4Add; Set V0
-	Get R8; Get R0; I64Add; Set R8
-	Get R5; I64Const $2; I64GtS; If
-	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
 	Get V0; Get V1; Get V3; F32x4Mul; F32x4Add; Set V0
+	Get R8; Get R0; I64Add; Set R8
+	Get R5; I64Const $3; I64GtS; If
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get V0; Get V1; Get V4; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R8; Get R0; I64Add; Set R8
+	Get R5; I64Const $4; I64GtS; If
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get V0; Get V1; Get V5; F32x4Mul; F32x4Add; Set V0
 	End
 	Get R6; I64Const $16; I64Add; Set R6
 	Get R7; I64Const $-1; I64Add; Set R7
 	Get R7; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R3
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R3
 	Get R3; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
 	Get V0; Get V1; F32x4Add; Set V0
 	End
-	Get SP; I64Load $(depthwiseArgs_finish+0); Set R3
-	Get R3; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R3
+	Get R3; I32WrapI64; Set SP; Get SP; I64Load $0; Set R4
 	Get R4; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $24; F32x4Splat; Set V1
 	Get V1; Get V0; F32x4Pmax; Set V0
 	End
-	Get PC_B; I64Load $0; Set R4
+	Get SP; I64Load $0; Set R4
 	Get R4; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V1
-	Get PC_B; F32Load $28; F32x4Splat; Set V2
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
 	Get V0; Get V1; F32x4Pmax; Set V1
 	Get V1; Get V2; F32x4Pmin; Set V0
 	End
-	Get PC_B; I64Load $0; Set R4
+	Get SP; I64Load $0; Set R4
 	Get R4; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V1
-	Get PC_B; F32Load $28; F32x4Splat; Set V2
-	Get PC_B; F32Load $36; F32x4Splat; Set V3
-	Get PC_B; F32Load $16; F32x4Splat; Set V4
-	Get PC_B; F32Load $20; F32x4Splat; Set V5
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
+	Get SP; F32Load $36; F32x4Splat; Set V3
+	Get SP; F32Load $16; F32x4Splat; Set V4
+	Get SP; F32Load $20; F32x4Splat; Set V5
 	Get V5; Get V4; Get V0; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V1; F32x4Pmax; Set V1
 	Get V1; Get V2; F32x4Pmin; Set V2
 	Get V3; Get V0; Get V2; F32x4Mul; F32x4Add; Set V0
 	End
-	Get PC_B; I64Load $8; Set R4
+	Get SP; I64Load $8; Set R4
 	Get R4; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V1
-	Get PC_B; F32Load $36; F32x4Splat; Set V2
+	Get SP; F32Load $32; F32x4Splat; Set V1
+	Get SP; F32Load $36; F32x4Splat; Set V2
 	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R3
 	Get R2; Get R3; I64Add; Set R2
 	Get R1; I64Const $16; I64Add; Set R1
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R3
 	Get R1; Get R3; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R1
-	Get R1; I64Const $2; I64Add; Set R1
-	Get SP; Get R1; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R1
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R1
 	Get R1; I64Const $1; I64Add; Set R1
-	Get SP; Get R1; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R1
+	Get PC_B; Get R1; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $1; I64Mul; Set R1
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R1
+	Get R1; I64Const $1; I64Mul; Set R1
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R1
 	Get R1; I64Const $-1; I64Add; Set R1
-	Get SP; Get R1; I64Store $(depthwiseArgs_tiles+0)
+	Get PC_B; Get R1; I64Store $(depthwiseArgs_tiles+0)
 	Get R1; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise3204V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15104V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R0; I64Const $3; I64Mul; Set R1
+	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
-	Get R2; Get R1; I64Add; Set R3
+	Get R2; Get R1; I64Add; Set R2
 	Loop
-	I64Const $0; Set R3
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
+	I64Const $0; Set R2
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R3
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R5; I64Const $-16; I64Add; Set R5
-	Get R3; Get R5; I64GtS; If
-	Get R5; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R4; I64Const $-16; I64Add; Set R4
+	Get R2; Get R4; I64GtS; If
+	Get R4; Set R2
 	End
 	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
-	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R4
+	Get R4; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get V0; Set V1
 	Get V0; Set V2
 	Get V0; Set V3
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
-	Get R6; Get R3; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
-	Get R7; Get R5; I64Sub; Set R7
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
-	Get R9; I64Const $1; I64GeS; If
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R6
+	Get R6; Get R4; I64Sub; Set R6
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
+	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; Set SP; Get SP; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V4
+	Get R7; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R9
+	Get R9; Get R5; I64Add; Set R9
+	Get SP; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V4
 	Get PC_B; V128Load $16; Set V5
 	Get PC_B; V128Load $32; Set V6
-	Get SP; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
-	Get R10; Get R6; I64Add; Set R10
-	Get R5; I64Const $0; I64GeS; If
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
-	Get V0; Get V7; Get V4; F32x4Mul; F32x4Add; Set V0
+	Get PC_B; V128Load $48; Set V7
+	Get PC_B; V128Load $64; Set V8
+	Get R4; I64Const $0; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V0; Get V9; Get V4; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
-	Get V1; Get V7; Get V5; F32x4Mul; F32x4Add; Set V1
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
-	Get V2; Get V7; Get V6; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V7; Get V4; F32x4Mul; F32x4Add; Set V3
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
-	Get V0; Get V7; Get V5; F32x4Mul; F32x4Add; Set V0
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
-	Get V1; Get V7; Get V6; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V7; Get V4; F32x4Mul; F32x4Add; Set V2
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
-	Get V3; Get V7; Get V5; F32x4Mul; F32x4Add; Set V3
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
-	Get V0; Get V7; Get V6; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V7; Get V4; F32x4Mul; F32x4Add; Set V1
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V4
-	Get V2; Get V4; Get V5; F32x4Mul; F32x4Add; Set V2
-	Get R7; I64Const $8; I64GtS; If
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V4
-	Get V3; Get V4; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V1; Get V9; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V9; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V9; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-1; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V0; Get V9; Get V5; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V9; Get V4; F32x4Mul; F32x4Add; Set V1
 	End
-	Get R8; I64Const $16; I64Add; Set R8
-	Get R9; I64Const $-1; I64Add; Set R9
-	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	Get R6; I64Const $6; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V2; Get V9; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V9; Get V7; F32x4Mul; F32x4Add; Set V3
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V0; Get V9; Get V6; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get R6; I64Const $7; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V3; Get V9; Get V8; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V0; Get V9; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V9; Get V6; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V9; Get V5; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V9; Get V4; F32x4Mul; F32x4Add; Set V3
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get V0; Get V4; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V4; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V4; Get V6; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V4; Get V5; F32x4Mul; F32x4Add; Set V3
+	Get R7; I64Const $16; I64Add; Set R7
+	Get R8; I64Const $-1; I64Add; Set R8
+	Get R8; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_addend+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
 	Get V0; Get V4; F32x4Add; Set V0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V4
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
 	Get V1; Get V4; F32x4Add; Set V1
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
 	Get V2; Get V4; F32x4Add; Set V2
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V4
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
 	Get V3; Get V4; F32x4Add; Set V3
 	End
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R5
-	Get R5; I32WrapI64; Set SP; Get SP; I64Load $0; Set R6
-	Get R6; I64Const $1; I64Eq; If
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R4
+	Get R4; I32WrapI64; Set SP; Get SP; I64Load $0; Set R5
+	Get R5; I64Const $1; I64Eq; If
 	Get SP; F32Load $24; F32x4Splat; Set V4
 	Get V4; Get V0; F32x4Pmax; Set V0
 	Get V4; Get V1; F32x4Pmax; Set V1
 	Get V4; Get V2; F32x4Pmax; Set V2
 	Get V4; Get V3; F32x4Pmax; Set V3
 	End
-	Get SP; I64Load $0; Set R6
-	Get R6; I64Const $2; I64Eq; If
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $2; I64Eq; If
 	Get SP; F32Load $24; F32x4Splat; Set V4
 	Get SP; F32Load $28; F32x4Splat; Set V5
 	Get V0; Get V4; F32x4Pmax; Set V6
@@ -3675,8 +5523,8 @@ TEXT ·depthwise3204V128(SB), NOSPLIT, $0-8
 	Get V3; Get V4; F32x4Pmax; Set V4
 	Get V4; Get V5; F32x4Pmin; Set V3
 	End
-	Get SP; I64Load $0; Set R6
-	Get R6; I64Const $5; I64Eq; If
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $5; I64Eq; If
 	Get SP; F32Load $24; F32x4Splat; Set V4
 	Get SP; F32Load $28; F32x4Splat; Set V5
 	Get SP; F32Load $36; F32x4Splat; Set V6
@@ -3699,8 +5547,8 @@ TEXT ·depthwise3204V128(SB), NOSPLIT, $0-8
 	Get V4; Get V5; F32x4Pmin; Set V5
 	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
 	End
-	Get SP; I64Load $8; Set R6
-	Get R6; I64Const $1; I64Eq; If
+	Get SP; I64Load $8; Set R5
+	Get R5; I64Const $1; I64Eq; If
 	Get SP; F32Load $32; F32x4Splat; Set V4
 	Get SP; F32Load $36; F32x4Splat; Set V5
 	Get V5; Get V0; Get V4; F32x4Mul; F32x4Add; Set V0
@@ -3708,163 +5556,173 @@ TEXT ·depthwise3204V128(SB), NOSPLIT, $0-8
 	Get V5; Get V2; Get V4; F32x4Mul; F32x4Add; Set V2
 	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V3
 	End
-	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V0; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V2; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R4; Get R5; I64Add; Set R4
-	Get R3; I64Const $16; I64Add; Set R3
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R3; Get R5; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; I64Const $8; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $4; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R3
-	Get R3; I64Const $-1; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_tiles+0)
-	Get R3; I64Const $0; I64GtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R2; I64Const $16; I64Add; Set R2
+	Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R2; Get R4; I64LtS; BrIf $0; End
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R2
+	Get R2; I64Const $4; I64Add; Set R2
+	Get SP; Get R2; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $4; I64Mul; Set R2
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $4; I64Mul; Set R2
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_to+0)
+	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R2
+	Get R2; I64Const $-1; I64Add; Set R2
+	Get SP; Get R2; I64Store $(depthwiseArgs_tiles+0)
+	Get R2; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise3205V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15105V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R0; I64Const $3; I64Mul; Set R1
+	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
-	Get R2; Get R1; I64Add; Set R3
+	Get R2; Get R1; I64Add; Set R2
 	Loop
-	I64Const $0; Set R4
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
+	I64Const $0; Set R2
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R3
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R6; I64Const $-16; I64Add; Set R6
-	Get R4; Get R6; I64GtS; If
-	Get R6; Set R4
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R4; I64Const $-16; I64Add; Set R4
+	Get R2; Get R4; I64GtS; If
+	Get R4; Set R2
 	End
 	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R6
-	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R6
-	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R4
+	Get R4; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get V0; Set V1
 	Get V0; Set V2
 	Get V0; Set V3
 	Get V0; Set V4
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
-	Get R7; Get R4; I64Add; Set R7
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R8
-	Get R8; Get R6; I64Sub; Set R8
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R9
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
-	Get R10; I64Const $1; I64GeS; If
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R6
+	Get R6; Get R4; I64Sub; Set R6
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
+	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; Set SP; Get SP; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V5
+	Get R7; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R9
+	Get R9; Get R5; I64Add; Set R9
+	Get SP; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V5
 	Get PC_B; V128Load $16; Set V6
 	Get PC_B; V128Load $32; Set V7
-	Get SP; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
-	Get R11; Get R7; I64Add; Set R11
-	Get R11; Set R12
-	Get R6; I64Const $0; I64GeS; If
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
-	Get V0; Get V8; Get V5; F32x4Mul; F32x4Add; Set V0
+	Get PC_B; V128Load $48; Set V8
+	Get PC_B; V128Load $64; Set V9
+	Get R4; I64Const $0; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V0; Get V10; Get V5; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
-	Get V1; Get V8; Get V6; F32x4Mul; F32x4Add; Set V1
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
-	Get V2; Get V8; Get V7; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V8; Get V5; F32x4Mul; F32x4Add; Set V3
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
-	Get V4; Get V8; Get V6; F32x4Mul; F32x4Add; Set V4
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R12
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
-	Get V0; Get V8; Get V6; F32x4Mul; F32x4Add; Set V0
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
-	Get V1; Get V8; Get V7; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V8; Get V5; F32x4Mul; F32x4Add; Set V2
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
-	Get V3; Get V8; Get V6; F32x4Mul; F32x4Add; Set V3
-	Get R12; Get R3; I64Add; Set R12
-	Get R8; I64Const $10; I64GtS; If
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
-	Get V4; Get V8; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V1; Get V10; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V10; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V10; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V10; Get V6; F32x4Mul; F32x4Add; Set V4
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-1; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V0; Get V10; Get V6; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V10; Get V5; F32x4Mul; F32x4Add; Set V1
 	End
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
-	Get V0; Get V8; Get V7; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V8; Get V5; F32x4Mul; F32x4Add; Set V1
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
-	Get V2; Get V8; Get V6; F32x4Mul; F32x4Add; Set V2
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
-	Get V3; Get V6; Get V7; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V6; Get V5; F32x4Mul; F32x4Add; Set V4
-	Get R9; I64Const $16; I64Add; Set R9
-	Get R10; I64Const $-1; I64Add; Set R10
-	Get R10; I64Const $1; I64GeS; BrIf $0; End
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V2; Get V10; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V10; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V10; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V0; Get V10; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V10; Get V6; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V10; Get V5; F32x4Mul; F32x4Add; Set V2
+	Get R6; I64Const $7; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V3; Get V10; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V10; Get V8; F32x4Mul; F32x4Add; Set V4
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R6
-	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V0; Get V10; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V10; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V10; Get V6; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V10; Get V5; F32x4Mul; F32x4Add; Set V3
+	Get R6; I64Const $8; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V4; Get V10; Get V9; F32x4Mul; F32x4Add; Set V4
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V0; Get V10; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V10; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V10; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V10; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V10; Get V5; F32x4Mul; F32x4Add; Set V4
+	Get R7; I64Const $16; I64Add; Set R7
+	Get R8; I64Const $-1; I64Add; Set R8
+	Get R8; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
 	Get V0; Get V5; F32x4Add; Set V0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
 	Get V1; Get V5; F32x4Add; Set V1
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
 	Get V2; Get V5; F32x4Add; Set V2
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
 	Get V3; Get V5; F32x4Add; Set V3
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
 	Get V4; Get V5; F32x4Add; Set V4
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R6
-	Get R6; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R7
-	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V5
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R4
+	Get R4; I32WrapI64; Set SP; Get SP; I64Load $0; Set R5
+	Get R5; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V5
 	Get V5; Get V0; F32x4Pmax; Set V0
 	Get V5; Get V1; F32x4Pmax; Set V1
 	Get V5; Get V2; F32x4Pmax; Set V2
 	Get V5; Get V3; F32x4Pmax; Set V3
 	Get V5; Get V4; F32x4Pmax; Set V4
 	End
-	Get PC_B; I64Load $0; Set R7
-	Get R7; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V5
-	Get PC_B; F32Load $28; F32x4Splat; Set V6
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V5
+	Get SP; F32Load $28; F32x4Splat; Set V6
 	Get V0; Get V5; F32x4Pmax; Set V7
 	Get V7; Get V6; F32x4Pmin; Set V0
 	Get V1; Get V5; F32x4Pmax; Set V7
@@ -3876,13 +5734,13 @@ TEXT ·depthwise3205V128(SB), NOSPLIT, $0-8
 	Get V4; Get V5; F32x4Pmax; Set V5
 	Get V5; Get V6; F32x4Pmin; Set V4
 	End
-	Get PC_B; I64Load $0; Set R7
-	Get R7; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V5
-	Get PC_B; F32Load $28; F32x4Splat; Set V6
-	Get PC_B; F32Load $36; F32x4Splat; Set V7
-	Get PC_B; F32Load $16; F32x4Splat; Set V8
-	Get PC_B; F32Load $20; F32x4Splat; Set V9
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V5
+	Get SP; F32Load $28; F32x4Splat; Set V6
+	Get SP; F32Load $36; F32x4Splat; Set V7
+	Get SP; F32Load $16; F32x4Splat; Set V8
+	Get SP; F32Load $20; F32x4Splat; Set V9
 	Get V9; Get V8; Get V0; F32x4Mul; F32x4Add; Set V10
 	Get V10; Get V5; F32x4Pmax; Set V10
 	Get V10; Get V6; F32x4Pmin; Set V10
@@ -3904,175 +5762,184 @@ TEXT ·depthwise3205V128(SB), NOSPLIT, $0-8
 	Get V5; Get V6; F32x4Pmin; Set V6
 	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
 	End
-	Get PC_B; I64Load $8; Set R7
-	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V5
-	Get PC_B; F32Load $36; F32x4Splat; Set V6
+	Get SP; I64Load $8; Set R5
+	Get R5; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V5
+	Get SP; F32Load $36; F32x4Splat; Set V6
 	Get V6; Get V0; Get V5; F32x4Mul; F32x4Add; Set V0
 	Get V6; Get V1; Get V5; F32x4Mul; F32x4Add; Set V1
 	Get V6; Get V2; Get V5; F32x4Mul; F32x4Add; Set V2
 	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
 	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V4
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R4; I64Const $16; I64Add; Set R4
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R4; Get R6; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; I64Const $10; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $5; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R4
-	Get R4; I64Const $-1; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_tiles+0)
-	Get R4; I64Const $0; I64GtS; BrIf $0; End
+	Get R5; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R2; I64Const $16; I64Add; Set R2
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R2; Get R4; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R2
+	Get R2; I64Const $5; I64Add; Set R2
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $5; I64Mul; Set R2
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $5; I64Mul; Set R2
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R2
+	Get R2; I64Const $-1; I64Add; Set R2
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_tiles+0)
+	Get R2; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise3206V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15106V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R0; I64Const $3; I64Mul; Set R1
+	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
-	Get R2; Get R1; I64Add; Set R3
+	Get R2; Get R1; I64Add; Set R2
 	Loop
-	I64Const $0; Set R4
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
+	I64Const $0; Set R2
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R3
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R6; I64Const $-16; I64Add; Set R6
-	Get R4; Get R6; I64GtS; If
-	Get R6; Set R4
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R4; I64Const $-16; I64Add; Set R4
+	Get R2; Get R4; I64GtS; If
+	Get R4; Set R2
 	End
 	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R6
-	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R6
-	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R4
+	Get R4; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get V0; Set V1
 	Get V0; Set V2
 	Get V0; Set V3
 	Get V0; Set V4
 	Get V0; Set V5
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
-	Get R7; Get R4; I64Add; Set R7
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R8
-	Get R8; Get R6; I64Sub; Set R8
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R9
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
-	Get R10; I64Const $1; I64GeS; If
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R6
+	Get R6; Get R4; I64Sub; Set R6
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
+	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; Set SP; Get SP; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V6
+	Get R7; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R9
+	Get R9; Get R5; I64Add; Set R9
+	Get SP; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V6
 	Get PC_B; V128Load $16; Set V7
 	Get PC_B; V128Load $32; Set V8
-	Get SP; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
-	Get R11; Get R7; I64Add; Set R11
-	Get R11; Set R12
-	Get R6; I64Const $0; I64GeS; If
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V0; Get V9; Get V6; F32x4Mul; F32x4Add; Set V0
+	Get PC_B; V128Load $48; Set V9
+	Get PC_B; V128Load $64; Set V10
+	Get R4; I64Const $0; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
+	Get V0; Get V11; Get V6; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
-	Get V1; Get V9; Get V7; F32x4Mul; F32x4Add; Set V1
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V2; Get V9; Get V8; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V9; Get V6; F32x4Mul; F32x4Add; Set V3
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
-	Get V4; Get V9; Get V7; F32x4Mul; F32x4Add; Set V4
-	Get R8; I64Const $12; I64GtS; If
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V5; Get V9; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V1; Get V11; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V11; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V11; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V11; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V11; Get V6; F32x4Mul; F32x4Add; Set V5
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-1; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
+	Get V0; Get V11; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V11; Get V6; F32x4Mul; F32x4Add; Set V1
 	End
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R12
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
-	Get V0; Get V9; Get V7; F32x4Mul; F32x4Add; Set V0
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V1; Get V9; Get V8; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V9; Get V6; F32x4Mul; F32x4Add; Set V2
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
-	Get V3; Get V9; Get V7; F32x4Mul; F32x4Add; Set V3
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V4; Get V9; Get V8; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V9; Get V6; F32x4Mul; F32x4Add; Set V5
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R11
-	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
-	Get V0; Get V9; Get V8; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V9; Get V6; F32x4Mul; F32x4Add; Set V1
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V2; Get V9; Get V7; F32x4Mul; F32x4Add; Set V2
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
-	Get V3; Get V9; Get V8; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V9; Get V6; F32x4Mul; F32x4Add; Set V4
-	Get R11; Get R3; I64Add; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
-	Get V5; Get V6; Get V7; F32x4Mul; F32x4Add; Set V5
-	Get R9; I64Const $16; I64Add; Set R9
-	Get R10; I64Const $-1; I64Add; Set R10
-	Get R10; I64Const $1; I64GeS; BrIf $0; End
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V2; Get V11; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V11; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V11; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V11; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
+	Get V0; Get V11; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V11; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V11; Get V6; F32x4Mul; F32x4Add; Set V2
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V3; Get V11; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V11; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V11; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
+	Get V0; Get V11; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V11; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V11; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V11; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get R6; I64Const $8; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V4; Get V11; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V11; Get V9; F32x4Mul; F32x4Add; Set V5
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R6
-	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
+	Get V0; Get V11; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V11; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V11; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V11; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V11; Get V6; F32x4Mul; F32x4Add; Set V4
+	Get R6; I64Const $9; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get V5; Get V6; Get V10; F32x4Mul; F32x4Add; Set V5
+	End
+	Get R7; I64Const $16; I64Add; Set R7
+	Get R8; I64Const $-1; I64Add; Set R8
+	Get R8; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_addend+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
 	Get V0; Get V6; F32x4Add; Set V0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
 	Get V1; Get V6; F32x4Add; Set V1
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
 	Get V2; Get V6; F32x4Add; Set V2
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
 	Get V3; Get V6; F32x4Add; Set V3
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
 	Get V4; Get V6; F32x4Add; Set V4
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
 	Get V5; Get V6; F32x4Add; Set V5
 	End
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R6
-	Get R6; I32WrapI64; Set SP; Get SP; I64Load $0; Set R7
-	Get R7; I64Const $1; I64Eq; If
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R4
+	Get R4; I32WrapI64; Set SP; Get SP; I64Load $0; Set R5
+	Get R5; I64Const $1; I64Eq; If
 	Get SP; F32Load $24; F32x4Splat; Set V6
 	Get V6; Get V0; F32x4Pmax; Set V0
 	Get V6; Get V1; F32x4Pmax; Set V1
@@ -4081,8 +5948,8 @@ TEXT ·depthwise3206V128(SB), NOSPLIT, $0-8
 	Get V6; Get V4; F32x4Pmax; Set V4
 	Get V6; Get V5; F32x4Pmax; Set V5
 	End
-	Get SP; I64Load $0; Set R7
-	Get R7; I64Const $2; I64Eq; If
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $2; I64Eq; If
 	Get SP; F32Load $24; F32x4Splat; Set V6
 	Get SP; F32Load $28; F32x4Splat; Set V7
 	Get V0; Get V6; F32x4Pmax; Set V8
@@ -4098,8 +5965,8 @@ TEXT ·depthwise3206V128(SB), NOSPLIT, $0-8
 	Get V5; Get V6; F32x4Pmax; Set V6
 	Get V6; Get V7; F32x4Pmin; Set V5
 	End
-	Get SP; I64Load $0; Set R7
-	Get R7; I64Const $5; I64Eq; If
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $5; I64Eq; If
 	Get SP; F32Load $24; F32x4Splat; Set V6
 	Get SP; F32Load $28; F32x4Splat; Set V7
 	Get SP; F32Load $36; F32x4Splat; Set V8
@@ -4130,8 +5997,8 @@ TEXT ·depthwise3206V128(SB), NOSPLIT, $0-8
 	Get V6; Get V7; F32x4Pmin; Set V7
 	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
 	End
-	Get SP; I64Load $8; Set R7
-	Get R7; I64Const $1; I64Eq; If
+	Get SP; I64Load $8; Set R5
+	Get R5; I64Const $1; I64Eq; If
 	Get SP; F32Load $32; F32x4Splat; Set V6
 	Get SP; F32Load $36; F32x4Splat; Set V7
 	Get V7; Get V0; Get V6; F32x4Mul; F32x4Add; Set V0
@@ -4141,65 +6008,66 @@ TEXT ·depthwise3206V128(SB), NOSPLIT, $0-8
 	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
 	Get V7; Get V5; Get V6; F32x4Mul; F32x4Add; Set V5
 	End
-	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V0; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V2; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V4; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R4; I64Const $16; I64Add; Set R4
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R4; Get R6; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; I64Const $12; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $6; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R4
-	Get R4; I64Const $-1; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_tiles+0)
-	Get R4; I64Const $0; I64GtS; BrIf $0; End
+	Get R5; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R2; I64Const $16; I64Add; Set R2
+	Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R2; Get R4; I64LtS; BrIf $0; End
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R2
+	Get R2; I64Const $6; I64Add; Set R2
+	Get SP; Get R2; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $6; I64Mul; Set R2
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $6; I64Mul; Set R2
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_to+0)
+	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R2
+	Get R2; I64Const $-1; I64Add; Set R2
+	Get SP; Get R2; I64Store $(depthwiseArgs_tiles+0)
+	Get R2; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise3207V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15107V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R0; I64Const $3; I64Mul; Set R1
+	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
 	Loop
-	I64Const $0; Set R4
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
+	I64Const $0; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R6; I64Const $-16; I64Add; Set R6
-	Get R4; Get R6; I64GtS; If
-	Get R6; Set R4
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R3; Get R5; I64GtS; If
+	Get R5; Set R3
 	End
 	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R6
-	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R6
-	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
+	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get V0; Set V1
 	Get V0; Set V2
@@ -4207,111 +6075,120 @@ TEXT ·depthwise3207V128(SB), NOSPLIT, $0-8
 	Get V0; Set V4
 	Get V0; Set V5
 	Get V0; Set V6
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
-	Get R7; Get R4; I64Add; Set R7
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R8
-	Get R8; Get R6; I64Sub; Set R8
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R9
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
-	Get R10; I64Const $1; I64GeS; If
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
+	Get R7; Get R5; I64Sub; Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
+	Get R9; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; Set SP; Get SP; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V7
+	Get R8; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R10
+	Get R10; Get R6; I64Add; Set R10
+	Get SP; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V7
 	Get PC_B; V128Load $16; Set V8
 	Get PC_B; V128Load $32; Set V9
-	Get SP; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
-	Get R11; Get R7; I64Add; Set R11
-	Get R11; Set R12
-	Get R6; I64Const $0; I64GeS; If
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V0; Get V10; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get PC_B; V128Load $48; Set V10
+	Get PC_B; V128Load $64; Set V11
+	Get R5; I64Const $0; I64GeS; If
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
+	Get V0; Get V12; Get V7; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
-	Get V1; Get V10; Get V8; F32x4Mul; F32x4Add; Set V1
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V2; Get V10; Get V9; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V10; Get V7; F32x4Mul; F32x4Add; Set V3
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
-	Get V4; Get V10; Get V8; F32x4Mul; F32x4Add; Set V4
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V5; Get V10; Get V9; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V10; Get V7; F32x4Mul; F32x4Add; Set V6
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R12
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
-	Get V0; Get V10; Get V8; F32x4Mul; F32x4Add; Set V0
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V1; Get V10; Get V9; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V10; Get V7; F32x4Mul; F32x4Add; Set V2
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
-	Get V3; Get V10; Get V8; F32x4Mul; F32x4Add; Set V3
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V4; Get V10; Get V9; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V10; Get V7; F32x4Mul; F32x4Add; Set V5
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
-	Get V6; Get V10; Get V8; F32x4Mul; F32x4Add; Set V6
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V0; Get V10; Get V9; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V10; Get V7; F32x4Mul; F32x4Add; Set V1
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
-	Get V2; Get V10; Get V8; F32x4Mul; F32x4Add; Set V2
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V3; Get V10; Get V9; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V10; Get V7; F32x4Mul; F32x4Add; Set V4
-	Get R11; Get R3; I64Add; Set R11
-	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
-	Get V5; Get V7; Get V8; F32x4Mul; F32x4Add; Set V5
-	Get R8; I64Const $14; I64GtS; If
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
-	Get V6; Get V7; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V1; Get V12; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get R7; I64Const $10; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V6; Get V12; Get V11; F32x4Mul; F32x4Add; Set V6
 	End
-	Get R9; I64Const $16; I64Add; Set R9
-	Get R10; I64Const $-1; I64Add; Set R10
-	Get R10; I64Const $1; I64GeS; BrIf $0; End
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-1; I64GeS; If
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V0; Get V12; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V7; F32x4Mul; F32x4Add; Set V1
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R6
-	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V2; Get V12; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V7; F32x4Mul; F32x4Add; Set V6
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V0; Get V12; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V3; Get V12; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V0; Get V12; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V4; Get V12; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V0; Get V12; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get R7; I64Const $9; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get V5; Get V7; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V7; Get V10; F32x4Mul; F32x4Add; Set V6
+	End
+	Get R8; I64Const $16; I64Add; Set R8
+	Get R9; I64Const $-1; I64Add; Set R9
+	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V0; Get V7; F32x4Add; Set V0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
 	Get V1; Get V7; F32x4Add; Set V1
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V2; Get V7; F32x4Add; Set V2
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
 	Get V3; Get V7; F32x4Add; Set V3
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V4; Get V7; F32x4Add; Set V4
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
 	Get V5; Get V7; F32x4Add; Set V5
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V6; Get V7; F32x4Add; Set V6
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R6
-	Get R6; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R7
-	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V7
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V7
 	Get V7; Get V0; F32x4Pmax; Set V0
 	Get V7; Get V1; F32x4Pmax; Set V1
 	Get V7; Get V2; F32x4Pmax; Set V2
@@ -4320,10 +6197,10 @@ TEXT ·depthwise3207V128(SB), NOSPLIT, $0-8
 	Get V7; Get V5; F32x4Pmax; Set V5
 	Get V7; Get V6; F32x4Pmax; Set V6
 	End
-	Get PC_B; I64Load $0; Set R7
-	Get R7; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V7
-	Get PC_B; F32Load $28; F32x4Splat; Set V8
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V7
+	Get SP; F32Load $28; F32x4Splat; Set V8
 	Get V0; Get V7; F32x4Pmax; Set V9
 	Get V9; Get V8; F32x4Pmin; Set V0
 	Get V1; Get V7; F32x4Pmax; Set V9
@@ -4339,13 +6216,13 @@ TEXT ·depthwise3207V128(SB), NOSPLIT, $0-8
 	Get V6; Get V7; F32x4Pmax; Set V7
 	Get V7; Get V8; F32x4Pmin; Set V6
 	End
-	Get PC_B; I64Load $0; Set R7
-	Get R7; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V7
-	Get PC_B; F32Load $28; F32x4Splat; Set V8
-	Get PC_B; F32Load $36; F32x4Splat; Set V9
-	Get PC_B; F32Load $16; F32x4Splat; Set V10
-	Get PC_B; F32Load $20; F32x4Splat; Set V11
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V7
+	Get SP; F32Load $28; F32x4Splat; Set V8
+	Get SP; F32Load $36; F32x4Splat; Set V9
+	Get SP; F32Load $16; F32x4Splat; Set V10
+	Get SP; F32Load $20; F32x4Splat; Set V11
 	Get V11; Get V10; Get V0; F32x4Mul; F32x4Add; Set V12
 	Get V12; Get V7; F32x4Pmax; Set V12
 	Get V12; Get V8; F32x4Pmin; Set V12
@@ -4375,10 +6252,10 @@ TEXT ·depthwise3207V128(SB), NOSPLIT, $0-8
 	Get V7; Get V8; F32x4Pmin; Set V8
 	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
 	End
-	Get PC_B; I64Load $8; Set R7
-	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V7
-	Get PC_B; F32Load $36; F32x4Splat; Set V8
+	Get SP; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V7
+	Get SP; F32Load $36; F32x4Splat; Set V8
 	Get V8; Get V0; Get V7; F32x4Mul; F32x4Add; Set V0
 	Get V8; Get V1; Get V7; F32x4Mul; F32x4Add; Set V1
 	Get V8; Get V2; Get V7; F32x4Mul; F32x4Add; Set V2
@@ -4387,67 +6264,68 @@ TEXT ·depthwise3207V128(SB), NOSPLIT, $0-8
 	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
 	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V6
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R4; I64Const $16; I64Add; Set R4
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R4; Get R6; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; I64Const $14; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $7; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R4
-	Get R4; I64Const $-1; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_tiles+0)
-	Get R4; I64Const $0; I64GtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R3; I64Const $16; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R3; Get R5; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R3; I64Const $7; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $7; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $7; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R3
+	Get R3; I64Const $-1; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_tiles+0)
+	Get R3; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise3208V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15108V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R0; I64Const $3; I64Mul; Set R1
+	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
 	Loop
-	I64Const $0; Set R4
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
+	I64Const $0; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R6; I64Const $-16; I64Add; Set R6
-	Get R4; Get R6; I64GtS; If
-	Get R6; Set R4
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R3; Get R5; I64GtS; If
+	Get R5; Set R3
 	End
 	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R6
-	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R6
-	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
+	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get V0; Set V1
 	Get V0; Set V2
@@ -4456,118 +6334,128 @@ TEXT ·depthwise3208V128(SB), NOSPLIT, $0-8
 	Get V0; Set V5
 	Get V0; Set V6
 	Get V0; Set V7
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
-	Get R7; Get R4; I64Add; Set R7
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R8
-	Get R8; Get R6; I64Sub; Set R8
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R9
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
-	Get R10; I64Const $1; I64GeS; If
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
+	Get R7; Get R5; I64Sub; Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
+	Get R9; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; Set SP; Get SP; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V8
+	Get R8; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R10
+	Get R10; Get R6; I64Add; Set R10
+	Get SP; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V8
 	Get PC_B; V128Load $16; Set V9
 	Get PC_B; V128Load $32; Set V10
-	Get SP; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
-	Get R11; Get R7; I64Add; Set R11
-	Get R11; Set R12
-	Get R6; I64Const $0; I64GeS; If
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V0; Get V11; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get PC_B; V128Load $48; Set V11
+	Get PC_B; V128Load $64; Set V12
+	Get R5; I64Const $0; I64GeS; If
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V8; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
-	Get V1; Get V11; Get V9; F32x4Mul; F32x4Add; Set V1
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V2; Get V11; Get V10; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V11; Get V8; F32x4Mul; F32x4Add; Set V3
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
-	Get V4; Get V11; Get V9; F32x4Mul; F32x4Add; Set V4
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V5; Get V11; Get V10; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V11; Get V8; F32x4Mul; F32x4Add; Set V6
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
-	Get V7; Get V11; Get V9; F32x4Mul; F32x4Add; Set V7
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R12
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V0; Get V11; Get V9; F32x4Mul; F32x4Add; Set V0
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
-	Get V1; Get V11; Get V10; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V11; Get V8; F32x4Mul; F32x4Add; Set V2
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V3; Get V11; Get V9; F32x4Mul; F32x4Add; Set V3
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
-	Get V4; Get V11; Get V10; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V11; Get V8; F32x4Mul; F32x4Add; Set V5
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V6; Get V11; Get V9; F32x4Mul; F32x4Add; Set V6
-	Get R8; I64Const $16; I64GtS; If
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
-	Get V7; Get V11; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V1; Get V13; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get R7; I64Const $10; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V6; Get V13; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V11; F32x4Mul; F32x4Add; Set V7
 	End
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V0; Get V11; Get V10; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V11; Get V8; F32x4Mul; F32x4Add; Set V1
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
-	Get V2; Get V11; Get V9; F32x4Mul; F32x4Add; Set V2
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V3; Get V11; Get V10; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V11; Get V8; F32x4Mul; F32x4Add; Set V4
-	Get R11; Get R3; I64Add; Set R11
-	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
-	Get V5; Get V11; Get V9; F32x4Mul; F32x4Add; Set V5
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V6; Get V9; Get V10; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V9; Get V8; F32x4Mul; F32x4Add; Set V7
-	Get R9; I64Const $16; I64Add; Set R9
-	Get R10; I64Const $-1; I64Add; Set R10
-	Get R10; I64Const $1; I64GeS; BrIf $0; End
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-1; I64GeS; If
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V0; Get V13; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V8; F32x4Mul; F32x4Add; Set V1
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R6
-	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V2; Get V13; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get R7; I64Const $11; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V7; Get V13; Get V12; F32x4Mul; F32x4Add; Set V7
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V3; Get V13; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V4; Get V13; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get V5; Get V8; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V8; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V8; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get R8; I64Const $16; I64Add; Set R8
+	Get R9; I64Const $-1; I64Add; Set R9
+	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_addend+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V0; Get V8; F32x4Add; Set V0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V1; Get V8; F32x4Add; Set V1
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V2; Get V8; F32x4Add; Set V2
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V3; Get V8; F32x4Add; Set V3
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V4; Get V8; F32x4Add; Set V4
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V5; Get V8; F32x4Add; Set V5
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V6; Get V8; F32x4Add; Set V6
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V7; Get V8; F32x4Add; Set V7
 	End
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R6
-	Get R6; I32WrapI64; Set SP; Get SP; I64Load $0; Set R7
-	Get R7; I64Const $1; I64Eq; If
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
 	Get SP; F32Load $24; F32x4Splat; Set V8
 	Get V8; Get V0; F32x4Pmax; Set V0
 	Get V8; Get V1; F32x4Pmax; Set V1
@@ -4578,8 +6466,8 @@ TEXT ·depthwise3208V128(SB), NOSPLIT, $0-8
 	Get V8; Get V6; F32x4Pmax; Set V6
 	Get V8; Get V7; F32x4Pmax; Set V7
 	End
-	Get SP; I64Load $0; Set R7
-	Get R7; I64Const $2; I64Eq; If
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
 	Get SP; F32Load $24; F32x4Splat; Set V8
 	Get SP; F32Load $28; F32x4Splat; Set V9
 	Get V0; Get V8; F32x4Pmax; Set V10
@@ -4599,8 +6487,8 @@ TEXT ·depthwise3208V128(SB), NOSPLIT, $0-8
 	Get V7; Get V8; F32x4Pmax; Set V8
 	Get V8; Get V9; F32x4Pmin; Set V7
 	End
-	Get SP; I64Load $0; Set R7
-	Get R7; I64Const $5; I64Eq; If
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
 	Get SP; F32Load $24; F32x4Splat; Set V8
 	Get SP; F32Load $28; F32x4Splat; Set V9
 	Get SP; F32Load $36; F32x4Splat; Set V10
@@ -4639,8 +6527,8 @@ TEXT ·depthwise3208V128(SB), NOSPLIT, $0-8
 	Get V8; Get V9; F32x4Pmin; Set V9
 	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
 	End
-	Get SP; I64Load $8; Set R7
-	Get R7; I64Const $1; I64Eq; If
+	Get SP; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
 	Get SP; F32Load $32; F32x4Splat; Set V8
 	Get SP; F32Load $36; F32x4Splat; Set V9
 	Get V9; Get V0; Get V8; F32x4Mul; F32x4Add; Set V0
@@ -4652,69 +6540,70 @@ TEXT ·depthwise3208V128(SB), NOSPLIT, $0-8
 	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
 	Get V9; Get V7; Get V8; F32x4Mul; F32x4Add; Set V7
 	End
-	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V0; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V2; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V4; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V6; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V7; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R4; I64Const $16; I64Add; Set R4
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R4; Get R6; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; I64Const $16; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $8; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R4
-	Get R4; I64Const $-1; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_tiles+0)
-	Get R4; I64Const $0; I64GtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V7; V128Store $0, $0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R3; I64Const $16; I64Add; Set R3
+	Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R3; Get R5; I64LtS; BrIf $0; End
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R3; I64Const $8; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $8; I64Mul; Set R3
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get SP; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $8; I64Mul; Set R3
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get SP; Get R4; I64Store $(depthwiseArgs_to+0)
+	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R3
+	Get R3; I64Const $-1; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_tiles+0)
+	Get R3; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise3209V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15109V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R0; I64Const $3; I64Mul; Set R1
+	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
 	Loop
-	I64Const $0; Set R4
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
+	I64Const $0; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R6; I64Const $-16; I64Add; Set R6
-	Get R4; Get R6; I64GtS; If
-	Get R6; Set R4
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R3; Get R5; I64GtS; If
+	Get R5; Set R3
 	End
 	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R6
-	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R6
-	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
+	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get V0; Set V1
 	Get V0; Set V2
@@ -4724,128 +6613,138 @@ TEXT ·depthwise3209V128(SB), NOSPLIT, $0-8
 	Get V0; Set V6
 	Get V0; Set V7
 	Get V0; Set V8
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
-	Get R7; Get R4; I64Add; Set R7
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R8
-	Get R8; Get R6; I64Sub; Set R8
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R9
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
-	Get R10; I64Const $1; I64GeS; If
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
+	Get R7; Get R5; I64Sub; Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
+	Get R9; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; Set SP; Get SP; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V9
+	Get R8; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R10
+	Get R10; Get R6; I64Add; Set R10
+	Get SP; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V9
 	Get PC_B; V128Load $16; Set V10
 	Get PC_B; V128Load $32; Set V11
-	Get SP; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
-	Get R11; Get R7; I64Add; Set R11
-	Get R11; Set R12
-	Get R6; I64Const $0; I64GeS; If
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V0; Get V12; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get PC_B; V128Load $48; Set V12
+	Get PC_B; V128Load $64; Set V13
+	Get R5; I64Const $0; I64GeS; If
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
+	Get V0; Get V14; Get V9; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
-	Get V1; Get V12; Get V10; F32x4Mul; F32x4Add; Set V1
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V2; Get V12; Get V11; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V12; Get V9; F32x4Mul; F32x4Add; Set V3
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
-	Get V4; Get V12; Get V10; F32x4Mul; F32x4Add; Set V4
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V5; Get V12; Get V11; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V12; Get V9; F32x4Mul; F32x4Add; Set V6
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
-	Get V7; Get V12; Get V10; F32x4Mul; F32x4Add; Set V7
-	Get R12; Get R3; I64Add; Set R12
-	Get R8; I64Const $18; I64GtS; If
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V8; Get V12; Get V11; F32x4Mul; F32x4Add; Set V8
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V1; Get V14; Get V13; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get V6; Get V14; Get V13; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V11; F32x4Mul; F32x4Add; Set V8
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-1; I64GeS; If
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V0; Get V14; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V9; F32x4Mul; F32x4Add; Set V1
 	End
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R12
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
-	Get V0; Get V12; Get V10; F32x4Mul; F32x4Add; Set V0
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V1; Get V12; Get V11; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V12; Get V9; F32x4Mul; F32x4Add; Set V2
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
-	Get V3; Get V12; Get V10; F32x4Mul; F32x4Add; Set V3
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V4; Get V12; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V12; Get V9; F32x4Mul; F32x4Add; Set V5
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
-	Get V6; Get V12; Get V10; F32x4Mul; F32x4Add; Set V6
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V7; Get V12; Get V11; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V12; Get V9; F32x4Mul; F32x4Add; Set V8
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R11
-	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
-	Get V0; Get V12; Get V11; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V12; Get V9; F32x4Mul; F32x4Add; Set V1
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V2; Get V12; Get V10; F32x4Mul; F32x4Add; Set V2
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
-	Get V3; Get V12; Get V11; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V12; Get V9; F32x4Mul; F32x4Add; Set V4
-	Get R11; Get R3; I64Add; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V5; Get V12; Get V10; F32x4Mul; F32x4Add; Set V5
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
-	Get V6; Get V12; Get V11; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V12; Get V9; F32x4Mul; F32x4Add; Set V7
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get V2; Get V14; Get V13; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get R7; I64Const $11; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V7; Get V14; Get V13; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V12; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
+	Get V0; Get V14; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V3; Get V14; Get V13; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get R7; I64Const $12; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get V8; Get V14; Get V13; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V0; Get V14; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get V4; Get V14; Get V13; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V9; F32x4Mul; F32x4Add; Set V8
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V0; Get V14; Get V13; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get V5; Get V9; Get V13; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V9; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V9; Get V11; F32x4Mul; F32x4Add; Set V7
 	Get V8; Get V9; Get V10; F32x4Mul; F32x4Add; Set V8
-	Get R9; I64Const $16; I64Add; Set R9
-	Get R10; I64Const $-1; I64Add; Set R10
-	Get R10; I64Const $1; I64GeS; BrIf $0; End
+	Get R8; I64Const $16; I64Add; Set R8
+	Get R9; I64Const $-1; I64Add; Set R9
+	Get R9; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R6
-	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V0; Get V9; F32x4Add; Set V0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
 	Get V1; Get V9; F32x4Add; Set V1
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V2; Get V9; F32x4Add; Set V2
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
 	Get V3; Get V9; F32x4Add; Set V3
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V4; Get V9; F32x4Add; Set V4
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
 	Get V5; Get V9; F32x4Add; Set V5
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V6; Get V9; F32x4Add; Set V6
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
 	Get V7; Get V9; F32x4Add; Set V7
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V8; Get V9; F32x4Add; Set V8
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R6
-	Get R6; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R7
-	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V9
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V9
 	Get V9; Get V0; F32x4Pmax; Set V0
 	Get V9; Get V1; F32x4Pmax; Set V1
 	Get V9; Get V2; F32x4Pmax; Set V2
@@ -4856,10 +6755,10 @@ TEXT ·depthwise3209V128(SB), NOSPLIT, $0-8
 	Get V9; Get V7; F32x4Pmax; Set V7
 	Get V9; Get V8; F32x4Pmax; Set V8
 	End
-	Get PC_B; I64Load $0; Set R7
-	Get R7; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V9
-	Get PC_B; F32Load $28; F32x4Splat; Set V10
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V9
+	Get SP; F32Load $28; F32x4Splat; Set V10
 	Get V0; Get V9; F32x4Pmax; Set V11
 	Get V11; Get V10; F32x4Pmin; Set V0
 	Get V1; Get V9; F32x4Pmax; Set V11
@@ -4879,13 +6778,13 @@ TEXT ·depthwise3209V128(SB), NOSPLIT, $0-8
 	Get V8; Get V9; F32x4Pmax; Set V9
 	Get V9; Get V10; F32x4Pmin; Set V8
 	End
-	Get PC_B; I64Load $0; Set R7
-	Get R7; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V9
-	Get PC_B; F32Load $28; F32x4Splat; Set V10
-	Get PC_B; F32Load $36; F32x4Splat; Set V11
-	Get PC_B; F32Load $16; F32x4Splat; Set V12
-	Get PC_B; F32Load $20; F32x4Splat; Set V13
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V9
+	Get SP; F32Load $28; F32x4Splat; Set V10
+	Get SP; F32Load $36; F32x4Splat; Set V11
+	Get SP; F32Load $16; F32x4Splat; Set V12
+	Get SP; F32Load $20; F32x4Splat; Set V13
 	Get V13; Get V12; Get V0; F32x4Mul; F32x4Add; Set V14
 	Get V14; Get V9; F32x4Pmax; Set V14
 	Get V14; Get V10; F32x4Pmin; Set V14
@@ -4923,10 +6822,10 @@ TEXT ·depthwise3209V128(SB), NOSPLIT, $0-8
 	Get V9; Get V10; F32x4Pmin; Set V10
 	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
 	End
-	Get PC_B; I64Load $8; Set R7
-	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V9
-	Get PC_B; F32Load $36; F32x4Splat; Set V10
+	Get SP; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V9
+	Get SP; F32Load $36; F32x4Splat; Set V10
 	Get V10; Get V0; Get V9; F32x4Mul; F32x4Add; Set V0
 	Get V10; Get V1; Get V9; F32x4Mul; F32x4Add; Set V1
 	Get V10; Get V2; Get V9; F32x4Mul; F32x4Add; Set V2
@@ -4937,71 +6836,72 @@ TEXT ·depthwise3209V128(SB), NOSPLIT, $0-8
 	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
 	Get V10; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V7; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V8; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R4; I64Const $16; I64Add; Set R4
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R4; Get R6; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; I64Const $18; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $9; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R4
-	Get R4; I64Const $-1; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_tiles+0)
-	Get R4; I64Const $0; I64GtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V7; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V8; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R3; I64Const $16; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R3; Get R5; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R3; I64Const $9; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $9; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $9; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R3
+	Get R3; I64Const $-1; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_tiles+0)
+	Get R3; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise3210V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15110V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R0; I64Const $3; I64Mul; Set R1
+	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
 	Loop
-	I64Const $0; Set R4
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
+	I64Const $0; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R6; I64Const $-16; I64Add; Set R6
-	Get R4; Get R6; I64GtS; If
-	Get R6; Set R4
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R3; Get R5; I64GtS; If
+	Get R5; Set R3
 	End
 	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R6
-	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R6
-	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
+	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get V0; Set V1
 	Get V0; Set V2
@@ -5012,137 +6912,146 @@ TEXT ·depthwise3210V128(SB), NOSPLIT, $0-8
 	Get V0; Set V7
 	Get V0; Set V8
 	Get V0; Set V9
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
-	Get R7; Get R4; I64Add; Set R7
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R8
-	Get R8; Get R6; I64Sub; Set R8
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R9
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
-	Get R10; I64Const $1; I64GeS; If
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
+	Get R7; Get R5; I64Sub; Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
+	Get R9; I64Const $1; I64GeS; If
 	Loop
-	Get R9; I32WrapI64; Set SP; Get SP; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(47); Drop; Get PC_B; V128Load $0; Set V10
+	Get R8; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R10
+	Get R10; Get R6; I64Add; Set R10
+	Get SP; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V10
 	Get PC_B; V128Load $16; Set V11
 	Get PC_B; V128Load $32; Set V12
-	Get SP; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
-	Get R11; Get R7; I64Add; Set R11
-	Get R11; Set R12
-	Get R6; I64Const $0; I64GeS; If
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V0; Get V13; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get PC_B; V128Load $48; Set V13
+	Get PC_B; V128Load $64; Set V14
+	Get R5; I64Const $0; I64GeS; If
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
+	Get V0; Get V15; Get V10; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
-	Get V1; Get V13; Get V11; F32x4Mul; F32x4Add; Set V1
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V2; Get V13; Get V12; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V13; Get V10; F32x4Mul; F32x4Add; Set V3
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
-	Get V4; Get V13; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V5; Get V13; Get V12; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V13; Get V10; F32x4Mul; F32x4Add; Set V6
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
-	Get V7; Get V13; Get V11; F32x4Mul; F32x4Add; Set V7
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V8; Get V13; Get V12; F32x4Mul; F32x4Add; Set V8
-	Get V9; Get V13; Get V10; F32x4Mul; F32x4Add; Set V9
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R12
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
-	Get V0; Get V13; Get V11; F32x4Mul; F32x4Add; Set V0
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V1; Get V13; Get V12; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V13; Get V10; F32x4Mul; F32x4Add; Set V2
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
-	Get V3; Get V13; Get V11; F32x4Mul; F32x4Add; Set V3
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V4; Get V13; Get V12; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V13; Get V10; F32x4Mul; F32x4Add; Set V5
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
-	Get V6; Get V13; Get V11; F32x4Mul; F32x4Add; Set V6
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V7; Get V13; Get V12; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V13; Get V10; F32x4Mul; F32x4Add; Set V8
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
-	Get V9; Get V13; Get V11; F32x4Mul; F32x4Add; Set V9
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V0; Get V13; Get V12; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V13; Get V10; F32x4Mul; F32x4Add; Set V1
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
-	Get V2; Get V13; Get V11; F32x4Mul; F32x4Add; Set V2
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V3; Get V13; Get V12; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V13; Get V10; F32x4Mul; F32x4Add; Set V4
-	Get R11; Get R3; I64Add; Set R11
-	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
-	Get V5; Get V13; Get V11; F32x4Mul; F32x4Add; Set V5
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V6; Get V13; Get V12; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V13; Get V10; F32x4Mul; F32x4Add; Set V7
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
-	Get V8; Get V10; Get V11; F32x4Mul; F32x4Add; Set V8
-	Get R11; Get R3; I64Add; Set R11
-	Get R8; I64Const $20; I64GtS; If
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V9; Get V10; Get V12; F32x4Mul; F32x4Add; Set V9
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V1; Get V15; Get V14; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V13; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
+	Get V6; Get V15; Get V14; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V15; Get V13; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V15; Get V12; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V15; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-1; I64GeS; If
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V0; Get V15; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V10; F32x4Mul; F32x4Add; Set V1
 	End
-	Get R9; I64Const $16; I64Add; Set R9
-	Get R10; I64Const $-1; I64Add; Set R10
-	Get R10; I64Const $1; I64GeS; BrIf $0; End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
+	Get V2; Get V15; Get V14; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V13; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V15; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V7; Get V15; Get V14; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V15; Get V13; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V15; Get V12; F32x4Mul; F32x4Add; Set V9
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
+	Get V0; Get V15; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V3; Get V15; Get V14; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V13; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V15; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V15; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get R7; I64Const $12; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
+	Get V8; Get V15; Get V14; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V15; Get V13; F32x4Mul; F32x4Add; Set V9
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R6
-	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V0; Get V15; Get V13; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
+	Get V4; Get V15; Get V14; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V13; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V15; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V15; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V15; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get R7; I64Const $13; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V9; Get V15; Get V14; F32x4Mul; F32x4Add; Set V9
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
+	Get V0; Get V15; Get V14; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V13; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V5; Get V15; Get V14; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V15; Get V13; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V15; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V15; Get V11; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V15; Get V10; F32x4Mul; F32x4Add; Set V9
+	Get R8; I64Const $16; I64Add; Set R8
+	Get R9; I64Const $-1; I64Add; Set R9
+	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_addend+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V0; Get V10; F32x4Add; Set V0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V1; Get V10; F32x4Add; Set V1
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V2; Get V10; F32x4Add; Set V2
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V3; Get V10; F32x4Add; Set V3
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V4; Get V10; F32x4Add; Set V4
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V5; Get V10; F32x4Add; Set V5
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V6; Get V10; F32x4Add; Set V6
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V7; Get V10; F32x4Add; Set V7
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V8; Get V10; F32x4Add; Set V8
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V9; Get V10; F32x4Add; Set V9
 	End
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R6
-	Get R6; I32WrapI64; Set SP; Get SP; I64Load $0; Set R7
-	Get R7; I64Const $1; I64Eq; If
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
 	Get SP; F32Load $24; F32x4Splat; Set V10
 	Get V10; Get V0; F32x4Pmax; Set V0
 	Get V10; Get V1; F32x4Pmax; Set V1
@@ -5155,8 +7064,8 @@ TEXT ·depthwise3210V128(SB), NOSPLIT, $0-8
 	Get V10; Get V8; F32x4Pmax; Set V8
 	Get V10; Get V9; F32x4Pmax; Set V9
 	End
-	Get SP; I64Load $0; Set R7
-	Get R7; I64Const $2; I64Eq; If
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
 	Get SP; F32Load $24; F32x4Splat; Set V10
 	Get SP; F32Load $28; F32x4Splat; Set V11
 	Get V0; Get V10; F32x4Pmax; Set V12
@@ -5180,8 +7089,8 @@ TEXT ·depthwise3210V128(SB), NOSPLIT, $0-8
 	Get V9; Get V10; F32x4Pmax; Set V10
 	Get V10; Get V11; F32x4Pmin; Set V9
 	End
-	Get SP; I64Load $0; Set R7
-	Get R7; I64Const $5; I64Eq; If
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
 	Get SP; F32Load $24; F32x4Splat; Set V10
 	Get SP; F32Load $28; F32x4Splat; Set V11
 	Get SP; F32Load $36; F32x4Splat; Set V12
@@ -5237,8 +7146,8 @@ TEXT ·depthwise3210V128(SB), NOSPLIT, $0-8
 	Get V10; Get V11; F32x4Pmin; Set V11
 	Get V12; Get V9; Get V11; F32x4Mul; F32x4Add; Set V9
 	End
-	Get SP; I64Load $8; Set R7
-	Get R7; I64Const $1; I64Eq; If
+	Get SP; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
 	Get SP; F32Load $32; F32x4Splat; Set V10
 	Get SP; F32Load $36; F32x4Splat; Set V11
 	Get V11; Get V0; Get V10; F32x4Mul; F32x4Add; Set V0
@@ -5252,55 +7161,57 @@ TEXT ·depthwise3210V128(SB), NOSPLIT, $0-8
 	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
 	Get V11; Get V9; Get V10; F32x4Mul; F32x4Add; Set V9
 	End
-	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V0; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V2; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V4; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V6; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V7; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V8; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V9; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R4; I64Const $16; I64Add; Set R4
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R4; Get R6; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; I64Const $20; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $10; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R4
-	Get R4; I64Const $-1; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_tiles+0)
-	Get R4; I64Const $0; I64GtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V7; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V8; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V9; V128Store $0, $0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R3; I64Const $16; I64Add; Set R3
+	Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R3; Get R5; I64LtS; BrIf $0; End
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R3; I64Const $10; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $10; I64Mul; Set R3
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get SP; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $10; I64Mul; Set R3
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get SP; Get R4; I64Store $(depthwiseArgs_to+0)
+	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R3
+	Get R3; I64Const $-1; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_tiles+0)
+	Get R3; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise5101V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15201V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
@@ -5309,7 +7220,6 @@ TEXT ·depthwise5101V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R2
 	Loop
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R3; I64Const $-16; I64Add; Set R3
 	Get R1; Get R3; I64GtS; If
 	Get R3; Set R1
@@ -5321,7 +7231,7 @@ TEXT ·depthwise5101V128(SB), NOSPLIT, $0-8
 	Get R3; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get SP; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; Get R0; I64Mul; Set R4
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R4
 	Get R4; Get R1; I64Add; Set R4
 	Get SP; I64Load $(depthwiseArgs_x+0); Set R5
 	Get R4; Get R5; I64Add; Set R4
@@ -5331,235 +7241,233 @@ TEXT ·depthwise5101V128(SB), NOSPLIT, $0-8
 	Get SP; I64Load $(depthwiseArgs_lines+8); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; Set SP; Get SP; I64Load $8; Set R8
-	Get R8; I64Const $16; I64Mul; Set R8
-	Get R8; Get R2; I64Add; Set R8
-	Get R8; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V1
+	Get R6; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R8
+	Get R8; Get R4; I64Add; Set R8
+	Get SP; I64Load $8; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V1
 	Get PC_B; V128Load $16; Set V2
 	Get PC_B; V128Load $32; Set V3
 	Get PC_B; V128Load $48; Set V4
 	Get PC_B; V128Load $64; Set V5
-	Get SP; I64Load $0; Set R8
-	Get R8; I64Const $4; I64Mul; Set R8
-	Get R8; Get R4; I64Add; Set R8
 	Get R3; I64Const $0; I64GeS; If
-	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
 	Get V0; Get V6; Get V1; F32x4Mul; F32x4Add; Set V0
 	End
 	Get R8; Get R0; I64Add; Set R8
 	Get R3; I64Const $-1; I64GeS; If
-	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
 	Get V0; Get V1; Get V2; F32x4Mul; F32x4Add; Set V0
 	End
 	Get R8; Get R0; I64Add; Set R8
-	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
 	Get V0; Get V1; Get V3; F32x4Mul; F32x4Add; Set V0
 	Get R8; Get R0; I64Add; Set R8
 	Get R5; I64Const $3; I64GtS; If
-	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
 	Get V0; Get V1; Get V4; F32x4Mul; F32x4Add; Set V0
 	End
 	Get R8; Get R0; I64Add; Set R8
 	Get R5; I64Const $4; I64GtS; If
-	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
 	Get V0; Get V1; Get V5; F32x4Mul; F32x4Add; Set V0
 	End
 	Get R6; I64Const $16; I64Add; Set R6
 	Get R7; I64Const $-1; I64Add; Set R7
 	Get R7; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R3
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R3
 	Get R3; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
 	Get V0; Get V1; F32x4Add; Set V0
 	End
-	Get SP; I64Load $(depthwiseArgs_finish+0); Set R3
-	Get R3; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R3
+	Get R3; I32WrapI64; Set SP; Get SP; I64Load $0; Set R4
 	Get R4; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $24; F32x4Splat; Set V1
 	Get V1; Get V0; F32x4Pmax; Set V0
 	End
-	Get PC_B; I64Load $0; Set R4
+	Get SP; I64Load $0; Set R4
 	Get R4; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V1
-	Get PC_B; F32Load $28; F32x4Splat; Set V2
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
 	Get V0; Get V1; F32x4Pmax; Set V1
 	Get V1; Get V2; F32x4Pmin; Set V0
 	End
-	Get PC_B; I64Load $0; Set R4
+	Get SP; I64Load $0; Set R4
 	Get R4; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V1
-	Get PC_B; F32Load $28; F32x4Splat; Set V2
-	Get PC_B; F32Load $36; F32x4Splat; Set V3
-	Get PC_B; F32Load $16; F32x4Splat; Set V4
-	Get PC_B; F32Load $20; F32x4Splat; Set V5
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
+	Get SP; F32Load $36; F32x4Splat; Set V3
+	Get SP; F32Load $16; F32x4Splat; Set V4
+	Get SP; F32Load $20; F32x4Splat; Set V5
 	Get V5; Get V4; Get V0; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V1; F32x4Pmax; Set V1
 	Get V1; Get V2; F32x4Pmin; Set V2
 	Get V3; Get V0; Get V2; F32x4Mul; F32x4Add; Set V0
 	End
-	Get PC_B; I64Load $8; Set R4
+	Get SP; I64Load $8; Set R4
 	Get R4; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V1
-	Get PC_B; F32Load $36; F32x4Splat; Set V2
+	Get SP; F32Load $32; F32x4Splat; Set V1
+	Get SP; F32Load $36; F32x4Splat; Set V2
 	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R3
 	Get R2; Get R3; I64Add; Set R2
 	Get R1; I64Const $16; I64Add; Set R1
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R3
 	Get R1; Get R3; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R1
-	Get R1; I64Const $1; I64Add; Set R1
-	Get SP; Get R1; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R1
-	Get R1; I64Const $1; I64Add; Set R1
-	Get SP; Get R1; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R1
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R1
+	Get R1; I64Const $2; I64Add; Set R1
+	Get PC_B; Get R1; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $2; I64Mul; Set R1
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R1
+	Get R1; I64Const $1; I64Mul; Set R1
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R1
 	Get R1; I64Const $-1; I64Add; Set R1
-	Get SP; Get R1; I64Store $(depthwiseArgs_tiles+0)
+	Get PC_B; Get R1; I64Store $(depthwiseArgs_tiles+0)
 	Get R1; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise5104V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15204V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
-	Get R2; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
 	Loop
-	I64Const $0; Set R2
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R3
+	I64Const $0; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R4; I64Const $-16; I64Add; Set R4
-	Get R2; Get R4; I64GtS; If
-	Get R4; Set R2
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R3; Get R5; I64GtS; If
+	Get R5; Set R3
 	End
 	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R4
-	Get R4; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R4
-	Get R4; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
+	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get V0; Set V1
 	Get V0; Set V2
 	Get V0; Set V3
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; Get R0; I64Mul; Set R5
-	Get R5; Get R2; I64Add; Set R5
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R6
-	Get R6; Get R4; I64Sub; Set R6
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R7
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
-	Get R8; I64Const $1; I64GeS; If
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
+	Get R7; Get R5; I64Sub; Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
+	Get R9; I64Const $1; I64GeS; If
 	Loop
-	Get R7; I32WrapI64; Set SP; Get SP; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V4
+	Get R8; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R10
+	Get R10; Get R6; I64Add; Set R10
+	Get SP; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V4
 	Get PC_B; V128Load $16; Set V5
 	Get PC_B; V128Load $32; Set V6
 	Get PC_B; V128Load $48; Set V7
 	Get PC_B; V128Load $64; Set V8
-	Get SP; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
-	Get R4; I64Const $0; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R5; I64Const $0; I64GeS; If
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V0; Get V9; Get V4; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
-	Get V1; Get V9; Get V8; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V9; Get V7; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V9; Get V6; F32x4Mul; F32x4Add; Set V3
-	Get R9; Get R0; I64Add; Set R9
-	Get R4; I64Const $-1; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V0; Get V9; Get V5; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V9; Get V4; F32x4Mul; F32x4Add; Set V1
-	End
-	Get R6; I64Const $6; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
-	Get V2; Get V9; Get V8; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V9; Get V7; F32x4Mul; F32x4Add; Set V3
-	End
-	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V0; Get V9; Get V6; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
-	Get R6; I64Const $7; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V1; Get V9; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V9; Get V5; F32x4Mul; F32x4Add; Set V2
+	Get R7; I64Const $10; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
 	Get V3; Get V9; Get V8; F32x4Mul; F32x4Add; Set V3
 	End
-	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V0; Get V9; Get V7; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V9; Get V6; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V9; Get V5; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V9; Get V4; F32x4Mul; F32x4Add; Set V3
-	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
-	Get V0; Get V4; Get V8; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V4; Get V7; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V4; Get V6; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V4; Get V5; F32x4Mul; F32x4Add; Set V3
-	Get R7; I64Const $16; I64Add; Set R7
-	Get R8; I64Const $-1; I64Add; Set R8
-	Get R8; I64Const $1; I64GeS; BrIf $0; End
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-1; I64GeS; If
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V0; Get V9; Get V5; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R4
-	Get R4; I64Const $0; I64GtS; If
-	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
-	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V4
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get V1; Get V9; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V9; Get V6; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V9; Get V4; F32x4Mul; F32x4Add; Set V3
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V0; Get V9; Get V6; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V9; Get V4; F32x4Mul; F32x4Add; Set V1
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get V2; Get V9; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V9; Get V5; F32x4Mul; F32x4Add; Set V3
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V0; Get V9; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get V2; Get V5; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V5; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get V0; Get V5; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V5; Get V6; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V5; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get R7; I64Const $9; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V4
+	Get V3; Get V4; Get V7; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R8; I64Const $16; I64Add; Set R8
+	Get R9; I64Const $-1; I64Add; Set R9
+	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
 	Get V0; Get V4; F32x4Add; Set V0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
 	Get V1; Get V4; F32x4Add; Set V1
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V4
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
 	Get V2; Get V4; F32x4Add; Set V2
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
 	Get V3; Get V4; F32x4Add; Set V3
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R4
-	Get R4; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $1; I64Eq; If
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V4
 	Get V4; Get V0; F32x4Pmax; Set V0
 	Get V4; Get V1; F32x4Pmax; Set V1
 	Get V4; Get V2; F32x4Pmax; Set V2
 	Get V4; Get V3; F32x4Pmax; Set V3
 	End
-	Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $2; I64Eq; If
+	Get PC_B; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V4
 	Get PC_B; F32Load $28; F32x4Splat; Set V5
 	Get V0; Get V4; F32x4Pmax; Set V6
@@ -5571,8 +7479,8 @@ TEXT ·depthwise5104V128(SB), NOSPLIT, $0-8
 	Get V3; Get V4; F32x4Pmax; Set V4
 	Get V4; Get V5; F32x4Pmin; Set V3
 	End
-	Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $5; I64Eq; If
+	Get PC_B; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V4
 	Get PC_B; F32Load $28; F32x4Splat; Set V5
 	Get PC_B; F32Load $36; F32x4Splat; Set V6
@@ -5595,8 +7503,8 @@ TEXT ·depthwise5104V128(SB), NOSPLIT, $0-8
 	Get V4; Get V5; F32x4Pmin; Set V5
 	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
 	End
-	Get PC_B; I64Load $8; Set R5
-	Get R5; I64Const $1; I64Eq; If
+	Get PC_B; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
 	Get PC_B; F32Load $32; F32x4Splat; Set V4
 	Get PC_B; F32Load $36; F32x4Splat; Set V5
 	Get V5; Get V0; Get V4; F32x4Mul; F32x4Add; Set V0
@@ -5604,175 +7512,177 @@ TEXT ·depthwise5104V128(SB), NOSPLIT, $0-8
 	Get V5; Get V2; Get V4; F32x4Mul; F32x4Add; Set V2
 	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V3
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R3; Get R4; I64Add; Set R3
-	Get R2; I64Const $16; I64Add; Set R2
-	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R2; Get R4; I64LtS; BrIf $0; End
-	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R2
-	Get R2; I64Const $4; I64Add; Set R2
-	Get PC_B; Get R2; I64Store $(depthwiseArgs_column+0)
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R2
-	Get R2; I64Const $4; I64Add; Set R2
-	Get PC_B; Get R2; I64Store $(depthwiseArgs_pixel+0)
-	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R2
-	Get R2; I64Const $-1; I64Add; Set R2
-	Get PC_B; Get R2; I64Store $(depthwiseArgs_tiles+0)
-	Get R2; I64Const $0; I64GtS; BrIf $0; End
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_out+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V1; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V3; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R3; I64Const $16; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R3; Get R5; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R3; I64Const $8; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $8; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $4; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R3
+	Get R3; I64Const $-1; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_tiles+0)
+	Get R3; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise5105V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15205V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
-	Get R2; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
 	Loop
-	I64Const $0; Set R2
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R3
+	I64Const $0; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R4; I64Const $-16; I64Add; Set R4
-	Get R2; Get R4; I64GtS; If
-	Get R4; Set R2
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R3; Get R5; I64GtS; If
+	Get R5; Set R3
 	End
 	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R4
-	Get R4; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R4
-	Get R4; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
+	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get V0; Set V1
 	Get V0; Set V2
 	Get V0; Set V3
 	Get V0; Set V4
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; Get R0; I64Mul; Set R5
-	Get R5; Get R2; I64Add; Set R5
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R6
-	Get R6; Get R4; I64Sub; Set R6
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R7
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
-	Get R8; I64Const $1; I64GeS; If
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
+	Get R7; Get R5; I64Sub; Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
+	Get R9; I64Const $1; I64GeS; If
 	Loop
-	Get R7; I32WrapI64; Set SP; Get SP; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V5
+	Get R8; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R10
+	Get R10; Get R6; I64Add; Set R10
+	Get SP; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V5
 	Get PC_B; V128Load $16; Set V6
 	Get PC_B; V128Load $32; Set V7
 	Get PC_B; V128Load $48; Set V8
 	Get PC_B; V128Load $64; Set V9
-	Get SP; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
-	Get R4; I64Const $0; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R5; I64Const $0; I64GeS; If
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V0; Get V10; Get V5; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
-	Get V1; Get V10; Get V9; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V10; Get V8; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V10; Get V7; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V10; Get V6; F32x4Mul; F32x4Add; Set V4
-	Get R9; Get R0; I64Add; Set R9
-	Get R4; I64Const $-1; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V0; Get V10; Get V6; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V10; Get V5; F32x4Mul; F32x4Add; Set V1
-	End
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
-	Get V2; Get V10; Get V9; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V10; Get V8; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V10; Get V7; F32x4Mul; F32x4Add; Set V4
-	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V0; Get V10; Get V7; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V10; Get V6; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V10; Get V5; F32x4Mul; F32x4Add; Set V2
-	Get R6; I64Const $7; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V1; Get V10; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V10; Get V6; F32x4Mul; F32x4Add; Set V2
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
 	Get V3; Get V10; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V10; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-1; I64GeS; If
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V0; Get V10; Get V6; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get V1; Get V10; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V10; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V10; Get V5; F32x4Mul; F32x4Add; Set V3
+	Get R7; I64Const $11; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V4; Get V10; Get V8; F32x4Mul; F32x4Add; Set V4
 	End
-	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V0; Get V10; Get V8; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V10; Get V7; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V10; Get V6; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V10; Get V5; F32x4Mul; F32x4Add; Set V3
-	Get R6; I64Const $8; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V0; Get V10; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V10; Get V5; F32x4Mul; F32x4Add; Set V1
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V2; Get V10; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V10; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get R7; I64Const $12; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
 	Get V4; Get V10; Get V9; F32x4Mul; F32x4Add; Set V4
 	End
-	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V0; Get V10; Get V9; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V10; Get V8; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V10; Get V7; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V10; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V0; Get V10; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V10; Get V6; F32x4Mul; F32x4Add; Set V1
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get V2; Get V10; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V10; Get V7; F32x4Mul; F32x4Add; Set V3
 	Get V4; Get V10; Get V5; F32x4Mul; F32x4Add; Set V4
-	Get R7; I64Const $16; I64Add; Set R7
-	Get R8; I64Const $-1; I64Add; Set R8
-	Get R8; I64Const $1; I64GeS; BrIf $0; End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V0; Get V10; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V10; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V10; Get V5; F32x4Mul; F32x4Add; Set V2
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get V3; Get V5; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V5; Get V6; F32x4Mul; F32x4Add; Set V4
+	Get R8; I64Const $16; I64Add; Set R8
+	Get R9; I64Const $-1; I64Add; Set R9
+	Get R9; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R4
-	Get R4; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
 	Get V0; Get V5; F32x4Add; Set V0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
 	Get V1; Get V5; F32x4Add; Set V1
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
 	Get V2; Get V5; F32x4Add; Set V2
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
 	Get V3; Get V5; F32x4Add; Set V3
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
 	Get V4; Get V5; F32x4Add; Set V4
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R4
-	Get R4; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V5
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V5
 	Get V5; Get V0; F32x4Pmax; Set V0
 	Get V5; Get V1; F32x4Pmax; Set V1
 	Get V5; Get V2; F32x4Pmax; Set V2
 	Get V5; Get V3; F32x4Pmax; Set V3
 	Get V5; Get V4; F32x4Pmax; Set V4
 	End
-	Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V5
-	Get PC_B; F32Load $28; F32x4Splat; Set V6
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V5
+	Get SP; F32Load $28; F32x4Splat; Set V6
 	Get V0; Get V5; F32x4Pmax; Set V7
 	Get V7; Get V6; F32x4Pmin; Set V0
 	Get V1; Get V5; F32x4Pmax; Set V7
@@ -5784,13 +7694,13 @@ TEXT ·depthwise5105V128(SB), NOSPLIT, $0-8
 	Get V4; Get V5; F32x4Pmax; Set V5
 	Get V5; Get V6; F32x4Pmin; Set V4
 	End
-	Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V5
-	Get PC_B; F32Load $28; F32x4Splat; Set V6
-	Get PC_B; F32Load $36; F32x4Splat; Set V7
-	Get PC_B; F32Load $16; F32x4Splat; Set V8
-	Get PC_B; F32Load $20; F32x4Splat; Set V9
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V5
+	Get SP; F32Load $28; F32x4Splat; Set V6
+	Get SP; F32Load $36; F32x4Splat; Set V7
+	Get SP; F32Load $16; F32x4Splat; Set V8
+	Get SP; F32Load $20; F32x4Splat; Set V9
 	Get V9; Get V8; Get V0; F32x4Mul; F32x4Add; Set V10
 	Get V10; Get V5; F32x4Pmax; Set V10
 	Get V10; Get V6; F32x4Pmin; Set V10
@@ -5812,186 +7722,189 @@ TEXT ·depthwise5105V128(SB), NOSPLIT, $0-8
 	Get V5; Get V6; F32x4Pmin; Set V6
 	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
 	End
-	Get PC_B; I64Load $8; Set R5
-	Get R5; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V5
-	Get PC_B; F32Load $36; F32x4Splat; Set V6
+	Get SP; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V5
+	Get SP; F32Load $36; F32x4Splat; Set V6
 	Get V6; Get V0; Get V5; F32x4Mul; F32x4Add; Set V0
 	Get V6; Get V1; Get V5; F32x4Mul; F32x4Add; Set V1
 	Get V6; Get V2; Get V5; F32x4Mul; F32x4Add; Set V2
 	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
 	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V4
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R3; Get R4; I64Add; Set R3
-	Get R2; I64Const $16; I64Add; Set R2
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R2; Get R4; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R2
-	Get R2; I64Const $5; I64Add; Set R2
-	Get SP; Get R2; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R2
-	Get R2; I64Const $5; I64Add; Set R2
-	Get SP; Get R2; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R2
-	Get R2; I64Const $-1; I64Add; Set R2
-	Get SP; Get R2; I64Store $(depthwiseArgs_tiles+0)
-	Get R2; I64Const $0; I64GtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R3; I64Const $16; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R3; Get R5; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R3; I64Const $10; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $10; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $5; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R3
+	Get R3; I64Const $-1; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_tiles+0)
+	Get R3; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise5106V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15206V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
-	Get R2; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
 	Loop
-	I64Const $0; Set R2
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R3
+	I64Const $0; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R4; I64Const $-16; I64Add; Set R4
-	Get R2; Get R4; I64GtS; If
-	Get R4; Set R2
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R3; Get R5; I64GtS; If
+	Get R5; Set R3
 	End
 	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R4
-	Get R4; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R4
-	Get R4; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
+	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get V0; Set V1
 	Get V0; Set V2
 	Get V0; Set V3
 	Get V0; Set V4
 	Get V0; Set V5
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; Get R0; I64Mul; Set R5
-	Get R5; Get R2; I64Add; Set R5
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R6
-	Get R6; Get R4; I64Sub; Set R6
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R7
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
-	Get R8; I64Const $1; I64GeS; If
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
+	Get R7; Get R5; I64Sub; Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
+	Get R9; I64Const $1; I64GeS; If
 	Loop
-	Get R7; I32WrapI64; Set SP; Get SP; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V6
+	Get R8; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R10
+	Get R10; Get R6; I64Add; Set R10
+	Get SP; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V6
 	Get PC_B; V128Load $16; Set V7
 	Get PC_B; V128Load $32; Set V8
 	Get PC_B; V128Load $48; Set V9
 	Get PC_B; V128Load $64; Set V10
-	Get SP; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
-	Get R4; I64Const $0; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get R5; I64Const $0; I64GeS; If
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
 	Get V0; Get V11; Get V6; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
-	Get V1; Get V11; Get V10; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V11; Get V9; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V11; Get V8; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V11; Get V7; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V11; Get V6; F32x4Mul; F32x4Add; Set V5
-	Get R9; Get R0; I64Add; Set R9
-	Get R4; I64Const $-1; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V0; Get V11; Get V7; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V11; Get V6; F32x4Mul; F32x4Add; Set V1
-	End
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
-	Get V2; Get V11; Get V10; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V11; Get V9; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V11; Get V8; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V11; Get V7; F32x4Mul; F32x4Add; Set V5
-	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V0; Get V11; Get V8; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V11; Get V7; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V11; Get V6; F32x4Mul; F32x4Add; Set V2
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
-	Get V3; Get V11; Get V10; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V11; Get V9; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V11; Get V8; F32x4Mul; F32x4Add; Set V5
-	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V0; Get V11; Get V9; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V11; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V1; Get V11; Get V9; F32x4Mul; F32x4Add; Set V1
 	Get V2; Get V11; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
+	Get V3; Get V11; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V11; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V11; Get V6; F32x4Mul; F32x4Add; Set V5
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-1; I64GeS; If
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V0; Get V11; Get V7; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
+	Get V1; Get V11; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V11; Get V8; F32x4Mul; F32x4Add; Set V2
 	Get V3; Get V11; Get V6; F32x4Mul; F32x4Add; Set V3
-	Get R6; I64Const $8; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V4; Get V11; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V11; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
+	Get V0; Get V11; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V11; Get V6; F32x4Mul; F32x4Add; Set V1
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V2; Get V11; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V11; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
 	Get V4; Get V11; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V11; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V0; Get V11; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V11; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
+	Get V2; Get V11; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V11; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V11; Get V6; F32x4Mul; F32x4Add; Set V4
+	Get R7; I64Const $13; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
 	Get V5; Get V11; Get V9; F32x4Mul; F32x4Add; Set V5
 	End
-	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
 	Get V0; Get V11; Get V10; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V11; Get V9; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V11; Get V8; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V11; Get V7; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V11; Get V6; F32x4Mul; F32x4Add; Set V4
-	Get R6; I64Const $9; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
+	Get V1; Get V11; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V11; Get V6; F32x4Mul; F32x4Add; Set V2
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get V3; Get V6; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V6; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get R7; I64Const $14; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
 	Get V5; Get V6; Get V10; F32x4Mul; F32x4Add; Set V5
 	End
-	Get R7; I64Const $16; I64Add; Set R7
-	Get R8; I64Const $-1; I64Add; Set R8
-	Get R8; I64Const $1; I64GeS; BrIf $0; End
+	Get R8; I64Const $16; I64Add; Set R8
+	Get R9; I64Const $-1; I64Add; Set R9
+	Get R9; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R4
-	Get R4; I64Const $0; I64GtS; If
-	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
-	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
 	Get V0; Get V6; F32x4Add; Set V0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
 	Get V1; Get V6; F32x4Add; Set V1
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
 	Get V2; Get V6; F32x4Add; Set V2
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
 	Get V3; Get V6; F32x4Add; Set V3
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
 	Get V4; Get V6; F32x4Add; Set V4
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
 	Get V5; Get V6; F32x4Add; Set V5
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R4
-	Get R4; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $1; I64Eq; If
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V6
 	Get V6; Get V0; F32x4Pmax; Set V0
 	Get V6; Get V1; F32x4Pmax; Set V1
@@ -6000,8 +7913,8 @@ TEXT ·depthwise5106V128(SB), NOSPLIT, $0-8
 	Get V6; Get V4; F32x4Pmax; Set V4
 	Get V6; Get V5; F32x4Pmax; Set V5
 	End
-	Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $2; I64Eq; If
+	Get PC_B; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V6
 	Get PC_B; F32Load $28; F32x4Splat; Set V7
 	Get V0; Get V6; F32x4Pmax; Set V8
@@ -6017,8 +7930,8 @@ TEXT ·depthwise5106V128(SB), NOSPLIT, $0-8
 	Get V5; Get V6; F32x4Pmax; Set V6
 	Get V6; Get V7; F32x4Pmin; Set V5
 	End
-	Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $5; I64Eq; If
+	Get PC_B; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V6
 	Get PC_B; F32Load $28; F32x4Splat; Set V7
 	Get PC_B; F32Load $36; F32x4Splat; Set V8
@@ -6049,8 +7962,8 @@ TEXT ·depthwise5106V128(SB), NOSPLIT, $0-8
 	Get V6; Get V7; F32x4Pmin; Set V7
 	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
 	End
-	Get PC_B; I64Load $8; Set R5
-	Get R5; I64Const $1; I64Eq; If
+	Get PC_B; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
 	Get PC_B; F32Load $32; F32x4Splat; Set V6
 	Get PC_B; F32Load $36; F32x4Splat; Set V7
 	Get V7; Get V0; Get V6; F32x4Mul; F32x4Add; Set V0
@@ -6060,65 +7973,66 @@ TEXT ·depthwise5106V128(SB), NOSPLIT, $0-8
 	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
 	Get V7; Get V5; Get V6; F32x4Mul; F32x4Add; Set V5
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R3; Get R4; I64Add; Set R3
-	Get R2; I64Const $16; I64Add; Set R2
-	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R2; Get R4; I64LtS; BrIf $0; End
-	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R2
-	Get R2; I64Const $6; I64Add; Set R2
-	Get PC_B; Get R2; I64Store $(depthwiseArgs_column+0)
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R2
-	Get R2; I64Const $6; I64Add; Set R2
-	Get PC_B; Get R2; I64Store $(depthwiseArgs_pixel+0)
-	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R2
-	Get R2; I64Const $-1; I64Add; Set R2
-	Get PC_B; Get R2; I64Store $(depthwiseArgs_tiles+0)
-	Get R2; I64Const $0; I64GtS; BrIf $0; End
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_out+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V1; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V3; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V5; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R3; I64Const $16; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R3; Get R5; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R3; I64Const $12; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $12; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $6; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R3
+	Get R3; I64Const $-1; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_tiles+0)
+	Get R3; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise5107V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15207V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
 	Loop
-	I64Const $0; Set R3
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
+	I64Const $0; Set R4
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R5; I64Const $-16; I64Add; Set R5
-	Get R3; Get R5; I64GtS; If
-	Get R5; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R6; I64Const $-16; I64Add; Set R6
+	Get R4; Get R6; I64GtS; If
+	Get R6; Set R4
 	End
 	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
-	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R6
+	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get V0; Set V1
 	Get V0; Set V2
@@ -6126,123 +8040,130 @@ TEXT ·depthwise5107V128(SB), NOSPLIT, $0-8
 	Get V0; Set V4
 	Get V0; Set V5
 	Get V0; Set V6
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
-	Get R6; Get R3; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
-	Get R7; Get R5; I64Sub; Set R7
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
-	Get R9; I64Const $1; I64GeS; If
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R8
+	Get R8; Get R6; I64Sub; Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R9
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
+	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; Set SP; Get SP; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V7
+	Get R9; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R11
+	Get R11; Get R7; I64Add; Set R11
+	Get SP; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V7
 	Get PC_B; V128Load $16; Set V8
 	Get PC_B; V128Load $32; Set V9
 	Get PC_B; V128Load $48; Set V10
 	Get PC_B; V128Load $64; Set V11
-	Get SP; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
-	Get R10; Get R6; I64Add; Set R10
-	Get R5; I64Const $0; I64GeS; If
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get R11; Set R12
+	Get R6; I64Const $0; I64GeS; If
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
 	Get V0; Get V12; Get V7; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
-	Get V1; Get V12; Get V11; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V12; Get V10; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V12; Get V9; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V12; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V1; Get V12; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V3; Get V12; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V9; F32x4Mul; F32x4Add; Set V4
 	Get V5; Get V12; Get V7; F32x4Mul; F32x4Add; Set V5
-	Get R7; I64Const $10; I64GtS; If
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get R12; Get R3; I64Add; Set R12
+	Get R8; I64Const $15; I64GtS; If
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V6; Get V12; Get V10; F32x4Mul; F32x4Add; Set V6
+	End
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R12
+	Get R6; I64Const $-1; I64GeS; If
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
+	Get V0; Get V12; Get V8; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V1; Get V12; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V4; Get V12; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get R12; Get R3; I64Add; Set R12
+	Get R8; I64Const $16; I64GtS; If
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
 	Get V6; Get V12; Get V11; F32x4Mul; F32x4Add; Set V6
 	End
-	Get R10; Get R0; I64Add; Set R10
-	Get R5; I64Const $-1; I64GeS; If
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
-	Get V0; Get V12; Get V8; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V12; Get V7; F32x4Mul; F32x4Add; Set V1
-	End
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V2; Get V12; Get V11; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V12; Get V10; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V12; Get V9; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V12; Get V8; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V12; Get V7; F32x4Mul; F32x4Add; Set V6
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
 	Get V0; Get V12; Get V9; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V12; Get V8; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V12; Get V7; F32x4Mul; F32x4Add; Set V2
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V3; Get V12; Get V11; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V12; Get V10; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V12; Get V9; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V12; Get V8; F32x4Mul; F32x4Add; Set V6
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
-	Get V0; Get V12; Get V10; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V12; Get V9; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V12; Get V8; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V12; Get V7; F32x4Mul; F32x4Add; Set V3
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V4; Get V12; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V12; Get V10; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V12; Get V9; F32x4Mul; F32x4Add; Set V6
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
-	Get V0; Get V12; Get V11; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V12; Get V10; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V12; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V1; Get V12; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V2; Get V12; Get V10; F32x4Mul; F32x4Add; Set V2
 	Get V3; Get V12; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V4; Get V12; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V7; F32x4Mul; F32x4Add; Set V6
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V0; Get V12; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V2; Get V12; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V9; F32x4Mul; F32x4Add; Set V3
 	Get V4; Get V12; Get V7; F32x4Mul; F32x4Add; Set V4
-	Get R7; I64Const $9; I64GtS; If
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V5; Get V12; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
+	Get V0; Get V12; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get V3; Get V7; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V7; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
 	Get V5; Get V7; Get V11; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V7; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V7; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get R9; I64Const $16; I64Add; Set R9
+	Get R10; I64Const $-1; I64Add; Set R10
+	Get R10; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R8; I64Const $16; I64Add; Set R8
-	Get R9; I64Const $-1; I64Add; Set R9
-	Get R9; I64Const $1; I64GeS; BrIf $0; End
-	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V0; Get V7; F32x4Add; Set V0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
 	Get V1; Get V7; F32x4Add; Set V1
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V2; Get V7; F32x4Add; Set V2
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
 	Get V3; Get V7; F32x4Add; Set V3
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V4; Get V7; F32x4Add; Set V4
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
 	Get V5; Get V7; F32x4Add; Set V5
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V6; Get V7; F32x4Add; Set V6
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R5
-	Get R5; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V7
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; I64Load $0; Set R7
+	Get R7; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V7
 	Get V7; Get V0; F32x4Pmax; Set V0
 	Get V7; Get V1; F32x4Pmax; Set V1
 	Get V7; Get V2; F32x4Pmax; Set V2
@@ -6251,10 +8172,10 @@ TEXT ·depthwise5107V128(SB), NOSPLIT, $0-8
 	Get V7; Get V5; F32x4Pmax; Set V5
 	Get V7; Get V6; F32x4Pmax; Set V6
 	End
-	Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V7
-	Get PC_B; F32Load $28; F32x4Splat; Set V8
+	Get SP; I64Load $0; Set R7
+	Get R7; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V7
+	Get SP; F32Load $28; F32x4Splat; Set V8
 	Get V0; Get V7; F32x4Pmax; Set V9
 	Get V9; Get V8; F32x4Pmin; Set V0
 	Get V1; Get V7; F32x4Pmax; Set V9
@@ -6270,13 +8191,13 @@ TEXT ·depthwise5107V128(SB), NOSPLIT, $0-8
 	Get V6; Get V7; F32x4Pmax; Set V7
 	Get V7; Get V8; F32x4Pmin; Set V6
 	End
-	Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V7
-	Get PC_B; F32Load $28; F32x4Splat; Set V8
-	Get PC_B; F32Load $36; F32x4Splat; Set V9
-	Get PC_B; F32Load $16; F32x4Splat; Set V10
-	Get PC_B; F32Load $20; F32x4Splat; Set V11
+	Get SP; I64Load $0; Set R7
+	Get R7; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V7
+	Get SP; F32Load $28; F32x4Splat; Set V8
+	Get SP; F32Load $36; F32x4Splat; Set V9
+	Get SP; F32Load $16; F32x4Splat; Set V10
+	Get SP; F32Load $20; F32x4Splat; Set V11
 	Get V11; Get V10; Get V0; F32x4Mul; F32x4Add; Set V12
 	Get V12; Get V7; F32x4Pmax; Set V12
 	Get V12; Get V8; F32x4Pmin; Set V12
@@ -6306,10 +8227,10 @@ TEXT ·depthwise5107V128(SB), NOSPLIT, $0-8
 	Get V7; Get V8; F32x4Pmin; Set V8
 	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
 	End
-	Get PC_B; I64Load $8; Set R6
-	Get R6; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V7
-	Get PC_B; F32Load $36; F32x4Splat; Set V8
+	Get SP; I64Load $8; Set R7
+	Get R7; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V7
+	Get SP; F32Load $36; F32x4Splat; Set V8
 	Get V8; Get V0; Get V7; F32x4Mul; F32x4Add; Set V0
 	Get V8; Get V1; Get V7; F32x4Mul; F32x4Add; Set V1
 	Get V8; Get V2; Get V7; F32x4Mul; F32x4Add; Set V2
@@ -6318,67 +8239,68 @@ TEXT ·depthwise5107V128(SB), NOSPLIT, $0-8
 	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
 	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V6
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R4; Get R5; I64Add; Set R4
-	Get R3; I64Const $16; I64Add; Set R3
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R3; Get R5; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; I64Const $7; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $7; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R3
-	Get R3; I64Const $-1; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_tiles+0)
-	Get R3; I64Const $0; I64GtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R4; I64Const $16; I64Add; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R4; Get R6; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R4
+	Get R4; I64Const $14; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $14; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $7; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R4
+	Get R4; I64Const $-1; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_tiles+0)
+	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise5108V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15208V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
 	Loop
-	I64Const $0; Set R3
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
+	I64Const $0; Set R4
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R5; I64Const $-16; I64Add; Set R5
-	Get R3; Get R5; I64GtS; If
-	Get R5; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R6; I64Const $-16; I64Add; Set R6
+	Get R4; Get R6; I64GtS; If
+	Get R6; Set R4
 	End
 	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
-	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R6
+	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get V0; Set V1
 	Get V0; Set V2
@@ -6387,131 +8309,143 @@ TEXT ·depthwise5108V128(SB), NOSPLIT, $0-8
 	Get V0; Set V5
 	Get V0; Set V6
 	Get V0; Set V7
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
-	Get R6; Get R3; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
-	Get R7; Get R5; I64Sub; Set R7
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
-	Get R9; I64Const $1; I64GeS; If
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R8
+	Get R8; Get R6; I64Sub; Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R9
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
+	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; Set SP; Get SP; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V8
+	Get R9; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R11
+	Get R11; Get R7; I64Add; Set R11
+	Get SP; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V8
 	Get PC_B; V128Load $16; Set V9
 	Get PC_B; V128Load $32; Set V10
 	Get PC_B; V128Load $48; Set V11
 	Get PC_B; V128Load $64; Set V12
-	Get SP; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
-	Get R10; Get R6; I64Add; Set R10
-	Get R5; I64Const $0; I64GeS; If
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get R11; Set R12
+	Get R6; I64Const $0; I64GeS; If
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
 	Get V0; Get V13; Get V8; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
-	Get V1; Get V13; Get V12; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V13; Get V11; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V13; Get V10; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V13; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V1; Get V13; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V3; Get V13; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V10; F32x4Mul; F32x4Add; Set V4
 	Get V5; Get V13; Get V8; F32x4Mul; F32x4Add; Set V5
-	Get R7; I64Const $10; I64GtS; If
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V6; Get V13; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R12
+	Get R6; I64Const $-1; I64GeS; If
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V9; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V1; Get V13; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V4; Get V13; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
 	Get V6; Get V13; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R12
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V2; Get V13; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V4; Get V13; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get R12; Get R3; I64Add; Set R12
+	Get R8; I64Const $17; I64GtS; If
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
 	Get V7; Get V13; Get V11; F32x4Mul; F32x4Add; Set V7
 	End
-	Get R10; Get R0; I64Add; Set R10
-	Get R5; I64Const $-1; I64GeS; If
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
-	Get V0; Get V13; Get V9; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V13; Get V8; F32x4Mul; F32x4Add; Set V1
-	End
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R12
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
 	Get V2; Get V13; Get V12; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V13; Get V11; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V13; Get V10; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V13; Get V9; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V13; Get V8; F32x4Mul; F32x4Add; Set V6
-	Get R7; I64Const $11; I64GtS; If
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V3; Get V13; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V5; Get V13; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get R12; Get R3; I64Add; Set R12
+	Get R8; I64Const $18; I64GtS; If
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
 	Get V7; Get V13; Get V12; F32x4Mul; F32x4Add; Set V7
 	End
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V0; Get V13; Get V10; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V13; Get V9; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V13; Get V8; F32x4Mul; F32x4Add; Set V2
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
-	Get V3; Get V13; Get V12; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V13; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V13; Get V10; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V13; Get V9; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V13; Get V8; F32x4Mul; F32x4Add; Set V7
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V0; Get V13; Get V11; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V13; Get V10; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V13; Get V9; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V13; Get V8; F32x4Mul; F32x4Add; Set V3
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
-	Get V4; Get V13; Get V12; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V13; Get V11; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V13; Get V10; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V13; Get V9; F32x4Mul; F32x4Add; Set V7
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
 	Get V0; Get V13; Get V12; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V13; Get V11; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V13; Get V10; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V13; Get V9; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V13; Get V8; F32x4Mul; F32x4Add; Set V4
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
-	Get V5; Get V8; Get V12; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V8; Get V11; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V8; Get V10; F32x4Mul; F32x4Add; Set V7
-	Get R8; I64Const $16; I64Add; Set R8
-	Get R9; I64Const $-1; I64Add; Set R9
-	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	Get V1; Get V13; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V3; Get V13; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get V5; Get V9; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V9; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V9; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R9; I64Const $16; I64Add; Set R9
+	Get R10; I64Const $-1; I64Add; Set R10
+	Get R10; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V0; Get V8; F32x4Add; Set V0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V1; Get V8; F32x4Add; Set V1
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V2; Get V8; F32x4Add; Set V2
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V3; Get V8; F32x4Add; Set V3
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V4; Get V8; F32x4Add; Set V4
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V5; Get V8; F32x4Add; Set V5
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V6; Get V8; F32x4Add; Set V6
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V7; Get V8; F32x4Add; Set V7
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R5
-	Get R5; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $1; I64Eq; If
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R7
+	Get R7; I64Const $1; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V8
 	Get V8; Get V0; F32x4Pmax; Set V0
 	Get V8; Get V1; F32x4Pmax; Set V1
@@ -6522,8 +8456,8 @@ TEXT ·depthwise5108V128(SB), NOSPLIT, $0-8
 	Get V8; Get V6; F32x4Pmax; Set V6
 	Get V8; Get V7; F32x4Pmax; Set V7
 	End
-	Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $2; I64Eq; If
+	Get PC_B; I64Load $0; Set R7
+	Get R7; I64Const $2; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V8
 	Get PC_B; F32Load $28; F32x4Splat; Set V9
 	Get V0; Get V8; F32x4Pmax; Set V10
@@ -6543,8 +8477,8 @@ TEXT ·depthwise5108V128(SB), NOSPLIT, $0-8
 	Get V7; Get V8; F32x4Pmax; Set V8
 	Get V8; Get V9; F32x4Pmin; Set V7
 	End
-	Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $5; I64Eq; If
+	Get PC_B; I64Load $0; Set R7
+	Get R7; I64Const $5; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V8
 	Get PC_B; F32Load $28; F32x4Splat; Set V9
 	Get PC_B; F32Load $36; F32x4Splat; Set V10
@@ -6583,8 +8517,8 @@ TEXT ·depthwise5108V128(SB), NOSPLIT, $0-8
 	Get V8; Get V9; F32x4Pmin; Set V9
 	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
 	End
-	Get PC_B; I64Load $8; Set R6
-	Get R6; I64Const $1; I64Eq; If
+	Get PC_B; I64Load $8; Set R7
+	Get R7; I64Const $1; I64Eq; If
 	Get PC_B; F32Load $32; F32x4Splat; Set V8
 	Get PC_B; F32Load $36; F32x4Splat; Set V9
 	Get V9; Get V0; Get V8; F32x4Mul; F32x4Add; Set V0
@@ -6596,69 +8530,70 @@ TEXT ·depthwise5108V128(SB), NOSPLIT, $0-8
 	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
 	Get V9; Get V7; Get V8; F32x4Mul; F32x4Add; Set V7
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V7; V128Store $0, $0
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R4; Get R5; I64Add; Set R4
-	Get R3; I64Const $16; I64Add; Set R3
-	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R3; Get R5; I64LtS; BrIf $0; End
-	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; I64Const $8; I64Add; Set R3
-	Get PC_B; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $8; I64Add; Set R3
-	Get PC_B; Get R3; I64Store $(depthwiseArgs_pixel+0)
-	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R3
-	Get R3; I64Const $-1; I64Add; Set R3
-	Get PC_B; Get R3; I64Store $(depthwiseArgs_tiles+0)
-	Get R3; I64Const $0; I64GtS; BrIf $0; End
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_out+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V1; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V3; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V5; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V7; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R4; I64Const $16; I64Add; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R4; Get R6; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R4
+	Get R4; I64Const $16; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $16; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $8; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R4
+	Get R4; I64Const $-1; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_tiles+0)
+	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise5109V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15209V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
 	Loop
-	I64Const $0; Set R3
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
+	I64Const $0; Set R4
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R5; I64Const $-16; I64Add; Set R5
-	Get R3; Get R5; I64GtS; If
-	Get R5; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R6; I64Const $-16; I64Add; Set R6
+	Get R4; Get R6; I64GtS; If
+	Get R6; Set R4
 	End
 	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
-	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R6
+	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get V0; Set V1
 	Get V0; Set V2
@@ -6668,141 +8603,156 @@ TEXT ·depthwise5109V128(SB), NOSPLIT, $0-8
 	Get V0; Set V6
 	Get V0; Set V7
 	Get V0; Set V8
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
-	Get R6; Get R3; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
-	Get R7; Get R5; I64Sub; Set R7
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
-	Get R9; I64Const $1; I64GeS; If
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R8
+	Get R8; Get R6; I64Sub; Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R9
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
+	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; Set SP; Get SP; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V9
+	Get R9; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R11
+	Get R11; Get R7; I64Add; Set R11
+	Get SP; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V9
 	Get PC_B; V128Load $16; Set V10
 	Get PC_B; V128Load $32; Set V11
 	Get PC_B; V128Load $48; Set V12
 	Get PC_B; V128Load $64; Set V13
-	Get SP; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
-	Get R10; Get R6; I64Add; Set R10
-	Get R5; I64Const $0; I64GeS; If
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get R11; Set R12
+	Get R6; I64Const $0; I64GeS; If
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
 	Get V0; Get V14; Get V9; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
-	Get V1; Get V14; Get V13; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V14; Get V12; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V14; Get V11; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V14; Get V10; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V14; Get V9; F32x4Mul; F32x4Add; Set V5
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
-	Get V6; Get V14; Get V13; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V14; Get V12; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V14; Get V11; F32x4Mul; F32x4Add; Set V8
-	Get R10; Get R0; I64Add; Set R10
-	Get R5; I64Const $-1; I64GeS; If
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
-	Get V0; Get V14; Get V10; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V14; Get V9; F32x4Mul; F32x4Add; Set V1
-	End
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
-	Get V2; Get V14; Get V13; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V14; Get V12; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V14; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V14; Get V10; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V14; Get V9; F32x4Mul; F32x4Add; Set V6
-	Get R7; I64Const $11; I64GtS; If
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
-	Get V7; Get V14; Get V13; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V14; Get V12; F32x4Mul; F32x4Add; Set V8
-	End
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
-	Get V0; Get V14; Get V11; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V14; Get V10; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V14; Get V9; F32x4Mul; F32x4Add; Set V2
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V1; Get V14; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
 	Get V3; Get V14; Get V13; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V14; Get V12; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V14; Get V11; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V14; Get V10; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V14; Get V9; F32x4Mul; F32x4Add; Set V7
-	Get R7; I64Const $12; I64GtS; If
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V4; Get V14; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V6; Get V14; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get R8; I64Const $20; I64GtS; If
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
 	Get V8; Get V14; Get V13; F32x4Mul; F32x4Add; Set V8
 	End
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
-	Get V0; Get V14; Get V12; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V14; Get V11; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V14; Get V10; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V14; Get V9; F32x4Mul; F32x4Add; Set V3
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
-	Get V4; Get V14; Get V13; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V14; Get V12; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V14; Get V11; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V14; Get V10; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V14; Get V9; F32x4Mul; F32x4Add; Set V8
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
-	Get V0; Get V14; Get V13; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V14; Get V12; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V14; Get V11; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V14; Get V10; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V14; Get V9; F32x4Mul; F32x4Add; Set V4
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V5; Get V9; Get V13; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V9; Get V12; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V9; Get V11; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V9; Get V10; F32x4Mul; F32x4Add; Set V8
-	Get R8; I64Const $16; I64Add; Set R8
-	Get R9; I64Const $-1; I64Add; Set R9
-	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R12
+	Get R6; I64Const $-1; I64GeS; If
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V0; Get V14; Get V10; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get V1; Get V14; Get V13; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V4; Get V14; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
+	Get V6; Get V14; Get V13; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V9; F32x4Mul; F32x4Add; Set V8
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V0; Get V14; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get V2; Get V14; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V4; Get V14; Get V13; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
+	Get V7; Get V14; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V0; Get V14; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get V2; Get V14; Get V13; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V5; Get V14; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
+	Get V7; Get V14; Get V13; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V11; F32x4Mul; F32x4Add; Set V8
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V0; Get V14; Get V13; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get V3; Get V14; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V5; Get V10; Get V13; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V10; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V10; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get R11; Get R3; I64Add; Set R11
+	Get R8; I64Const $19; I64GtS; If
+	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V8; Get V9; Get V12; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R9; I64Const $16; I64Add; Set R9
+	Get R10; I64Const $-1; I64Add; Set R10
+	Get R10; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V0; Get V9; F32x4Add; Set V0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
 	Get V1; Get V9; F32x4Add; Set V1
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V2; Get V9; F32x4Add; Set V2
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
 	Get V3; Get V9; F32x4Add; Set V3
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V4; Get V9; F32x4Add; Set V4
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
 	Get V5; Get V9; F32x4Add; Set V5
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V6; Get V9; F32x4Add; Set V6
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
 	Get V7; Get V9; F32x4Add; Set V7
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
 	Get V8; Get V9; F32x4Add; Set V8
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R5
-	Get R5; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V9
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; I64Load $0; Set R7
+	Get R7; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V9
 	Get V9; Get V0; F32x4Pmax; Set V0
 	Get V9; Get V1; F32x4Pmax; Set V1
 	Get V9; Get V2; F32x4Pmax; Set V2
@@ -6813,10 +8763,10 @@ TEXT ·depthwise5109V128(SB), NOSPLIT, $0-8
 	Get V9; Get V7; F32x4Pmax; Set V7
 	Get V9; Get V8; F32x4Pmax; Set V8
 	End
-	Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V9
-	Get PC_B; F32Load $28; F32x4Splat; Set V10
+	Get SP; I64Load $0; Set R7
+	Get R7; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V9
+	Get SP; F32Load $28; F32x4Splat; Set V10
 	Get V0; Get V9; F32x4Pmax; Set V11
 	Get V11; Get V10; F32x4Pmin; Set V0
 	Get V1; Get V9; F32x4Pmax; Set V11
@@ -6836,13 +8786,13 @@ TEXT ·depthwise5109V128(SB), NOSPLIT, $0-8
 	Get V8; Get V9; F32x4Pmax; Set V9
 	Get V9; Get V10; F32x4Pmin; Set V8
 	End
-	Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V9
-	Get PC_B; F32Load $28; F32x4Splat; Set V10
-	Get PC_B; F32Load $36; F32x4Splat; Set V11
-	Get PC_B; F32Load $16; F32x4Splat; Set V12
-	Get PC_B; F32Load $20; F32x4Splat; Set V13
+	Get SP; I64Load $0; Set R7
+	Get R7; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V9
+	Get SP; F32Load $28; F32x4Splat; Set V10
+	Get SP; F32Load $36; F32x4Splat; Set V11
+	Get SP; F32Load $16; F32x4Splat; Set V12
+	Get SP; F32Load $20; F32x4Splat; Set V13
 	Get V13; Get V12; Get V0; F32x4Mul; F32x4Add; Set V14
 	Get V14; Get V9; F32x4Pmax; Set V14
 	Get V14; Get V10; F32x4Pmin; Set V14
@@ -6880,10 +8830,10 @@ TEXT ·depthwise5109V128(SB), NOSPLIT, $0-8
 	Get V9; Get V10; F32x4Pmin; Set V10
 	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
 	End
-	Get PC_B; I64Load $8; Set R6
-	Get R6; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V9
-	Get PC_B; F32Load $36; F32x4Splat; Set V10
+	Get SP; I64Load $8; Set R7
+	Get R7; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V9
+	Get SP; F32Load $36; F32x4Splat; Set V10
 	Get V10; Get V0; Get V9; F32x4Mul; F32x4Add; Set V0
 	Get V10; Get V1; Get V9; F32x4Mul; F32x4Add; Set V1
 	Get V10; Get V2; Get V9; F32x4Mul; F32x4Add; Set V2
@@ -6894,71 +8844,72 @@ TEXT ·depthwise5109V128(SB), NOSPLIT, $0-8
 	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
 	Get V10; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V7; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V8; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R4; Get R5; I64Add; Set R4
-	Get R3; I64Const $16; I64Add; Set R3
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R3; Get R5; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; I64Const $9; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $9; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R3
-	Get R3; I64Const $-1; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_tiles+0)
-	Get R3; I64Const $0; I64GtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V7; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V8; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R4; I64Const $16; I64Add; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R4; Get R6; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R4
+	Get R4; I64Const $18; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $18; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $9; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R4
+	Get R4; I64Const $-1; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_tiles+0)
+	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise5110V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise15210V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $5; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R3
 	Loop
-	I64Const $0; Set R3
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
+	I64Const $0; Set R4
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R5; I64Const $-16; I64Add; Set R5
-	Get R3; Get R5; I64GtS; If
-	Get R5; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R6; I64Const $-16; I64Add; Set R6
+	Get R4; Get R6; I64GtS; If
+	Get R6; Set R4
 	End
 	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
-	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R6
+	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get V0; Set V1
 	Get V0; Set V2
@@ -6969,149 +8920,165 @@ TEXT ·depthwise5110V128(SB), NOSPLIT, $0-8
 	Get V0; Set V7
 	Get V0; Set V8
 	Get V0; Set V9
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
-	Get R6; Get R3; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
-	Get R7; Get R5; I64Sub; Set R7
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
-	Get R9; I64Const $1; I64GeS; If
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R8
+	Get R8; Get R6; I64Sub; Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R9
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
+	Get R10; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; Set SP; Get SP; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V10
+	Get R9; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R11
+	Get R11; Get R7; I64Add; Set R11
+	Get SP; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V10
 	Get PC_B; V128Load $16; Set V11
 	Get PC_B; V128Load $32; Set V12
 	Get PC_B; V128Load $48; Set V13
 	Get PC_B; V128Load $64; Set V14
-	Get SP; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
-	Get R10; Get R6; I64Add; Set R10
-	Get R5; I64Const $0; I64GeS; If
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get R11; Set R12
+	Get R6; I64Const $0; I64GeS; If
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
 	Get V0; Get V15; Get V10; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
-	Get V1; Get V15; Get V14; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V15; Get V13; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V15; Get V12; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V15; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V15; Get V10; F32x4Mul; F32x4Add; Set V5
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
-	Get V6; Get V15; Get V14; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V15; Get V13; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V15; Get V12; F32x4Mul; F32x4Add; Set V8
-	Get V9; Get V15; Get V11; F32x4Mul; F32x4Add; Set V9
-	Get R10; Get R0; I64Add; Set R10
-	Get R5; I64Const $-1; I64GeS; If
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
-	Get V0; Get V15; Get V11; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V15; Get V10; F32x4Mul; F32x4Add; Set V1
-	End
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
-	Get V2; Get V15; Get V14; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V15; Get V13; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V15; Get V12; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V15; Get V11; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V15; Get V10; F32x4Mul; F32x4Add; Set V6
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
-	Get V7; Get V15; Get V14; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V15; Get V13; F32x4Mul; F32x4Add; Set V8
-	Get V9; Get V15; Get V12; F32x4Mul; F32x4Add; Set V9
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
-	Get V0; Get V15; Get V12; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V15; Get V11; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V15; Get V10; F32x4Mul; F32x4Add; Set V2
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V1; Get V15; Get V13; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
 	Get V3; Get V15; Get V14; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V15; Get V13; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V15; Get V12; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V15; Get V11; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V15; Get V10; F32x4Mul; F32x4Add; Set V7
-	Get R7; I64Const $12; I64GtS; If
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V4; Get V15; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V6; Get V15; Get V13; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V15; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
 	Get V8; Get V15; Get V14; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V15; Get V12; F32x4Mul; F32x4Add; Set V9
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R12
+	Get R6; I64Const $-1; I64GeS; If
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V0; Get V15; Get V11; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
+	Get V1; Get V15; Get V14; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V4; Get V15; Get V13; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
+	Get V6; Get V15; Get V14; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V15; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V15; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get R8; I64Const $21; I64GtS; If
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
 	Get V9; Get V15; Get V13; F32x4Mul; F32x4Add; Set V9
 	End
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
-	Get V0; Get V15; Get V13; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V15; Get V12; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V15; Get V11; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V15; Get V10; F32x4Mul; F32x4Add; Set V3
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R12
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
+	Get V0; Get V15; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V2; Get V15; Get V13; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
 	Get V4; Get V15; Get V14; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V15; Get V13; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V15; Get V12; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V15; Get V11; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V15; Get V10; F32x4Mul; F32x4Add; Set V8
-	Get R7; I64Const $13; I64GtS; If
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
+	Get V5; Get V15; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V15; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V7; Get V15; Get V13; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V15; Get V11; F32x4Mul; F32x4Add; Set V8
+	Get R8; I64Const $22; I64GtS; If
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
 	Get V9; Get V15; Get V14; F32x4Mul; F32x4Add; Set V9
 	End
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
-	Get V0; Get V15; Get V14; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V15; Get V13; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V15; Get V12; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V15; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V0; Get V15; Get V13; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
+	Get V2; Get V15; Get V14; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V12; F32x4Mul; F32x4Add; Set V3
 	Get V4; Get V15; Get V10; F32x4Mul; F32x4Add; Set V4
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
-	Get V5; Get V15; Get V14; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V15; Get V13; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V15; Get V12; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V15; Get V11; F32x4Mul; F32x4Add; Set V8
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V5; Get V15; Get V13; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V15; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
+	Get V7; Get V15; Get V14; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V15; Get V12; F32x4Mul; F32x4Add; Set V8
 	Get V9; Get V15; Get V10; F32x4Mul; F32x4Add; Set V9
-	Get R8; I64Const $16; I64Add; Set R8
-	Get R9; I64Const $-1; I64Add; Set R9
-	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V0; Get V15; Get V14; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
+	Get V3; Get V15; Get V13; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V5; Get V15; Get V14; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V15; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V15; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get R11; Get R3; I64Add; Set R11
+	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V8; Get V10; Get V13; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V10; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R9; I64Const $16; I64Add; Set R9
+	Get R10; I64Const $-1; I64Add; Set R10
+	Get R10; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V0; Get V10; F32x4Add; Set V0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V1; Get V10; F32x4Add; Set V1
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V2; Get V10; F32x4Add; Set V2
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V3; Get V10; F32x4Add; Set V3
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V4; Get V10; F32x4Add; Set V4
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V5; Get V10; F32x4Add; Set V5
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V6; Get V10; F32x4Add; Set V6
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V7; Get V10; F32x4Add; Set V7
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
 	Get V8; Get V10; F32x4Add; Set V8
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
 	Get V9; Get V10; F32x4Add; Set V9
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R5
-	Get R5; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $1; I64Eq; If
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R7
+	Get R7; I64Const $1; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V10
 	Get V10; Get V0; F32x4Pmax; Set V0
 	Get V10; Get V1; F32x4Pmax; Set V1
@@ -7124,8 +9091,8 @@ TEXT ·depthwise5110V128(SB), NOSPLIT, $0-8
 	Get V10; Get V8; F32x4Pmax; Set V8
 	Get V10; Get V9; F32x4Pmax; Set V9
 	End
-	Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $2; I64Eq; If
+	Get PC_B; I64Load $0; Set R7
+	Get R7; I64Const $2; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V10
 	Get PC_B; F32Load $28; F32x4Splat; Set V11
 	Get V0; Get V10; F32x4Pmax; Set V12
@@ -7149,8 +9116,8 @@ TEXT ·depthwise5110V128(SB), NOSPLIT, $0-8
 	Get V9; Get V10; F32x4Pmax; Set V10
 	Get V10; Get V11; F32x4Pmin; Set V9
 	End
-	Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $5; I64Eq; If
+	Get PC_B; I64Load $0; Set R7
+	Get R7; I64Const $5; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V10
 	Get PC_B; F32Load $28; F32x4Splat; Set V11
 	Get PC_B; F32Load $36; F32x4Splat; Set V12
@@ -7206,8 +9173,8 @@ TEXT ·depthwise5110V128(SB), NOSPLIT, $0-8
 	Get V10; Get V11; F32x4Pmin; Set V11
 	Get V12; Get V9; Get V11; F32x4Mul; F32x4Add; Set V9
 	End
-	Get PC_B; I64Load $8; Set R6
-	Get R6; I64Const $1; I64Eq; If
+	Get PC_B; I64Load $8; Set R7
+	Get R7; I64Const $1; I64Eq; If
 	Get PC_B; F32Load $32; F32x4Splat; Set V10
 	Get PC_B; F32Load $36; F32x4Splat; Set V11
 	Get V11; Get V0; Get V10; F32x4Mul; F32x4Add; Set V0
@@ -7221,56 +9188,58 @@ TEXT ·depthwise5110V128(SB), NOSPLIT, $0-8
 	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
 	Get V11; Get V9; Get V10; F32x4Mul; F32x4Add; Set V9
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V7; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V8; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V9; V128Store $0, $0
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R4; Get R5; I64Add; Set R4
-	Get R3; I64Const $16; I64Add; Set R3
-	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R3; Get R5; I64LtS; BrIf $0; End
-	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; I64Const $10; I64Add; Set R3
-	Get PC_B; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $10; I64Add; Set R3
-	Get PC_B; Get R3; I64Store $(depthwiseArgs_pixel+0)
-	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R3
-	Get R3; I64Const $-1; I64Add; Set R3
-	Get PC_B; Get R3; I64Store $(depthwiseArgs_tiles+0)
-	Get R3; I64Const $0; I64GtS; BrIf $0; End
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_out+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V1; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V3; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V5; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V7; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V8; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V9; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R4; I64Const $16; I64Add; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R4; Get R6; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R4
+	Get R4; I64Const $20; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $20; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $10; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R4
+	Get R4; I64Const $-1; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_tiles+0)
+	Get R4; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise5201V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise17101V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R0; I64Const $5; I64Mul; Set R1
+	Get R0; I64Const $7; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
 	Loop
@@ -7278,7 +9247,6 @@ TEXT ·depthwise5201V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R2
 	Loop
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
 	Get R3; I64Const $-16; I64Add; Set R3
 	Get R1; Get R3; I64GtS; If
 	Get R3; Set R1
@@ -7290,7 +9258,7 @@ TEXT ·depthwise5201V128(SB), NOSPLIT, $0-8
 	Get R3; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get SP; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; Get R0; I64Mul; Set R4
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R4
 	Get R4; Get R1; I64Add; Set R4
 	Get SP; I64Load $(depthwiseArgs_x+0); Set R5
 	Get R4; Get R5; I64Add; Set R4
@@ -7300,238 +9268,260 @@ TEXT ·depthwise5201V128(SB), NOSPLIT, $0-8
 	Get SP; I64Load $(depthwiseArgs_lines+8); Set R7
 	Get R7; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; Set SP; Get SP; I64Load $8; Set R8
-	Get R8; I64Const $16; I64Mul; Set R8
-	Get R8; Get R2; I64Add; Set R8
-	Get R8; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V1
+	Get R6; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R8
+	Get R8; Get R4; I64Add; Set R8
+	Get SP; I64Load $8; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(111); Drop; Get PC_B; V128Load $0; Set V1
 	Get PC_B; V128Load $16; Set V2
 	Get PC_B; V128Load $32; Set V3
 	Get PC_B; V128Load $48; Set V4
 	Get PC_B; V128Load $64; Set V5
-	Get SP; I64Load $0; Set R8
-	Get R8; I64Const $4; I64Mul; Set R8
-	Get R8; Get R4; I64Add; Set R8
+	Get PC_B; V128Load $80; Set V6
+	Get PC_B; V128Load $96; Set V7
 	Get R3; I64Const $0; I64GeS; If
-	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
-	Get V0; Get V6; Get V1; F32x4Mul; F32x4Add; Set V0
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
+	Get V0; Get V8; Get V1; F32x4Mul; F32x4Add; Set V0
 	End
 	Get R8; Get R0; I64Add; Set R8
 	Get R3; I64Const $-1; I64GeS; If
-	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
 	Get V0; Get V1; Get V2; F32x4Mul; F32x4Add; Set V0
 	End
 	Get R8; Get R0; I64Add; Set R8
-	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
-	Get V0; Get V1; Get V3; F32x4Mul; F32x4Add; Set V0
-	Get R8; Get R0; I64Add; Set R8
-	Get R5; I64Const $3; I64GtS; If
+	Get R3; I64Const $-2; I64GeS; If
 	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
-	Get V0; Get V1; Get V4; F32x4Mul; F32x4Add; Set V0
+	Get V0; Get V1; Get V3; F32x4Mul; F32x4Add; Set V0
 	End
 	Get R8; Get R0; I64Add; Set R8
-	Get R5; I64Const $4; I64GtS; If
 	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get V0; Get V1; Get V4; F32x4Mul; F32x4Add; Set V0
+	Get R8; Get R0; I64Add; Set R8
+	Get R5; I64Const $4; I64GtS; If
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
 	Get V0; Get V1; Get V5; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R8; Get R0; I64Add; Set R8
+	Get R5; I64Const $5; I64GtS; If
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get V0; Get V1; Get V6; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R8; Get R0; I64Add; Set R8
+	Get R5; I64Const $6; I64GtS; If
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get V0; Get V1; Get V7; F32x4Mul; F32x4Add; Set V0
 	End
 	Get R6; I64Const $16; I64Add; Set R6
 	Get R7; I64Const $-1; I64Add; Set R7
 	Get R7; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R3
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R3
 	Get R3; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
 	Get V0; Get V1; F32x4Add; Set V0
 	End
-	Get SP; I64Load $(depthwiseArgs_finish+0); Set R3
-	Get R3; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R3
+	Get R3; I32WrapI64; Set SP; Get SP; I64Load $0; Set R4
 	Get R4; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $24; F32x4Splat; Set V1
 	Get V1; Get V0; F32x4Pmax; Set V0
 	End
-	Get PC_B; I64Load $0; Set R4
+	Get SP; I64Load $0; Set R4
 	Get R4; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V1
-	Get PC_B; F32Load $28; F32x4Splat; Set V2
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
 	Get V0; Get V1; F32x4Pmax; Set V1
 	Get V1; Get V2; F32x4Pmin; Set V0
 	End
-	Get PC_B; I64Load $0; Set R4
+	Get SP; I64Load $0; Set R4
 	Get R4; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V1
-	Get PC_B; F32Load $28; F32x4Splat; Set V2
-	Get PC_B; F32Load $36; F32x4Splat; Set V3
-	Get PC_B; F32Load $16; F32x4Splat; Set V4
-	Get PC_B; F32Load $20; F32x4Splat; Set V5
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
+	Get SP; F32Load $36; F32x4Splat; Set V3
+	Get SP; F32Load $16; F32x4Splat; Set V4
+	Get SP; F32Load $20; F32x4Splat; Set V5
 	Get V5; Get V4; Get V0; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V1; F32x4Pmax; Set V1
 	Get V1; Get V2; F32x4Pmin; Set V2
 	Get V3; Get V0; Get V2; F32x4Mul; F32x4Add; Set V0
 	End
-	Get PC_B; I64Load $8; Set R4
+	Get SP; I64Load $8; Set R4
 	Get R4; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V1
-	Get PC_B; F32Load $36; F32x4Splat; Set V2
+	Get SP; F32Load $32; F32x4Splat; Set V1
+	Get SP; F32Load $36; F32x4Splat; Set V2
 	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R3
 	Get R2; Get R3; I64Add; Set R2
 	Get R1; I64Const $16; I64Add; Set R1
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R3
 	Get R1; Get R3; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R1
-	Get R1; I64Const $2; I64Add; Set R1
-	Get SP; Get R1; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R1
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R1
 	Get R1; I64Const $1; I64Add; Set R1
-	Get SP; Get R1; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R1
+	Get PC_B; Get R1; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $1; I64Mul; Set R1
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R1
+	Get R1; I64Const $1; I64Mul; Set R1
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R1
 	Get R1; I64Const $-1; I64Add; Set R1
-	Get SP; Get R1; I64Store $(depthwiseArgs_tiles+0)
+	Get PC_B; Get R1; I64Store $(depthwiseArgs_tiles+0)
 	Get R1; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise5204V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise17104V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R0; I64Const $5; I64Mul; Set R1
+	Get R0; I64Const $7; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
-	Get R2; Get R1; I64Add; Set R3
+	Get R2; Get R1; I64Add; Set R2
 	Loop
-	I64Const $0; Set R3
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
+	I64Const $0; Set R2
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R3
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R5; I64Const $-16; I64Add; Set R5
-	Get R3; Get R5; I64GtS; If
-	Get R5; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R4; I64Const $-16; I64Add; Set R4
+	Get R2; Get R4; I64GtS; If
+	Get R4; Set R2
 	End
 	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
-	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R4
+	Get R4; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get V0; Set V1
 	Get V0; Set V2
 	Get V0; Set V3
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
-	Get R6; Get R3; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
-	Get R7; Get R5; I64Sub; Set R7
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
-	Get R9; I64Const $1; I64GeS; If
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R6
+	Get R6; Get R4; I64Sub; Set R6
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
+	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; Set SP; Get SP; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V4
+	Get R7; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R9
+	Get R9; Get R5; I64Add; Set R9
+	Get SP; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(111); Drop; Get PC_B; V128Load $0; Set V4
 	Get PC_B; V128Load $16; Set V5
 	Get PC_B; V128Load $32; Set V6
 	Get PC_B; V128Load $48; Set V7
 	Get PC_B; V128Load $64; Set V8
-	Get SP; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
-	Get R10; Get R6; I64Add; Set R10
-	Get R5; I64Const $0; I64GeS; If
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V0; Get V9; Get V4; F32x4Mul; F32x4Add; Set V0
+	Get PC_B; V128Load $80; Set V9
+	Get PC_B; V128Load $96; Set V10
+	Get R4; I64Const $0; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
+	Get V0; Get V11; Get V4; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
-	Get V1; Get V9; Get V7; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V9; Get V5; F32x4Mul; F32x4Add; Set V2
-	Get R7; I64Const $10; I64GtS; If
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V3; Get V9; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get R6; I64Const $7; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V1; Get V11; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V11; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V11; Get V8; F32x4Mul; F32x4Add; Set V3
 	End
-	Get R10; Get R0; I64Add; Set R10
-	Get R5; I64Const $-1; I64GeS; If
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
-	Get V0; Get V9; Get V5; F32x4Mul; F32x4Add; Set V0
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-1; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
+	Get V0; Get V11; Get V5; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V11; Get V4; F32x4Mul; F32x4Add; Set V1
 	End
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V1; Get V9; Get V8; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V9; Get V6; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V9; Get V4; F32x4Mul; F32x4Add; Set V3
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
-	Get V0; Get V9; Get V6; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V9; Get V4; F32x4Mul; F32x4Add; Set V1
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V2; Get V9; Get V7; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V9; Get V5; F32x4Mul; F32x4Add; Set V3
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
-	Get V0; Get V9; Get V7; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
-	Get V2; Get V5; Get V8; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V5; Get V6; F32x4Mul; F32x4Add; Set V3
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
-	Get V0; Get V5; Get V8; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V5; Get V6; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V5; Get V4; F32x4Mul; F32x4Add; Set V2
-	Get R7; I64Const $9; I64GtS; If
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R6; I64Const $8; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V2; Get V11; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V11; Get V9; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-2; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
+	Get V0; Get V11; Get V6; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V11; Get V5; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V11; Get V4; F32x4Mul; F32x4Add; Set V2
+	End
+	Get R6; I64Const $9; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V3; Get V11; Get V10; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
+	Get V0; Get V11; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V11; Get V6; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V11; Get V5; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V11; Get V4; F32x4Mul; F32x4Add; Set V3
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get V0; Get V4; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V4; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V4; Get V6; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V4; Get V5; F32x4Mul; F32x4Add; Set V3
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get V0; Get V4; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V4; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V4; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V4; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get V0; Get V4; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V4; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V4; Get V8; F32x4Mul; F32x4Add; Set V2
 	Get V3; Get V4; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get R7; I64Const $16; I64Add; Set R7
+	Get R8; I64Const $-1; I64Add; Set R8
+	Get R8; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R8; I64Const $16; I64Add; Set R8
-	Get R9; I64Const $-1; I64Add; Set R9
-	Get R9; I64Const $1; I64GeS; BrIf $0; End
-	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_addend+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
 	Get V0; Get V4; F32x4Add; Set V0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V4
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
 	Get V1; Get V4; F32x4Add; Set V1
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
 	Get V2; Get V4; F32x4Add; Set V2
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V4
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
 	Get V3; Get V4; F32x4Add; Set V3
 	End
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R5
-	Get R5; I32WrapI64; Set SP; Get SP; I64Load $0; Set R6
-	Get R6; I64Const $1; I64Eq; If
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R4
+	Get R4; I32WrapI64; Set SP; Get SP; I64Load $0; Set R5
+	Get R5; I64Const $1; I64Eq; If
 	Get SP; F32Load $24; F32x4Splat; Set V4
 	Get V4; Get V0; F32x4Pmax; Set V0
 	Get V4; Get V1; F32x4Pmax; Set V1
 	Get V4; Get V2; F32x4Pmax; Set V2
 	Get V4; Get V3; F32x4Pmax; Set V3
 	End
-	Get SP; I64Load $0; Set R6
-	Get R6; I64Const $2; I64Eq; If
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $2; I64Eq; If
 	Get SP; F32Load $24; F32x4Splat; Set V4
 	Get SP; F32Load $28; F32x4Splat; Set V5
 	Get V0; Get V4; F32x4Pmax; Set V6
@@ -7543,8 +9533,8 @@ TEXT ·depthwise5204V128(SB), NOSPLIT, $0-8
 	Get V3; Get V4; F32x4Pmax; Set V4
 	Get V4; Get V5; F32x4Pmin; Set V3
 	End
-	Get SP; I64Load $0; Set R6
-	Get R6; I64Const $5; I64Eq; If
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $5; I64Eq; If
 	Get SP; F32Load $24; F32x4Splat; Set V4
 	Get SP; F32Load $28; F32x4Splat; Set V5
 	Get SP; F32Load $36; F32x4Splat; Set V6
@@ -7567,8 +9557,8 @@ TEXT ·depthwise5204V128(SB), NOSPLIT, $0-8
 	Get V4; Get V5; F32x4Pmin; Set V5
 	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
 	End
-	Get SP; I64Load $8; Set R6
-	Get R6; I64Const $1; I64Eq; If
+	Get SP; I64Load $8; Set R5
+	Get R5; I64Const $1; I64Eq; If
 	Get SP; F32Load $32; F32x4Splat; Set V4
 	Get SP; F32Load $36; F32x4Splat; Set V5
 	Get V5; Get V0; Get V4; F32x4Mul; F32x4Add; Set V0
@@ -7576,179 +9566,193 @@ TEXT ·depthwise5204V128(SB), NOSPLIT, $0-8
 	Get V5; Get V2; Get V4; F32x4Mul; F32x4Add; Set V2
 	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V3
 	End
-	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V0; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V2; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R4; Get R5; I64Add; Set R4
-	Get R3; I64Const $16; I64Add; Set R3
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R3; Get R5; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; I64Const $8; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $4; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R3
-	Get R3; I64Const $-1; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_tiles+0)
-	Get R3; I64Const $0; I64GtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R2; I64Const $16; I64Add; Set R2
+	Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R2; Get R4; I64LtS; BrIf $0; End
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R2
+	Get R2; I64Const $4; I64Add; Set R2
+	Get SP; Get R2; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $4; I64Mul; Set R2
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $4; I64Mul; Set R2
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_to+0)
+	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R2
+	Get R2; I64Const $-1; I64Add; Set R2
+	Get SP; Get R2; I64Store $(depthwiseArgs_tiles+0)
+	Get R2; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise5205V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise17105V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R0; I64Const $5; I64Mul; Set R1
+	Get R0; I64Const $7; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
-	Get R2; Get R1; I64Add; Set R3
+	Get R2; Get R1; I64Add; Set R2
 	Loop
-	I64Const $0; Set R3
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
+	I64Const $0; Set R2
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R3
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R5; I64Const $-16; I64Add; Set R5
-	Get R3; Get R5; I64GtS; If
-	Get R5; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R4; I64Const $-16; I64Add; Set R4
+	Get R2; Get R4; I64GtS; If
+	Get R4; Set R2
 	End
 	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
-	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R4
+	Get R4; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get V0; Set V1
 	Get V0; Set V2
 	Get V0; Set V3
 	Get V0; Set V4
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
-	Get R6; Get R3; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
-	Get R7; Get R5; I64Sub; Set R7
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
-	Get R9; I64Const $1; I64GeS; If
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R6
+	Get R6; Get R4; I64Sub; Set R6
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
+	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; Set SP; Get SP; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V5
+	Get R7; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R9
+	Get R9; Get R5; I64Add; Set R9
+	Get SP; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(111); Drop; Get PC_B; V128Load $0; Set V5
 	Get PC_B; V128Load $16; Set V6
 	Get PC_B; V128Load $32; Set V7
 	Get PC_B; V128Load $48; Set V8
 	Get PC_B; V128Load $64; Set V9
-	Get SP; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
-	Get R10; Get R6; I64Add; Set R10
-	Get R5; I64Const $0; I64GeS; If
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V0; Get V10; Get V5; F32x4Mul; F32x4Add; Set V0
+	Get PC_B; V128Load $80; Set V10
+	Get PC_B; V128Load $96; Set V11
+	Get R4; I64Const $0; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
+	Get V0; Get V12; Get V5; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
-	Get V1; Get V10; Get V8; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V10; Get V6; F32x4Mul; F32x4Add; Set V2
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V3; Get V10; Get V9; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V10; Get V7; F32x4Mul; F32x4Add; Set V4
-	Get R10; Get R0; I64Add; Set R10
-	Get R5; I64Const $-1; I64GeS; If
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
-	Get V0; Get V10; Get V6; F32x4Mul; F32x4Add; Set V0
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V1; Get V12; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-1; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
+	Get V0; Get V12; Get V6; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V5; F32x4Mul; F32x4Add; Set V1
 	End
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V1; Get V10; Get V9; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V10; Get V7; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V10; Get V5; F32x4Mul; F32x4Add; Set V3
-	Get R7; I64Const $11; I64GtS; If
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
-	Get V4; Get V10; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get R6; I64Const $8; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V2; Get V12; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V9; F32x4Mul; F32x4Add; Set V4
 	End
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V0; Get V10; Get V7; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V10; Get V5; F32x4Mul; F32x4Add; Set V1
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
-	Get V2; Get V10; Get V8; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V10; Get V6; F32x4Mul; F32x4Add; Set V3
-	Get R7; I64Const $12; I64GtS; If
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V4; Get V10; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-2; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
+	Get V0; Get V12; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V6; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V5; F32x4Mul; F32x4Add; Set V2
 	End
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
-	Get V0; Get V10; Get V8; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V10; Get V6; F32x4Mul; F32x4Add; Set V1
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V2; Get V10; Get V9; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V10; Get V7; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V10; Get V5; F32x4Mul; F32x4Add; Set V4
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
-	Get V0; Get V10; Get V9; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V10; Get V7; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V10; Get V5; F32x4Mul; F32x4Add; Set V2
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
-	Get V3; Get V5; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get R6; I64Const $9; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V3; Get V12; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V10; F32x4Mul; F32x4Add; Set V4
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
+	Get V0; Get V12; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V6; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V5; F32x4Mul; F32x4Add; Set V3
+	Get R6; I64Const $10; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V4; Get V12; Get V11; F32x4Mul; F32x4Add; Set V4
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
+	Get V0; Get V12; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V5; F32x4Mul; F32x4Add; Set V4
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get V0; Get V5; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V5; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V5; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V5; Get V7; F32x4Mul; F32x4Add; Set V3
 	Get V4; Get V5; Get V6; F32x4Mul; F32x4Add; Set V4
-	Get R8; I64Const $16; I64Add; Set R8
-	Get R9; I64Const $-1; I64Add; Set R9
-	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
+	Get V0; Get V5; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V5; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V5; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V5; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V5; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get R7; I64Const $16; I64Add; Set R7
+	Get R8; I64Const $-1; I64Add; Set R8
+	Get R8; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
 	Get V0; Get V5; F32x4Add; Set V0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
 	Get V1; Get V5; F32x4Add; Set V1
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
 	Get V2; Get V5; F32x4Add; Set V2
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
 	Get V3; Get V5; F32x4Add; Set V3
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
 	Get V4; Get V5; F32x4Add; Set V4
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R5
-	Get R5; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V5
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R4
+	Get R4; I32WrapI64; Set SP; Get SP; I64Load $0; Set R5
+	Get R5; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V5
 	Get V5; Get V0; F32x4Pmax; Set V0
 	Get V5; Get V1; F32x4Pmax; Set V1
 	Get V5; Get V2; F32x4Pmax; Set V2
 	Get V5; Get V3; F32x4Pmax; Set V3
 	Get V5; Get V4; F32x4Pmax; Set V4
 	End
-	Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V5
-	Get PC_B; F32Load $28; F32x4Splat; Set V6
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V5
+	Get SP; F32Load $28; F32x4Splat; Set V6
 	Get V0; Get V5; F32x4Pmax; Set V7
 	Get V7; Get V6; F32x4Pmin; Set V0
 	Get V1; Get V5; F32x4Pmax; Set V7
@@ -7760,13 +9764,13 @@ TEXT ·depthwise5205V128(SB), NOSPLIT, $0-8
 	Get V4; Get V5; F32x4Pmax; Set V5
 	Get V5; Get V6; F32x4Pmin; Set V4
 	End
-	Get PC_B; I64Load $0; Set R6
-	Get R6; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V5
-	Get PC_B; F32Load $28; F32x4Splat; Set V6
-	Get PC_B; F32Load $36; F32x4Splat; Set V7
-	Get PC_B; F32Load $16; F32x4Splat; Set V8
-	Get PC_B; F32Load $20; F32x4Splat; Set V9
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V5
+	Get SP; F32Load $28; F32x4Splat; Set V6
+	Get SP; F32Load $36; F32x4Splat; Set V7
+	Get SP; F32Load $16; F32x4Splat; Set V8
+	Get SP; F32Load $20; F32x4Splat; Set V9
 	Get V9; Get V8; Get V0; F32x4Mul; F32x4Add; Set V10
 	Get V10; Get V5; F32x4Pmax; Set V10
 	Get V10; Get V6; F32x4Pmin; Set V10
@@ -7788,191 +9792,206 @@ TEXT ·depthwise5205V128(SB), NOSPLIT, $0-8
 	Get V5; Get V6; F32x4Pmin; Set V6
 	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
 	End
-	Get PC_B; I64Load $8; Set R6
-	Get R6; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V5
-	Get PC_B; F32Load $36; F32x4Splat; Set V6
+	Get SP; I64Load $8; Set R5
+	Get R5; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V5
+	Get SP; F32Load $36; F32x4Splat; Set V6
 	Get V6; Get V0; Get V5; F32x4Mul; F32x4Add; Set V0
 	Get V6; Get V1; Get V5; F32x4Mul; F32x4Add; Set V1
 	Get V6; Get V2; Get V5; F32x4Mul; F32x4Add; Set V2
 	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
 	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V4
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R4; Get R5; I64Add; Set R4
-	Get R3; I64Const $16; I64Add; Set R3
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R3; Get R5; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; I64Const $10; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $5; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R3
-	Get R3; I64Const $-1; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_tiles+0)
-	Get R3; I64Const $0; I64GtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R2; I64Const $16; I64Add; Set R2
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R2; Get R4; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R2
+	Get R2; I64Const $5; I64Add; Set R2
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $5; I64Mul; Set R2
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $5; I64Mul; Set R2
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R2
+	Get R2; I64Const $-1; I64Add; Set R2
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_tiles+0)
+	Get R2; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise5206V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise17106V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R0; I64Const $5; I64Mul; Set R1
+	Get R0; I64Const $7; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
-	Get R2; Get R1; I64Add; Set R3
+	Get R2; Get R1; I64Add; Set R2
 	Loop
-	I64Const $0; Set R3
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
+	I64Const $0; Set R2
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R3
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R5; I64Const $-16; I64Add; Set R5
-	Get R3; Get R5; I64GtS; If
-	Get R5; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R4; I64Const $-16; I64Add; Set R4
+	Get R2; Get R4; I64GtS; If
+	Get R4; Set R2
 	End
 	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
-	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R4
+	Get R4; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
 	End
 	Get V0; Set V1
 	Get V0; Set V2
 	Get V0; Set V3
 	Get V0; Set V4
 	Get V0; Set V5
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
-	Get R5; Get R0; I64Mul; Set R6
-	Get R6; Get R3; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
-	Get R7; Get R5; I64Sub; Set R7
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
-	Get R9; I64Const $1; I64GeS; If
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R6
+	Get R6; Get R4; I64Sub; Set R6
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
+	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R8; I32WrapI64; Set SP; Get SP; I64Load $8; Set R10
-	Get R10; I64Const $16; I64Mul; Set R10
-	Get R10; Get R4; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V6
+	Get R7; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R9
+	Get R9; Get R5; I64Add; Set R9
+	Get SP; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(111); Drop; Get PC_B; V128Load $0; Set V6
 	Get PC_B; V128Load $16; Set V7
 	Get PC_B; V128Load $32; Set V8
 	Get PC_B; V128Load $48; Set V9
 	Get PC_B; V128Load $64; Set V10
-	Get SP; I64Load $0; Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
-	Get R10; Get R6; I64Add; Set R10
-	Get R5; I64Const $0; I64GeS; If
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V0; Get V11; Get V6; F32x4Mul; F32x4Add; Set V0
+	Get PC_B; V128Load $80; Set V11
+	Get PC_B; V128Load $96; Set V12
+	Get R4; I64Const $0; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V6; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
-	Get V1; Get V11; Get V9; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V11; Get V7; F32x4Mul; F32x4Add; Set V2
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V3; Get V11; Get V10; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V11; Get V8; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V11; Get V6; F32x4Mul; F32x4Add; Set V5
-	Get R10; Get R0; I64Add; Set R10
-	Get R5; I64Const $-1; I64GeS; If
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
-	Get V0; Get V11; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V1; Get V13; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-1; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V6; F32x4Mul; F32x4Add; Set V1
 	End
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V1; Get V11; Get V10; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V11; Get V8; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V11; Get V6; F32x4Mul; F32x4Add; Set V3
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
-	Get V4; Get V11; Get V9; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V11; Get V7; F32x4Mul; F32x4Add; Set V5
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V0; Get V11; Get V8; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V11; Get V6; F32x4Mul; F32x4Add; Set V1
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
-	Get V2; Get V11; Get V9; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V11; Get V7; F32x4Mul; F32x4Add; Set V3
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V4; Get V11; Get V10; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V11; Get V8; F32x4Mul; F32x4Add; Set V5
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V11
-	Get V0; Get V11; Get V9; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V11; Get V7; F32x4Mul; F32x4Add; Set V1
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V2; Get V11; Get V10; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V11; Get V8; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V11; Get V6; F32x4Mul; F32x4Add; Set V4
-	Get R7; I64Const $13; I64GtS; If
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
-	Get V5; Get V11; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V2; Get V13; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-2; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V6; F32x4Mul; F32x4Add; Set V2
 	End
-	Get R10; Get R0; I64Add; Set R10
-	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V0; Get V11; Get V10; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V11; Get V8; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V11; Get V6; F32x4Mul; F32x4Add; Set V2
-	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
+	Get R6; I64Const $9; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V3; Get V13; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V10; F32x4Mul; F32x4Add; Set V5
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get R6; I64Const $10; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V4; Get V13; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V11; F32x4Mul; F32x4Add; Set V5
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V6; F32x4Mul; F32x4Add; Set V4
+	Get R6; I64Const $11; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V5; Get V13; Get V12; F32x4Mul; F32x4Add; Set V5
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V6; F32x4Mul; F32x4Add; Set V5
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get V0; Get V6; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V6; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V6; Get V10; F32x4Mul; F32x4Add; Set V2
 	Get V3; Get V6; Get V9; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V6; Get V7; F32x4Mul; F32x4Add; Set V4
-	Get R7; I64Const $14; I64GtS; If
-	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
-	Get V5; Get V6; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V4; Get V6; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V6; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get R7; I64Const $16; I64Add; Set R7
+	Get R8; I64Const $-1; I64Add; Set R8
+	Get R8; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R8; I64Const $16; I64Add; Set R8
-	Get R9; I64Const $-1; I64Add; Set R9
-	Get R9; I64Const $1; I64GeS; BrIf $0; End
-	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R5
-	Get R5; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_addend+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
 	Get V0; Get V6; F32x4Add; Set V0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
 	Get V1; Get V6; F32x4Add; Set V1
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
 	Get V2; Get V6; F32x4Add; Set V2
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
 	Get V3; Get V6; F32x4Add; Set V3
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
 	Get V4; Get V6; F32x4Add; Set V4
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
 	Get V5; Get V6; F32x4Add; Set V5
 	End
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R5
-	Get R5; I32WrapI64; Set SP; Get SP; I64Load $0; Set R6
-	Get R6; I64Const $1; I64Eq; If
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R4
+	Get R4; I32WrapI64; Set SP; Get SP; I64Load $0; Set R5
+	Get R5; I64Const $1; I64Eq; If
 	Get SP; F32Load $24; F32x4Splat; Set V6
 	Get V6; Get V0; F32x4Pmax; Set V0
 	Get V6; Get V1; F32x4Pmax; Set V1
@@ -7981,8 +10000,8 @@ TEXT ·depthwise5206V128(SB), NOSPLIT, $0-8
 	Get V6; Get V4; F32x4Pmax; Set V4
 	Get V6; Get V5; F32x4Pmax; Set V5
 	End
-	Get SP; I64Load $0; Set R6
-	Get R6; I64Const $2; I64Eq; If
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $2; I64Eq; If
 	Get SP; F32Load $24; F32x4Splat; Set V6
 	Get SP; F32Load $28; F32x4Splat; Set V7
 	Get V0; Get V6; F32x4Pmax; Set V8
@@ -7998,8 +10017,8 @@ TEXT ·depthwise5206V128(SB), NOSPLIT, $0-8
 	Get V5; Get V6; F32x4Pmax; Set V6
 	Get V6; Get V7; F32x4Pmin; Set V5
 	End
-	Get SP; I64Load $0; Set R6
-	Get R6; I64Const $5; I64Eq; If
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $5; I64Eq; If
 	Get SP; F32Load $24; F32x4Splat; Set V6
 	Get SP; F32Load $28; F32x4Splat; Set V7
 	Get SP; F32Load $36; F32x4Splat; Set V8
@@ -8030,8 +10049,8 @@ TEXT ·depthwise5206V128(SB), NOSPLIT, $0-8
 	Get V6; Get V7; F32x4Pmin; Set V7
 	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
 	End
-	Get SP; I64Load $8; Set R6
-	Get R6; I64Const $1; I64Eq; If
+	Get SP; I64Load $8; Set R5
+	Get R5; I64Const $1; I64Eq; If
 	Get SP; F32Load $32; F32x4Splat; Set V6
 	Get SP; F32Load $36; F32x4Splat; Set V7
 	Get V7; Get V0; Get V6; F32x4Mul; F32x4Add; Set V0
@@ -8041,1888 +10060,49 @@ TEXT ·depthwise5206V128(SB), NOSPLIT, $0-8
 	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
 	Get V7; Get V5; Get V6; F32x4Mul; F32x4Add; Set V5
 	End
-	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R6
-	Get R6; Get R5; I64Mul; Set R6
-	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R7
-	Get R6; Get R7; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V0; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V2; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set SP; Get SP; Get V4; V128Store $0, $0
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R4; Get R5; I64Add; Set R4
-	Get R3; I64Const $16; I64Add; Set R3
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R3; Get R5; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; I64Const $12; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R3
-	Get R3; I64Const $6; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R3
-	Get R3; I64Const $-1; I64Add; Set R3
-	Get SP; Get R3; I64Store $(depthwiseArgs_tiles+0)
-	Get R3; I64Const $0; I64GtS; BrIf $0; End
-	Get F0; I32ReinterpretF32; Set SP; RET
-
-TEXT ·depthwise5207V128(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R15
-	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R0; I64Const $5; I64Mul; Set R1
-	Get R1; Get R1; I64Add; Set R2
-	Get R2; Get R1; I64Add; Set R3
-	Loop
-	I64Const $0; Set R4
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
-	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R6; I64Const $-16; I64Add; Set R6
-	Get R4; Get R6; I64GtS; If
-	Get R6; Set R4
-	End
-	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R6
-	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R6
-	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
-	End
-	Get V0; Set V1
-	Get V0; Set V2
-	Get V0; Set V3
-	Get V0; Set V4
-	Get V0; Set V5
-	Get V0; Set V6
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
-	Get R7; Get R4; I64Add; Set R7
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R8
-	Get R8; Get R6; I64Sub; Set R8
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R9
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
-	Get R10; I64Const $1; I64GeS; If
-	Loop
-	Get R9; I32WrapI64; Set SP; Get SP; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V7
-	Get PC_B; V128Load $16; Set V8
-	Get PC_B; V128Load $32; Set V9
-	Get PC_B; V128Load $48; Set V10
-	Get PC_B; V128Load $64; Set V11
-	Get SP; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
-	Get R11; Get R7; I64Add; Set R11
-	Get R11; Set R12
-	Get R6; I64Const $0; I64GeS; If
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V0; Get V12; Get V7; F32x4Mul; F32x4Add; Set V0
-	End
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
-	Get V1; Get V12; Get V10; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V12; Get V8; F32x4Mul; F32x4Add; Set V2
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V3; Get V12; Get V11; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V12; Get V9; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V12; Get V7; F32x4Mul; F32x4Add; Set V5
-	Get R12; Get R3; I64Add; Set R12
-	Get R8; I64Const $15; I64GtS; If
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
-	Get V6; Get V12; Get V10; F32x4Mul; F32x4Add; Set V6
-	End
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R12
-	Get R6; I64Const $-1; I64GeS; If
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V0; Get V12; Get V8; F32x4Mul; F32x4Add; Set V0
-	End
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
-	Get V1; Get V12; Get V11; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V12; Get V9; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V12; Get V7; F32x4Mul; F32x4Add; Set V3
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V4; Get V12; Get V10; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V12; Get V8; F32x4Mul; F32x4Add; Set V5
-	Get R12; Get R3; I64Add; Set R12
-	Get R8; I64Const $16; I64GtS; If
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
-	Get V6; Get V12; Get V11; F32x4Mul; F32x4Add; Set V6
-	End
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V0; Get V12; Get V9; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V12; Get V7; F32x4Mul; F32x4Add; Set V1
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
-	Get V2; Get V12; Get V10; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V12; Get V8; F32x4Mul; F32x4Add; Set V3
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V4; Get V12; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V12; Get V9; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V12; Get V7; F32x4Mul; F32x4Add; Set V6
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
-	Get V0; Get V12; Get V10; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V12; Get V8; F32x4Mul; F32x4Add; Set V1
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V2; Get V12; Get V11; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V12; Get V9; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V12; Get V7; F32x4Mul; F32x4Add; Set V4
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
-	Get V5; Get V12; Get V10; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V12; Get V8; F32x4Mul; F32x4Add; Set V6
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V0; Get V12; Get V11; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V12; Get V9; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V12; Get V7; F32x4Mul; F32x4Add; Set V2
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
-	Get V3; Get V7; Get V10; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V7; Get V8; F32x4Mul; F32x4Add; Set V4
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
-	Get V5; Get V7; Get V11; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V7; Get V9; F32x4Mul; F32x4Add; Set V6
-	Get R9; I64Const $16; I64Add; Set R9
-	Get R10; I64Const $-1; I64Add; Set R10
-	Get R10; I64Const $1; I64GeS; BrIf $0; End
-	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R6
-	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
-	Get V0; Get V7; F32x4Add; Set V0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
-	Get V1; Get V7; F32x4Add; Set V1
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
-	Get V2; Get V7; F32x4Add; Set V2
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
-	Get V3; Get V7; F32x4Add; Set V3
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
-	Get V4; Get V7; F32x4Add; Set V4
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
-	Get V5; Get V7; F32x4Add; Set V5
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
-	Get V6; Get V7; F32x4Add; Set V6
-	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R6
-	Get R6; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R7
-	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V7
-	Get V7; Get V0; F32x4Pmax; Set V0
-	Get V7; Get V1; F32x4Pmax; Set V1
-	Get V7; Get V2; F32x4Pmax; Set V2
-	Get V7; Get V3; F32x4Pmax; Set V3
-	Get V7; Get V4; F32x4Pmax; Set V4
-	Get V7; Get V5; F32x4Pmax; Set V5
-	Get V7; Get V6; F32x4Pmax; Set V6
-	End
-	Get PC_B; I64Load $0; Set R7
-	Get R7; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V7
-	Get PC_B; F32Load $28; F32x4Splat; Set V8
-	Get V0; Get V7; F32x4Pmax; Set V9
-	Get V9; Get V8; F32x4Pmin; Set V0
-	Get V1; Get V7; F32x4Pmax; Set V9
-	Get V9; Get V8; F32x4Pmin; Set V1
-	Get V2; Get V7; F32x4Pmax; Set V9
-	Get V9; Get V8; F32x4Pmin; Set V2
-	Get V3; Get V7; F32x4Pmax; Set V9
-	Get V9; Get V8; F32x4Pmin; Set V3
-	Get V4; Get V7; F32x4Pmax; Set V9
-	Get V9; Get V8; F32x4Pmin; Set V4
-	Get V5; Get V7; F32x4Pmax; Set V9
-	Get V9; Get V8; F32x4Pmin; Set V5
-	Get V6; Get V7; F32x4Pmax; Set V7
-	Get V7; Get V8; F32x4Pmin; Set V6
-	End
-	Get PC_B; I64Load $0; Set R7
-	Get R7; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V7
-	Get PC_B; F32Load $28; F32x4Splat; Set V8
-	Get PC_B; F32Load $36; F32x4Splat; Set V9
-	Get PC_B; F32Load $16; F32x4Splat; Set V10
-	Get PC_B; F32Load $20; F32x4Splat; Set V11
-	Get V11; Get V10; Get V0; F32x4Mul; F32x4Add; Set V12
-	Get V12; Get V7; F32x4Pmax; Set V12
-	Get V12; Get V8; F32x4Pmin; Set V12
-	Get V9; Get V0; Get V12; F32x4Mul; F32x4Add; Set V0
-	Get V11; Get V10; Get V1; F32x4Mul; F32x4Add; Set V12
-	Get V12; Get V7; F32x4Pmax; Set V12
-	Get V12; Get V8; F32x4Pmin; Set V12
-	Get V9; Get V1; Get V12; F32x4Mul; F32x4Add; Set V1
-	Get V11; Get V10; Get V2; F32x4Mul; F32x4Add; Set V12
-	Get V12; Get V7; F32x4Pmax; Set V12
-	Get V12; Get V8; F32x4Pmin; Set V12
-	Get V9; Get V2; Get V12; F32x4Mul; F32x4Add; Set V2
-	Get V11; Get V10; Get V3; F32x4Mul; F32x4Add; Set V12
-	Get V12; Get V7; F32x4Pmax; Set V12
-	Get V12; Get V8; F32x4Pmin; Set V12
-	Get V9; Get V3; Get V12; F32x4Mul; F32x4Add; Set V3
-	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V12
-	Get V12; Get V7; F32x4Pmax; Set V12
-	Get V12; Get V8; F32x4Pmin; Set V12
-	Get V9; Get V4; Get V12; F32x4Mul; F32x4Add; Set V4
-	Get V11; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V12; Get V7; F32x4Pmax; Set V12
-	Get V12; Get V8; F32x4Pmin; Set V12
-	Get V9; Get V5; Get V12; F32x4Mul; F32x4Add; Set V5
-	Get V11; Get V10; Get V6; F32x4Mul; F32x4Add; Set V11
-	Get V11; Get V7; F32x4Pmax; Set V7
-	Get V7; Get V8; F32x4Pmin; Set V8
-	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
-	End
-	Get PC_B; I64Load $8; Set R7
-	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V7
-	Get PC_B; F32Load $36; F32x4Splat; Set V8
-	Get V8; Get V0; Get V7; F32x4Mul; F32x4Add; Set V0
-	Get V8; Get V1; Get V7; F32x4Mul; F32x4Add; Set V1
-	Get V8; Get V2; Get V7; F32x4Mul; F32x4Add; Set V2
-	Get V8; Get V3; Get V7; F32x4Mul; F32x4Add; Set V3
-	Get V8; Get V4; Get V7; F32x4Mul; F32x4Add; Set V4
-	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
-	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V6
-	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R4; I64Const $16; I64Add; Set R4
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R4; Get R6; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; I64Const $14; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $7; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R4
-	Get R4; I64Const $-1; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_tiles+0)
-	Get R4; I64Const $0; I64GtS; BrIf $0; End
-	Get F0; I32ReinterpretF32; Set SP; RET
-
-TEXT ·depthwise5208V128(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R15
-	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R0; I64Const $5; I64Mul; Set R1
-	Get R1; Get R1; I64Add; Set R2
-	Get R2; Get R1; I64Add; Set R3
-	Loop
-	I64Const $0; Set R4
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
-	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R6; I64Const $-16; I64Add; Set R6
-	Get R4; Get R6; I64GtS; If
-	Get R6; Set R4
-	End
-	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R6
-	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R6
-	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
-	End
-	Get V0; Set V1
-	Get V0; Set V2
-	Get V0; Set V3
-	Get V0; Set V4
-	Get V0; Set V5
-	Get V0; Set V6
-	Get V0; Set V7
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
-	Get R7; Get R4; I64Add; Set R7
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R8
-	Get R8; Get R6; I64Sub; Set R8
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R9
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
-	Get R10; I64Const $1; I64GeS; If
-	Loop
-	Get R9; I32WrapI64; Set SP; Get SP; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V8
-	Get PC_B; V128Load $16; Set V9
-	Get PC_B; V128Load $32; Set V10
-	Get PC_B; V128Load $48; Set V11
-	Get PC_B; V128Load $64; Set V12
-	Get SP; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
-	Get R11; Get R7; I64Add; Set R11
-	Get R11; Set R12
-	Get R6; I64Const $0; I64GeS; If
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V0; Get V13; Get V8; F32x4Mul; F32x4Add; Set V0
-	End
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
-	Get V1; Get V13; Get V11; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V13; Get V9; F32x4Mul; F32x4Add; Set V2
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V3; Get V13; Get V12; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V13; Get V10; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V13; Get V8; F32x4Mul; F32x4Add; Set V5
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
-	Get V6; Get V13; Get V11; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V13; Get V9; F32x4Mul; F32x4Add; Set V7
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R12
-	Get R6; I64Const $-1; I64GeS; If
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V0; Get V13; Get V9; F32x4Mul; F32x4Add; Set V0
-	End
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
-	Get V1; Get V13; Get V12; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V13; Get V10; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V13; Get V8; F32x4Mul; F32x4Add; Set V3
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V4; Get V13; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V13; Get V9; F32x4Mul; F32x4Add; Set V5
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
-	Get V6; Get V13; Get V12; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V13; Get V10; F32x4Mul; F32x4Add; Set V7
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R12
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V0; Get V13; Get V10; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V13; Get V8; F32x4Mul; F32x4Add; Set V1
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
-	Get V2; Get V13; Get V11; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V13; Get V9; F32x4Mul; F32x4Add; Set V3
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V4; Get V13; Get V12; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V13; Get V10; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V13; Get V8; F32x4Mul; F32x4Add; Set V6
-	Get R12; Get R3; I64Add; Set R12
-	Get R8; I64Const $17; I64GtS; If
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
-	Get V7; Get V13; Get V11; F32x4Mul; F32x4Add; Set V7
-	End
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R12
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V0; Get V13; Get V11; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V13; Get V9; F32x4Mul; F32x4Add; Set V1
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
-	Get V2; Get V13; Get V12; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V13; Get V10; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V13; Get V8; F32x4Mul; F32x4Add; Set V4
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V5; Get V13; Get V11; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V13; Get V9; F32x4Mul; F32x4Add; Set V6
-	Get R12; Get R3; I64Add; Set R12
-	Get R8; I64Const $18; I64GtS; If
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
-	Get V7; Get V13; Get V12; F32x4Mul; F32x4Add; Set V7
-	End
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V0; Get V13; Get V12; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V13; Get V10; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V13; Get V8; F32x4Mul; F32x4Add; Set V2
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
-	Get V3; Get V13; Get V11; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V13; Get V9; F32x4Mul; F32x4Add; Set V4
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V5; Get V9; Get V12; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V9; Get V10; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V9; Get V8; F32x4Mul; F32x4Add; Set V7
-	Get R9; I64Const $16; I64Add; Set R9
-	Get R10; I64Const $-1; I64Add; Set R10
-	Get R10; I64Const $1; I64GeS; BrIf $0; End
-	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R6
-	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
-	Get V0; Get V8; F32x4Add; Set V0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
-	Get V1; Get V8; F32x4Add; Set V1
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
-	Get V2; Get V8; F32x4Add; Set V2
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
-	Get V3; Get V8; F32x4Add; Set V3
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
-	Get V4; Get V8; F32x4Add; Set V4
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
-	Get V5; Get V8; F32x4Add; Set V5
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
-	Get V6; Get V8; F32x4Add; Set V6
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
-	Get V7; Get V8; F32x4Add; Set V7
-	End
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R6
-	Get R6; I32WrapI64; Set SP; Get SP; I64Load $0; Set R7
-	Get R7; I64Const $1; I64Eq; If
-	Get SP; F32Load $24; F32x4Splat; Set V8
-	Get V8; Get V0; F32x4Pmax; Set V0
-	Get V8; Get V1; F32x4Pmax; Set V1
-	Get V8; Get V2; F32x4Pmax; Set V2
-	Get V8; Get V3; F32x4Pmax; Set V3
-	Get V8; Get V4; F32x4Pmax; Set V4
-	Get V8; Get V5; F32x4Pmax; Set V5
-	Get V8; Get V6; F32x4Pmax; Set V6
-	Get V8; Get V7; F32x4Pmax; Set V7
-	End
-	Get SP; I64Load $0; Set R7
-	Get R7; I64Const $2; I64Eq; If
-	Get SP; F32Load $24; F32x4Splat; Set V8
-	Get SP; F32Load $28; F32x4Splat; Set V9
-	Get V0; Get V8; F32x4Pmax; Set V10
-	Get V10; Get V9; F32x4Pmin; Set V0
-	Get V1; Get V8; F32x4Pmax; Set V10
-	Get V10; Get V9; F32x4Pmin; Set V1
-	Get V2; Get V8; F32x4Pmax; Set V10
-	Get V10; Get V9; F32x4Pmin; Set V2
-	Get V3; Get V8; F32x4Pmax; Set V10
-	Get V10; Get V9; F32x4Pmin; Set V3
-	Get V4; Get V8; F32x4Pmax; Set V10
-	Get V10; Get V9; F32x4Pmin; Set V4
-	Get V5; Get V8; F32x4Pmax; Set V10
-	Get V10; Get V9; F32x4Pmin; Set V5
-	Get V6; Get V8; F32x4Pmax; Set V10
-	Get V10; Get V9; F32x4Pmin; Set V6
-	Get V7; Get V8; F32x4Pmax; Set V8
-	Get V8; Get V9; F32x4Pmin; Set V7
-	End
-	Get SP; I64Load $0; Set R7
-	Get R7; I64Const $5; I64Eq; If
-	Get SP; F32Load $24; F32x4Splat; Set V8
-	Get SP; F32Load $28; F32x4Splat; Set V9
-	Get SP; F32Load $36; F32x4Splat; Set V10
-	Get SP; F32Load $16; F32x4Splat; Set V11
-	Get SP; F32Load $20; F32x4Splat; Set V12
-	Get V12; Get V11; Get V0; F32x4Mul; F32x4Add; Set V13
-	Get V13; Get V8; F32x4Pmax; Set V13
-	Get V13; Get V9; F32x4Pmin; Set V13
-	Get V10; Get V0; Get V13; F32x4Mul; F32x4Add; Set V0
-	Get V12; Get V11; Get V1; F32x4Mul; F32x4Add; Set V13
-	Get V13; Get V8; F32x4Pmax; Set V13
-	Get V13; Get V9; F32x4Pmin; Set V13
-	Get V10; Get V1; Get V13; F32x4Mul; F32x4Add; Set V1
-	Get V12; Get V11; Get V2; F32x4Mul; F32x4Add; Set V13
-	Get V13; Get V8; F32x4Pmax; Set V13
-	Get V13; Get V9; F32x4Pmin; Set V13
-	Get V10; Get V2; Get V13; F32x4Mul; F32x4Add; Set V2
-	Get V12; Get V11; Get V3; F32x4Mul; F32x4Add; Set V13
-	Get V13; Get V8; F32x4Pmax; Set V13
-	Get V13; Get V9; F32x4Pmin; Set V13
-	Get V10; Get V3; Get V13; F32x4Mul; F32x4Add; Set V3
-	Get V12; Get V11; Get V4; F32x4Mul; F32x4Add; Set V13
-	Get V13; Get V8; F32x4Pmax; Set V13
-	Get V13; Get V9; F32x4Pmin; Set V13
-	Get V10; Get V4; Get V13; F32x4Mul; F32x4Add; Set V4
-	Get V12; Get V11; Get V5; F32x4Mul; F32x4Add; Set V13
-	Get V13; Get V8; F32x4Pmax; Set V13
-	Get V13; Get V9; F32x4Pmin; Set V13
-	Get V10; Get V5; Get V13; F32x4Mul; F32x4Add; Set V5
-	Get V12; Get V11; Get V6; F32x4Mul; F32x4Add; Set V13
-	Get V13; Get V8; F32x4Pmax; Set V13
-	Get V13; Get V9; F32x4Pmin; Set V13
-	Get V10; Get V6; Get V13; F32x4Mul; F32x4Add; Set V6
-	Get V12; Get V11; Get V7; F32x4Mul; F32x4Add; Set V12
-	Get V12; Get V8; F32x4Pmax; Set V8
-	Get V8; Get V9; F32x4Pmin; Set V9
-	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
-	End
-	Get SP; I64Load $8; Set R7
-	Get R7; I64Const $1; I64Eq; If
-	Get SP; F32Load $32; F32x4Splat; Set V8
-	Get SP; F32Load $36; F32x4Splat; Set V9
-	Get V9; Get V0; Get V8; F32x4Mul; F32x4Add; Set V0
-	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V1
-	Get V9; Get V2; Get V8; F32x4Mul; F32x4Add; Set V2
-	Get V9; Get V3; Get V8; F32x4Mul; F32x4Add; Set V3
-	Get V9; Get V4; Get V8; F32x4Mul; F32x4Add; Set V4
-	Get V9; Get V5; Get V8; F32x4Mul; F32x4Add; Set V5
-	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
-	Get V9; Get V7; Get V8; F32x4Mul; F32x4Add; Set V7
-	End
-	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V0; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V2; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V4; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V6; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V7; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R4; I64Const $16; I64Add; Set R4
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R4; Get R6; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; I64Const $16; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $8; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R4
-	Get R4; I64Const $-1; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_tiles+0)
-	Get R4; I64Const $0; I64GtS; BrIf $0; End
-	Get F0; I32ReinterpretF32; Set SP; RET
-
-TEXT ·depthwise5209V128(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R15
-	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R0; I64Const $5; I64Mul; Set R1
-	Get R1; Get R1; I64Add; Set R2
-	Get R2; Get R1; I64Add; Set R3
-	Loop
-	I64Const $0; Set R4
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
-	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R6; I64Const $-16; I64Add; Set R6
-	Get R4; Get R6; I64GtS; If
-	Get R6; Set R4
-	End
-	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R6
-	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R6
-	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
-	End
-	Get V0; Set V1
-	Get V0; Set V2
-	Get V0; Set V3
-	Get V0; Set V4
-	Get V0; Set V5
-	Get V0; Set V6
-	Get V0; Set V7
-	Get V0; Set V8
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
-	Get R7; Get R4; I64Add; Set R7
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R8
-	Get R8; Get R6; I64Sub; Set R8
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R9
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
-	Get R10; I64Const $1; I64GeS; If
-	Loop
-	Get R9; I32WrapI64; Set SP; Get SP; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V9
-	Get PC_B; V128Load $16; Set V10
-	Get PC_B; V128Load $32; Set V11
-	Get PC_B; V128Load $48; Set V12
-	Get PC_B; V128Load $64; Set V13
-	Get SP; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
-	Get R11; Get R7; I64Add; Set R11
-	Get R11; Set R12
-	Get R6; I64Const $0; I64GeS; If
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
-	Get V0; Get V14; Get V9; F32x4Mul; F32x4Add; Set V0
-	End
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
-	Get V1; Get V14; Get V12; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V14; Get V10; F32x4Mul; F32x4Add; Set V2
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
-	Get V3; Get V14; Get V13; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V14; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V14; Get V9; F32x4Mul; F32x4Add; Set V5
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
-	Get V6; Get V14; Get V12; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V14; Get V10; F32x4Mul; F32x4Add; Set V7
-	Get R8; I64Const $20; I64GtS; If
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
-	Get V8; Get V14; Get V13; F32x4Mul; F32x4Add; Set V8
-	End
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R12
-	Get R6; I64Const $-1; I64GeS; If
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
-	Get V0; Get V14; Get V10; F32x4Mul; F32x4Add; Set V0
-	End
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
-	Get V1; Get V14; Get V13; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V14; Get V11; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V14; Get V9; F32x4Mul; F32x4Add; Set V3
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
-	Get V4; Get V14; Get V12; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V14; Get V10; F32x4Mul; F32x4Add; Set V5
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
-	Get V6; Get V14; Get V13; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V14; Get V11; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V14; Get V9; F32x4Mul; F32x4Add; Set V8
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R12
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
-	Get V0; Get V14; Get V11; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V14; Get V9; F32x4Mul; F32x4Add; Set V1
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
-	Get V2; Get V14; Get V12; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V14; Get V10; F32x4Mul; F32x4Add; Set V3
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
-	Get V4; Get V14; Get V13; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V14; Get V11; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V14; Get V9; F32x4Mul; F32x4Add; Set V6
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
-	Get V7; Get V14; Get V12; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V14; Get V10; F32x4Mul; F32x4Add; Set V8
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R12
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
-	Get V0; Get V14; Get V12; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V14; Get V10; F32x4Mul; F32x4Add; Set V1
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
-	Get V2; Get V14; Get V13; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V14; Get V11; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V14; Get V9; F32x4Mul; F32x4Add; Set V4
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
-	Get V5; Get V14; Get V12; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V14; Get V10; F32x4Mul; F32x4Add; Set V6
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
-	Get V7; Get V14; Get V13; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V14; Get V11; F32x4Mul; F32x4Add; Set V8
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R11
-	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
-	Get V0; Get V14; Get V13; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V14; Get V11; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V14; Get V9; F32x4Mul; F32x4Add; Set V2
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
-	Get V3; Get V14; Get V12; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V14; Get V10; F32x4Mul; F32x4Add; Set V4
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
-	Get V5; Get V10; Get V13; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V10; Get V11; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V10; Get V9; F32x4Mul; F32x4Add; Set V7
-	Get R11; Get R3; I64Add; Set R11
-	Get R8; I64Const $19; I64GtS; If
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V8; Get V9; Get V12; F32x4Mul; F32x4Add; Set V8
-	End
-	Get R9; I64Const $16; I64Add; Set R9
-	Get R10; I64Const $-1; I64Add; Set R10
-	Get R10; I64Const $1; I64GeS; BrIf $0; End
-	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R6
-	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V0; Get V9; F32x4Add; Set V0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
-	Get V1; Get V9; F32x4Add; Set V1
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V2; Get V9; F32x4Add; Set V2
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
-	Get V3; Get V9; F32x4Add; Set V3
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V4; Get V9; F32x4Add; Set V4
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
-	Get V5; Get V9; F32x4Add; Set V5
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V6; Get V9; F32x4Add; Set V6
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
-	Get V7; Get V9; F32x4Add; Set V7
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
-	Get V8; Get V9; F32x4Add; Set V8
-	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R6
-	Get R6; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R7
-	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V9
-	Get V9; Get V0; F32x4Pmax; Set V0
-	Get V9; Get V1; F32x4Pmax; Set V1
-	Get V9; Get V2; F32x4Pmax; Set V2
-	Get V9; Get V3; F32x4Pmax; Set V3
-	Get V9; Get V4; F32x4Pmax; Set V4
-	Get V9; Get V5; F32x4Pmax; Set V5
-	Get V9; Get V6; F32x4Pmax; Set V6
-	Get V9; Get V7; F32x4Pmax; Set V7
-	Get V9; Get V8; F32x4Pmax; Set V8
-	End
-	Get PC_B; I64Load $0; Set R7
-	Get R7; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V9
-	Get PC_B; F32Load $28; F32x4Splat; Set V10
-	Get V0; Get V9; F32x4Pmax; Set V11
-	Get V11; Get V10; F32x4Pmin; Set V0
-	Get V1; Get V9; F32x4Pmax; Set V11
-	Get V11; Get V10; F32x4Pmin; Set V1
-	Get V2; Get V9; F32x4Pmax; Set V11
-	Get V11; Get V10; F32x4Pmin; Set V2
-	Get V3; Get V9; F32x4Pmax; Set V11
-	Get V11; Get V10; F32x4Pmin; Set V3
-	Get V4; Get V9; F32x4Pmax; Set V11
-	Get V11; Get V10; F32x4Pmin; Set V4
-	Get V5; Get V9; F32x4Pmax; Set V11
-	Get V11; Get V10; F32x4Pmin; Set V5
-	Get V6; Get V9; F32x4Pmax; Set V11
-	Get V11; Get V10; F32x4Pmin; Set V6
-	Get V7; Get V9; F32x4Pmax; Set V11
-	Get V11; Get V10; F32x4Pmin; Set V7
-	Get V8; Get V9; F32x4Pmax; Set V9
-	Get V9; Get V10; F32x4Pmin; Set V8
-	End
-	Get PC_B; I64Load $0; Set R7
-	Get R7; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V9
-	Get PC_B; F32Load $28; F32x4Splat; Set V10
-	Get PC_B; F32Load $36; F32x4Splat; Set V11
-	Get PC_B; F32Load $16; F32x4Splat; Set V12
-	Get PC_B; F32Load $20; F32x4Splat; Set V13
-	Get V13; Get V12; Get V0; F32x4Mul; F32x4Add; Set V14
-	Get V14; Get V9; F32x4Pmax; Set V14
-	Get V14; Get V10; F32x4Pmin; Set V14
-	Get V11; Get V0; Get V14; F32x4Mul; F32x4Add; Set V0
-	Get V13; Get V12; Get V1; F32x4Mul; F32x4Add; Set V14
-	Get V14; Get V9; F32x4Pmax; Set V14
-	Get V14; Get V10; F32x4Pmin; Set V14
-	Get V11; Get V1; Get V14; F32x4Mul; F32x4Add; Set V1
-	Get V13; Get V12; Get V2; F32x4Mul; F32x4Add; Set V14
-	Get V14; Get V9; F32x4Pmax; Set V14
-	Get V14; Get V10; F32x4Pmin; Set V14
-	Get V11; Get V2; Get V14; F32x4Mul; F32x4Add; Set V2
-	Get V13; Get V12; Get V3; F32x4Mul; F32x4Add; Set V14
-	Get V14; Get V9; F32x4Pmax; Set V14
-	Get V14; Get V10; F32x4Pmin; Set V14
-	Get V11; Get V3; Get V14; F32x4Mul; F32x4Add; Set V3
-	Get V13; Get V12; Get V4; F32x4Mul; F32x4Add; Set V14
-	Get V14; Get V9; F32x4Pmax; Set V14
-	Get V14; Get V10; F32x4Pmin; Set V14
-	Get V11; Get V4; Get V14; F32x4Mul; F32x4Add; Set V4
-	Get V13; Get V12; Get V5; F32x4Mul; F32x4Add; Set V14
-	Get V14; Get V9; F32x4Pmax; Set V14
-	Get V14; Get V10; F32x4Pmin; Set V14
-	Get V11; Get V5; Get V14; F32x4Mul; F32x4Add; Set V5
-	Get V13; Get V12; Get V6; F32x4Mul; F32x4Add; Set V14
-	Get V14; Get V9; F32x4Pmax; Set V14
-	Get V14; Get V10; F32x4Pmin; Set V14
-	Get V11; Get V6; Get V14; F32x4Mul; F32x4Add; Set V6
-	Get V13; Get V12; Get V7; F32x4Mul; F32x4Add; Set V14
-	Get V14; Get V9; F32x4Pmax; Set V14
-	Get V14; Get V10; F32x4Pmin; Set V14
-	Get V11; Get V7; Get V14; F32x4Mul; F32x4Add; Set V7
-	Get V13; Get V12; Get V8; F32x4Mul; F32x4Add; Set V13
-	Get V13; Get V9; F32x4Pmax; Set V9
-	Get V9; Get V10; F32x4Pmin; Set V10
-	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
-	End
-	Get PC_B; I64Load $8; Set R7
-	Get R7; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V9
-	Get PC_B; F32Load $36; F32x4Splat; Set V10
-	Get V10; Get V0; Get V9; F32x4Mul; F32x4Add; Set V0
-	Get V10; Get V1; Get V9; F32x4Mul; F32x4Add; Set V1
-	Get V10; Get V2; Get V9; F32x4Mul; F32x4Add; Set V2
-	Get V10; Get V3; Get V9; F32x4Mul; F32x4Add; Set V3
-	Get V10; Get V4; Get V9; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V5; Get V9; F32x4Mul; F32x4Add; Set V5
-	Get V10; Get V6; Get V9; F32x4Mul; F32x4Add; Set V6
-	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
-	Get V10; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
-	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V7; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V8; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R4; I64Const $16; I64Add; Set R4
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R4; Get R6; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; I64Const $18; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $9; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R4
-	Get R4; I64Const $-1; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_tiles+0)
-	Get R4; I64Const $0; I64GtS; BrIf $0; End
-	Get F0; I32ReinterpretF32; Set SP; RET
-
-TEXT ·depthwise5210V128(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R15
-	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R0; I64Const $5; I64Mul; Set R1
-	Get R1; Get R1; I64Add; Set R2
-	Get R2; Get R1; I64Add; Set R3
-	Loop
-	I64Const $0; Set R4
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
-	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R6; I64Const $-16; I64Add; Set R6
-	Get R4; Get R6; I64GtS; If
-	Get R6; Set R4
-	End
-	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R6
-	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R6
-	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
-	End
-	Get V0; Set V1
-	Get V0; Set V2
-	Get V0; Set V3
-	Get V0; Set V4
-	Get V0; Set V5
-	Get V0; Set V6
-	Get V0; Set V7
-	Get V0; Set V8
-	Get V0; Set V9
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
-	Get R6; Get R0; I64Mul; Set R7
-	Get R7; Get R4; I64Add; Set R7
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R8
-	Get R8; Get R6; I64Sub; Set R8
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R9
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
-	Get R10; I64Const $1; I64GeS; If
-	Loop
-	Get R9; I32WrapI64; Set SP; Get SP; I64Load $8; Set R11
-	Get R11; I64Const $16; I64Mul; Set R11
-	Get R11; Get R5; I64Add; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V10
-	Get PC_B; V128Load $16; Set V11
-	Get PC_B; V128Load $32; Set V12
-	Get PC_B; V128Load $48; Set V13
-	Get PC_B; V128Load $64; Set V14
-	Get SP; I64Load $0; Set R11
-	Get R11; I64Const $4; I64Mul; Set R11
-	Get R11; Get R7; I64Add; Set R11
-	Get R11; Set R12
-	Get R6; I64Const $0; I64GeS; If
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
-	Get V0; Get V15; Get V10; F32x4Mul; F32x4Add; Set V0
-	End
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
-	Get V1; Get V15; Get V13; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V15; Get V11; F32x4Mul; F32x4Add; Set V2
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
-	Get V3; Get V15; Get V14; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V15; Get V12; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V15; Get V10; F32x4Mul; F32x4Add; Set V5
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
-	Get V6; Get V15; Get V13; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V15; Get V11; F32x4Mul; F32x4Add; Set V7
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
-	Get V8; Get V15; Get V14; F32x4Mul; F32x4Add; Set V8
-	Get V9; Get V15; Get V12; F32x4Mul; F32x4Add; Set V9
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R12
-	Get R6; I64Const $-1; I64GeS; If
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
-	Get V0; Get V15; Get V11; F32x4Mul; F32x4Add; Set V0
-	End
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
-	Get V1; Get V15; Get V14; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V15; Get V12; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V15; Get V10; F32x4Mul; F32x4Add; Set V3
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
-	Get V4; Get V15; Get V13; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V15; Get V11; F32x4Mul; F32x4Add; Set V5
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
-	Get V6; Get V15; Get V14; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V15; Get V12; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V15; Get V10; F32x4Mul; F32x4Add; Set V8
-	Get R8; I64Const $21; I64GtS; If
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
-	Get V9; Get V15; Get V13; F32x4Mul; F32x4Add; Set V9
-	End
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R12
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
-	Get V0; Get V15; Get V12; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V15; Get V10; F32x4Mul; F32x4Add; Set V1
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
-	Get V2; Get V15; Get V13; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V15; Get V11; F32x4Mul; F32x4Add; Set V3
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
-	Get V4; Get V15; Get V14; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V15; Get V12; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V15; Get V10; F32x4Mul; F32x4Add; Set V6
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
-	Get V7; Get V15; Get V13; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V15; Get V11; F32x4Mul; F32x4Add; Set V8
-	Get R8; I64Const $22; I64GtS; If
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
-	Get V9; Get V15; Get V14; F32x4Mul; F32x4Add; Set V9
-	End
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R12
-	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
-	Get V0; Get V15; Get V13; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V15; Get V11; F32x4Mul; F32x4Add; Set V1
-	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
-	Get V2; Get V15; Get V14; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V15; Get V12; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V15; Get V10; F32x4Mul; F32x4Add; Set V4
-	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
-	Get V5; Get V15; Get V13; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V15; Get V11; F32x4Mul; F32x4Add; Set V6
-	Get R12; Get R3; I64Add; Set R12
-	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
-	Get V7; Get V15; Get V14; F32x4Mul; F32x4Add; Set V7
-	Get V8; Get V15; Get V12; F32x4Mul; F32x4Add; Set V8
-	Get V9; Get V15; Get V10; F32x4Mul; F32x4Add; Set V9
-	Get R11; Get R0; I64Add; Set R11
-	Get R11; Set R11
-	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
-	Get V0; Get V15; Get V14; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V15; Get V12; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V15; Get V10; F32x4Mul; F32x4Add; Set V2
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
-	Get V3; Get V15; Get V13; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V15; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
-	Get V5; Get V15; Get V14; F32x4Mul; F32x4Add; Set V5
-	Get V6; Get V15; Get V12; F32x4Mul; F32x4Add; Set V6
-	Get V7; Get V15; Get V10; F32x4Mul; F32x4Add; Set V7
-	Get R11; Get R3; I64Add; Set R11
-	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V8; Get V10; Get V13; F32x4Mul; F32x4Add; Set V8
-	Get V9; Get V10; Get V11; F32x4Mul; F32x4Add; Set V9
-	Get R9; I64Const $16; I64Add; Set R9
-	Get R10; I64Const $-1; I64Add; Set R10
-	Get R10; I64Const $1; I64GeS; BrIf $0; End
-	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R6
-	Get R6; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V0; Get V10; F32x4Add; Set V0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
-	Get V1; Get V10; F32x4Add; Set V1
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V2; Get V10; F32x4Add; Set V2
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
-	Get V3; Get V10; F32x4Add; Set V3
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V4; Get V10; F32x4Add; Set V4
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
-	Get V5; Get V10; F32x4Add; Set V5
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V6; Get V10; F32x4Add; Set V6
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
-	Get V7; Get V10; F32x4Add; Set V7
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V10
-	Get V8; Get V10; F32x4Add; Set V8
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
-	Get V9; Get V10; F32x4Add; Set V9
-	End
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R6
-	Get R6; I32WrapI64; Set SP; Get SP; I64Load $0; Set R7
-	Get R7; I64Const $1; I64Eq; If
-	Get SP; F32Load $24; F32x4Splat; Set V10
-	Get V10; Get V0; F32x4Pmax; Set V0
-	Get V10; Get V1; F32x4Pmax; Set V1
-	Get V10; Get V2; F32x4Pmax; Set V2
-	Get V10; Get V3; F32x4Pmax; Set V3
-	Get V10; Get V4; F32x4Pmax; Set V4
-	Get V10; Get V5; F32x4Pmax; Set V5
-	Get V10; Get V6; F32x4Pmax; Set V6
-	Get V10; Get V7; F32x4Pmax; Set V7
-	Get V10; Get V8; F32x4Pmax; Set V8
-	Get V10; Get V9; F32x4Pmax; Set V9
-	End
-	Get SP; I64Load $0; Set R7
-	Get R7; I64Const $2; I64Eq; If
-	Get SP; F32Load $24; F32x4Splat; Set V10
-	Get SP; F32Load $28; F32x4Splat; Set V11
-	Get V0; Get V10; F32x4Pmax; Set V12
-	Get V12; Get V11; F32x4Pmin; Set V0
-	Get V1; Get V10; F32x4Pmax; Set V12
-	Get V12; Get V11; F32x4Pmin; Set V1
-	Get V2; Get V10; F32x4Pmax; Set V12
-	Get V12; Get V11; F32x4Pmin; Set V2
-	Get V3; Get V10; F32x4Pmax; Set V12
-	Get V12; Get V11; F32x4Pmin; Set V3
-	Get V4; Get V10; F32x4Pmax; Set V12
-	Get V12; Get V11; F32x4Pmin; Set V4
-	Get V5; Get V10; F32x4Pmax; Set V12
-	Get V12; Get V11; F32x4Pmin; Set V5
-	Get V6; Get V10; F32x4Pmax; Set V12
-	Get V12; Get V11; F32x4Pmin; Set V6
-	Get V7; Get V10; F32x4Pmax; Set V12
-	Get V12; Get V11; F32x4Pmin; Set V7
-	Get V8; Get V10; F32x4Pmax; Set V12
-	Get V12; Get V11; F32x4Pmin; Set V8
-	Get V9; Get V10; F32x4Pmax; Set V10
-	Get V10; Get V11; F32x4Pmin; Set V9
-	End
-	Get SP; I64Load $0; Set R7
-	Get R7; I64Const $5; I64Eq; If
-	Get SP; F32Load $24; F32x4Splat; Set V10
-	Get SP; F32Load $28; F32x4Splat; Set V11
-	Get SP; F32Load $36; F32x4Splat; Set V12
-	Get SP; F32Load $16; F32x4Splat; Set V13
-	Get SP; F32Load $20; F32x4Splat; Set V14
-	Get V14; Get V13; Get V0; F32x4Mul; F32x4Add; Set V14
-	Get V14; Get V10; F32x4Pmax; Set V14
-	Get V14; Get V11; F32x4Pmin; Set V14
-	Get V12; Get V0; Get V14; F32x4Mul; F32x4Add; Set V0
-	Get SP; F32Load $20; F32x4Splat; Set V14
-	Get V14; Get V13; Get V1; F32x4Mul; F32x4Add; Set V14
-	Get V14; Get V10; F32x4Pmax; Set V14
-	Get V14; Get V11; F32x4Pmin; Set V14
-	Get V12; Get V1; Get V14; F32x4Mul; F32x4Add; Set V1
-	Get SP; F32Load $20; F32x4Splat; Set V14
-	Get V14; Get V13; Get V2; F32x4Mul; F32x4Add; Set V14
-	Get V14; Get V10; F32x4Pmax; Set V14
-	Get V14; Get V11; F32x4Pmin; Set V14
-	Get V12; Get V2; Get V14; F32x4Mul; F32x4Add; Set V2
-	Get SP; F32Load $20; F32x4Splat; Set V14
-	Get V14; Get V13; Get V3; F32x4Mul; F32x4Add; Set V14
-	Get V14; Get V10; F32x4Pmax; Set V14
-	Get V14; Get V11; F32x4Pmin; Set V14
-	Get V12; Get V3; Get V14; F32x4Mul; F32x4Add; Set V3
-	Get SP; F32Load $20; F32x4Splat; Set V14
-	Get V14; Get V13; Get V4; F32x4Mul; F32x4Add; Set V14
-	Get V14; Get V10; F32x4Pmax; Set V14
-	Get V14; Get V11; F32x4Pmin; Set V14
-	Get V12; Get V4; Get V14; F32x4Mul; F32x4Add; Set V4
-	Get SP; F32Load $20; F32x4Splat; Set V14
-	Get V14; Get V13; Get V5; F32x4Mul; F32x4Add; Set V14
-	Get V14; Get V10; F32x4Pmax; Set V14
-	Get V14; Get V11; F32x4Pmin; Set V14
-	Get V12; Get V5; Get V14; F32x4Mul; F32x4Add; Set V5
-	Get SP; F32Load $20; F32x4Splat; Set V14
-	Get V14; Get V13; Get V6; F32x4Mul; F32x4Add; Set V14
-	Get V14; Get V10; F32x4Pmax; Set V14
-	Get V14; Get V11; F32x4Pmin; Set V14
-	Get V12; Get V6; Get V14; F32x4Mul; F32x4Add; Set V6
-	Get SP; F32Load $20; F32x4Splat; Set V14
-	Get V14; Get V13; Get V7; F32x4Mul; F32x4Add; Set V14
-	Get V14; Get V10; F32x4Pmax; Set V14
-	Get V14; Get V11; F32x4Pmin; Set V14
-	Get V12; Get V7; Get V14; F32x4Mul; F32x4Add; Set V7
-	Get SP; F32Load $20; F32x4Splat; Set V14
-	Get V14; Get V13; Get V8; F32x4Mul; F32x4Add; Set V14
-	Get V14; Get V10; F32x4Pmax; Set V14
-	Get V14; Get V11; F32x4Pmin; Set V14
-	Get V12; Get V8; Get V14; F32x4Mul; F32x4Add; Set V8
-	Get SP; F32Load $20; F32x4Splat; Set V14
-	Get V14; Get V13; Get V9; F32x4Mul; F32x4Add; Set V14
-	Get V14; Get V10; F32x4Pmax; Set V10
-	Get V10; Get V11; F32x4Pmin; Set V11
-	Get V12; Get V9; Get V11; F32x4Mul; F32x4Add; Set V9
-	End
-	Get SP; I64Load $8; Set R7
-	Get R7; I64Const $1; I64Eq; If
-	Get SP; F32Load $32; F32x4Splat; Set V10
-	Get SP; F32Load $36; F32x4Splat; Set V11
-	Get V11; Get V0; Get V10; F32x4Mul; F32x4Add; Set V0
-	Get V11; Get V1; Get V10; F32x4Mul; F32x4Add; Set V1
-	Get V11; Get V2; Get V10; F32x4Mul; F32x4Add; Set V2
-	Get V11; Get V3; Get V10; F32x4Mul; F32x4Add; Set V3
-	Get V11; Get V4; Get V10; F32x4Mul; F32x4Add; Set V4
-	Get V11; Get V5; Get V10; F32x4Mul; F32x4Add; Set V5
-	Get V11; Get V6; Get V10; F32x4Mul; F32x4Add; Set V6
-	Get V11; Get V7; Get V10; F32x4Mul; F32x4Add; Set V7
-	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
-	Get V11; Get V9; Get V10; F32x4Mul; F32x4Add; Set V9
-	End
-	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R7
-	Get R7; Get R6; I64Mul; Set R7
-	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R8
-	Get R7; Get R8; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V0; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V2; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V4; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V6; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V7; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; Get V8; V128Store $0, $0
-	Get R7; Get R6; I64Add; Set R7
-	Get R7; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V9; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R4; I64Const $16; I64Add; Set R4
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
-	Get R6; I64Const $4; I64Mul; Set R6
-	Get R4; Get R6; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; I64Const $20; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; I64Const $10; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R4
-	Get R4; I64Const $-1; I64Add; Set R4
-	Get SP; Get R4; I64Store $(depthwiseArgs_tiles+0)
-	Get R4; I64Const $0; I64GtS; BrIf $0; End
-	Get F0; I32ReinterpretF32; Set SP; RET
-
-TEXT ·depthwise7101V128(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R15
-	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R0; I64Const $7; I64Mul; Set R1
-	Get R1; Get R1; I64Add; Set R2
-	Get R2; Get R1; I64Add; Set R2
-	Loop
-	I64Const $0; Set R1
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R2
-	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get R3; I64Const $-16; I64Add; Set R3
-	Get R1; Get R3; I64GtS; If
-	Get R3; Set R1
-	End
-	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R3
-	Get R3; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R3
-	Get R3; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
-	End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R3
-	Get R3; Get R0; I64Mul; Set R4
-	Get R4; Get R1; I64Add; Set R4
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R5
-	Get R4; Get R5; I64Add; Set R4
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R5
-	Get R5; Get R3; I64Sub; Set R5
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R6
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R7
-	Get R7; I64Const $1; I64GeS; If
-	Loop
-	Get R6; I32WrapI64; Set SP; Get SP; I64Load $8; Set R8
-	Get R8; I64Const $16; I64Mul; Set R8
-	Get R8; Get R2; I64Add; Set R8
-	Get R8; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(111); Drop; Get PC_B; V128Load $0; Set V1
-	Get PC_B; V128Load $16; Set V2
-	Get PC_B; V128Load $32; Set V3
-	Get PC_B; V128Load $48; Set V4
-	Get PC_B; V128Load $64; Set V5
-	Get PC_B; V128Load $80; Set V6
-	Get PC_B; V128Load $96; Set V7
-	Get SP; I64Load $0; Set R8
-	Get R8; I64Const $4; I64Mul; Set R8
-	Get R8; Get R4; I64Add; Set R8
-	Get R3; I64Const $0; I64GeS; If
-	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
-	Get V0; Get V8; Get V1; F32x4Mul; F32x4Add; Set V0
-	End
-	Get R8; Get R0; I64Add; Set R8
-	Get R3; I64Const $-1; I64GeS; If
-	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
-	Get V0; Get V1; Get V2; F32x4Mul; F32x4Add; Set V0
-	End
-	Get R8; Get R0; I64Add; Set R8
-	Get R3; I64Const $-2; I64GeS; If
-	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
-	Get V0; Get V1; Get V3; F32x4Mul; F32x4Add; Set V0
-	End
-	Get R8; Get R0; I64Add; Set R8
-	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
-	Get V0; Get V1; Get V4; F32x4Mul; F32x4Add; Set V0
-	Get R8; Get R0; I64Add; Set R8
-	Get R5; I64Const $4; I64GtS; If
-	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
-	Get V0; Get V1; Get V5; F32x4Mul; F32x4Add; Set V0
-	End
-	Get R8; Get R0; I64Add; Set R8
-	Get R5; I64Const $5; I64GtS; If
-	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
-	Get V0; Get V1; Get V6; F32x4Mul; F32x4Add; Set V0
-	End
-	Get R8; Get R0; I64Add; Set R8
-	Get R5; I64Const $6; I64GtS; If
-	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
-	Get V0; Get V1; Get V7; F32x4Mul; F32x4Add; Set V0
-	End
-	Get R6; I64Const $16; I64Add; Set R6
-	Get R7; I64Const $-1; I64Add; Set R7
-	Get R7; I64Const $1; I64GeS; BrIf $0; End
-	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R3
-	Get R3; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
-	Get V0; Get V1; F32x4Add; Set V0
-	End
-	Get SP; I64Load $(depthwiseArgs_finish+0); Set R3
-	Get R3; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R4
-	Get R4; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V1
-	Get V1; Get V0; F32x4Pmax; Set V0
-	End
-	Get PC_B; I64Load $0; Set R4
-	Get R4; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V1
-	Get PC_B; F32Load $28; F32x4Splat; Set V2
-	Get V0; Get V1; F32x4Pmax; Set V1
-	Get V1; Get V2; F32x4Pmin; Set V0
-	End
-	Get PC_B; I64Load $0; Set R4
-	Get R4; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V1
-	Get PC_B; F32Load $28; F32x4Splat; Set V2
-	Get PC_B; F32Load $36; F32x4Splat; Set V3
-	Get PC_B; F32Load $16; F32x4Splat; Set V4
-	Get PC_B; F32Load $20; F32x4Splat; Set V5
-	Get V5; Get V4; Get V0; F32x4Mul; F32x4Add; Set V5
-	Get V5; Get V1; F32x4Pmax; Set V1
-	Get V1; Get V2; F32x4Pmin; Set V2
-	Get V3; Get V0; Get V2; F32x4Mul; F32x4Add; Set V0
-	End
-	Get PC_B; I64Load $8; Set R4
-	Get R4; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V1
-	Get PC_B; F32Load $36; F32x4Splat; Set V2
-	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
-	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R4
-	Get R4; Get R3; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R3
-	Get R4; Get R3; I64Add; Set R4
-	Get R4; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get R2; Get R3; I64Add; Set R2
-	Get R1; I64Const $16; I64Add; Set R1
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get R1; Get R3; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R1
-	Get R1; I64Const $1; I64Add; Set R1
-	Get SP; Get R1; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R1
-	Get R1; I64Const $1; I64Add; Set R1
-	Get SP; Get R1; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R1
-	Get R1; I64Const $-1; I64Add; Set R1
-	Get SP; Get R1; I64Store $(depthwiseArgs_tiles+0)
-	Get R1; I64Const $0; I64GtS; BrIf $0; End
-	Get F0; I32ReinterpretF32; Set SP; RET
-
-TEXT ·depthwise7104V128(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R15
-	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R0; I64Const $7; I64Mul; Set R1
-	Get R1; Get R1; I64Add; Set R2
-	Get R2; Get R1; I64Add; Set R2
-	Loop
-	I64Const $0; Set R2
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R3
-	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R4; I64Const $-16; I64Add; Set R4
-	Get R2; Get R4; I64GtS; If
-	Get R4; Set R2
-	End
-	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R4
-	Get R4; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R4
-	Get R4; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
-	End
-	Get V0; Set V1
-	Get V0; Set V2
-	Get V0; Set V3
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; Get R0; I64Mul; Set R5
-	Get R5; Get R2; I64Add; Set R5
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R6
-	Get R6; Get R4; I64Sub; Set R6
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R7
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
-	Get R8; I64Const $1; I64GeS; If
-	Loop
-	Get R7; I32WrapI64; Set SP; Get SP; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(111); Drop; Get PC_B; V128Load $0; Set V4
-	Get PC_B; V128Load $16; Set V5
-	Get PC_B; V128Load $32; Set V6
-	Get PC_B; V128Load $48; Set V7
-	Get PC_B; V128Load $64; Set V8
-	Get PC_B; V128Load $80; Set V9
-	Get PC_B; V128Load $96; Set V10
-	Get SP; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
-	Get R4; I64Const $0; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V0; Get V11; Get V4; F32x4Mul; F32x4Add; Set V0
-	End
-	Get R6; I64Const $7; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
-	Get V1; Get V11; Get V10; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V11; Get V9; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V11; Get V8; F32x4Mul; F32x4Add; Set V3
-	End
-	Get R9; Get R0; I64Add; Set R9
-	Get R4; I64Const $-1; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V0; Get V11; Get V5; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V11; Get V4; F32x4Mul; F32x4Add; Set V1
-	End
-	Get R6; I64Const $8; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
-	Get V2; Get V11; Get V10; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V11; Get V9; F32x4Mul; F32x4Add; Set V3
-	End
-	Get R9; Get R0; I64Add; Set R9
-	Get R4; I64Const $-2; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V0; Get V11; Get V6; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V11; Get V5; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V11; Get V4; F32x4Mul; F32x4Add; Set V2
-	End
-	Get R6; I64Const $9; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
-	Get V3; Get V11; Get V10; F32x4Mul; F32x4Add; Set V3
-	End
-	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
-	Get V0; Get V11; Get V7; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V11; Get V6; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V11; Get V5; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V11; Get V4; F32x4Mul; F32x4Add; Set V3
-	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
-	Get V0; Get V4; Get V8; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V4; Get V7; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V4; Get V6; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V4; Get V5; F32x4Mul; F32x4Add; Set V3
-	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
-	Get V0; Get V4; Get V9; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V4; Get V8; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V4; Get V7; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V4; Get V6; F32x4Mul; F32x4Add; Set V3
-	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
-	Get V0; Get V4; Get V10; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V4; Get V9; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V4; Get V8; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V4; Get V7; F32x4Mul; F32x4Add; Set V3
-	Get R7; I64Const $16; I64Add; Set R7
-	Get R8; I64Const $-1; I64Add; Set R8
-	Get R8; I64Const $1; I64GeS; BrIf $0; End
-	End
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R4
-	Get R4; I64Const $0; I64GtS; If
 	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
-	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V4
-	Get V0; Get V4; F32x4Add; Set V0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V4
-	Get V1; Get V4; F32x4Add; Set V1
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V4
-	Get V2; Get V4; F32x4Add; Set V2
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V4
-	Get V3; Get V4; F32x4Add; Set V3
-	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R4
-	Get R4; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V4
-	Get V4; Get V0; F32x4Pmax; Set V0
-	Get V4; Get V1; F32x4Pmax; Set V1
-	Get V4; Get V2; F32x4Pmax; Set V2
-	Get V4; Get V3; F32x4Pmax; Set V3
-	End
-	Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V4
-	Get PC_B; F32Load $28; F32x4Splat; Set V5
-	Get V0; Get V4; F32x4Pmax; Set V6
-	Get V6; Get V5; F32x4Pmin; Set V0
-	Get V1; Get V4; F32x4Pmax; Set V6
-	Get V6; Get V5; F32x4Pmin; Set V1
-	Get V2; Get V4; F32x4Pmax; Set V6
-	Get V6; Get V5; F32x4Pmin; Set V2
-	Get V3; Get V4; F32x4Pmax; Set V4
-	Get V4; Get V5; F32x4Pmin; Set V3
-	End
-	Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V4
-	Get PC_B; F32Load $28; F32x4Splat; Set V5
-	Get PC_B; F32Load $36; F32x4Splat; Set V6
-	Get PC_B; F32Load $16; F32x4Splat; Set V7
-	Get PC_B; F32Load $20; F32x4Splat; Set V8
-	Get V8; Get V7; Get V0; F32x4Mul; F32x4Add; Set V9
-	Get V9; Get V4; F32x4Pmax; Set V9
-	Get V9; Get V5; F32x4Pmin; Set V9
-	Get V6; Get V0; Get V9; F32x4Mul; F32x4Add; Set V0
-	Get V8; Get V7; Get V1; F32x4Mul; F32x4Add; Set V9
-	Get V9; Get V4; F32x4Pmax; Set V9
-	Get V9; Get V5; F32x4Pmin; Set V9
-	Get V6; Get V1; Get V9; F32x4Mul; F32x4Add; Set V1
-	Get V8; Get V7; Get V2; F32x4Mul; F32x4Add; Set V9
-	Get V9; Get V4; F32x4Pmax; Set V9
-	Get V9; Get V5; F32x4Pmin; Set V9
-	Get V6; Get V2; Get V9; F32x4Mul; F32x4Add; Set V2
-	Get V8; Get V7; Get V3; F32x4Mul; F32x4Add; Set V8
-	Get V8; Get V4; F32x4Pmax; Set V4
-	Get V4; Get V5; F32x4Pmin; Set V5
-	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
-	End
-	Get PC_B; I64Load $8; Set R5
-	Get R5; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V4
-	Get PC_B; F32Load $36; F32x4Splat; Set V5
-	Get V5; Get V0; Get V4; F32x4Mul; F32x4Add; Set V0
-	Get V5; Get V1; Get V4; F32x4Mul; F32x4Add; Set V1
-	Get V5; Get V2; Get V4; F32x4Mul; F32x4Add; Set V2
-	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V3
-	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R3; Get R4; I64Add; Set R3
-	Get R2; I64Const $16; I64Add; Set R2
-	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R2; Get R4; I64LtS; BrIf $0; End
-	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R2
-	Get R2; I64Const $4; I64Add; Set R2
-	Get PC_B; Get R2; I64Store $(depthwiseArgs_column+0)
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R2
-	Get R2; I64Const $4; I64Add; Set R2
-	Get PC_B; Get R2; I64Store $(depthwiseArgs_pixel+0)
-	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R2
-	Get R2; I64Const $-1; I64Add; Set R2
-	Get PC_B; Get R2; I64Store $(depthwiseArgs_tiles+0)
-	Get R2; I64Const $0; I64GtS; BrIf $0; End
-	Get F0; I32ReinterpretF32; Set SP; RET
-
-TEXT ·depthwise7105V128(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R15
-	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R0; I64Const $7; I64Mul; Set R1
-	Get R1; Get R1; I64Add; Set R2
-	Get R2; Get R1; I64Add; Set R2
-	Loop
-	I64Const $0; Set R2
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R3
-	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R4; I64Const $-16; I64Add; Set R4
-	Get R2; Get R4; I64GtS; If
-	Get R4; Set R2
-	End
-	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R4
-	Get R4; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R4
-	Get R4; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
-	End
-	Get V0; Set V1
-	Get V0; Set V2
-	Get V0; Set V3
-	Get V0; Set V4
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; Get R0; I64Mul; Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
 	Get R5; Get R2; I64Add; Set R5
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R6
-	Get R6; Get R4; I64Sub; Set R6
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R7
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
-	Get R8; I64Const $1; I64GeS; If
-	Loop
-	Get R7; I32WrapI64; Set SP; Get SP; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(111); Drop; Get PC_B; V128Load $0; Set V5
-	Get PC_B; V128Load $16; Set V6
-	Get PC_B; V128Load $32; Set V7
-	Get PC_B; V128Load $48; Set V8
-	Get PC_B; V128Load $64; Set V9
-	Get PC_B; V128Load $80; Set V10
-	Get PC_B; V128Load $96; Set V11
-	Get SP; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
-	Get R4; I64Const $0; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V0; Get V12; Get V5; F32x4Mul; F32x4Add; Set V0
-	End
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
-	Get V1; Get V12; Get V11; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V12; Get V10; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V12; Get V9; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V12; Get V8; F32x4Mul; F32x4Add; Set V4
-	Get R9; Get R0; I64Add; Set R9
-	Get R4; I64Const $-1; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V0; Get V12; Get V6; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V12; Get V5; F32x4Mul; F32x4Add; Set V1
-	End
-	Get R6; I64Const $8; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
-	Get V2; Get V12; Get V11; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V12; Get V10; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V12; Get V9; F32x4Mul; F32x4Add; Set V4
-	End
-	Get R9; Get R0; I64Add; Set R9
-	Get R4; I64Const $-2; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V0; Get V12; Get V7; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V12; Get V6; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V12; Get V5; F32x4Mul; F32x4Add; Set V2
-	End
-	Get R6; I64Const $9; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
-	Get V3; Get V12; Get V11; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V12; Get V10; F32x4Mul; F32x4Add; Set V4
-	End
-	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V0; Get V12; Get V8; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V12; Get V7; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V12; Get V6; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V12; Get V5; F32x4Mul; F32x4Add; Set V3
-	Get R6; I64Const $10; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
-	Get V4; Get V12; Get V11; F32x4Mul; F32x4Add; Set V4
-	End
-	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
-	Get V0; Get V12; Get V9; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V12; Get V8; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V12; Get V7; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V12; Get V6; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V12; Get V5; F32x4Mul; F32x4Add; Set V4
-	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
-	Get V0; Get V5; Get V10; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V5; Get V9; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V5; Get V8; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V5; Get V7; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V5; Get V6; F32x4Mul; F32x4Add; Set V4
-	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
-	Get V0; Get V5; Get V11; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V5; Get V10; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V5; Get V9; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V5; Get V8; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V5; Get V7; F32x4Mul; F32x4Add; Set V4
-	Get R7; I64Const $16; I64Add; Set R7
-	Get R8; I64Const $-1; I64Add; Set R8
-	Get R8; I64Const $1; I64GeS; BrIf $0; End
-	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R4
-	Get R4; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
-	Get V0; Get V5; F32x4Add; Set V0
+	Get R5; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
-	Get V1; Get V5; F32x4Add; Set V1
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
-	Get V2; Get V5; F32x4Add; Set V2
+	Get R5; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
-	Get V3; Get V5; F32x4Add; Set V3
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
-	Get V4; Get V5; F32x4Add; Set V4
-	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R4
-	Get R4; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V5
-	Get V5; Get V0; F32x4Pmax; Set V0
-	Get V5; Get V1; F32x4Pmax; Set V1
-	Get V5; Get V2; F32x4Pmax; Set V2
-	Get V5; Get V3; F32x4Pmax; Set V3
-	Get V5; Get V4; F32x4Pmax; Set V4
-	End
-	Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V5
-	Get PC_B; F32Load $28; F32x4Splat; Set V6
-	Get V0; Get V5; F32x4Pmax; Set V7
-	Get V7; Get V6; F32x4Pmin; Set V0
-	Get V1; Get V5; F32x4Pmax; Set V7
-	Get V7; Get V6; F32x4Pmin; Set V1
-	Get V2; Get V5; F32x4Pmax; Set V7
-	Get V7; Get V6; F32x4Pmin; Set V2
-	Get V3; Get V5; F32x4Pmax; Set V7
-	Get V7; Get V6; F32x4Pmin; Set V3
-	Get V4; Get V5; F32x4Pmax; Set V5
-	Get V5; Get V6; F32x4Pmin; Set V4
-	End
-	Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V5
-	Get PC_B; F32Load $28; F32x4Splat; Set V6
-	Get PC_B; F32Load $36; F32x4Splat; Set V7
-	Get PC_B; F32Load $16; F32x4Splat; Set V8
-	Get PC_B; F32Load $20; F32x4Splat; Set V9
-	Get V9; Get V8; Get V0; F32x4Mul; F32x4Add; Set V10
-	Get V10; Get V5; F32x4Pmax; Set V10
-	Get V10; Get V6; F32x4Pmin; Set V10
-	Get V7; Get V0; Get V10; F32x4Mul; F32x4Add; Set V0
-	Get V9; Get V8; Get V1; F32x4Mul; F32x4Add; Set V10
-	Get V10; Get V5; F32x4Pmax; Set V10
-	Get V10; Get V6; F32x4Pmin; Set V10
-	Get V7; Get V1; Get V10; F32x4Mul; F32x4Add; Set V1
-	Get V9; Get V8; Get V2; F32x4Mul; F32x4Add; Set V10
-	Get V10; Get V5; F32x4Pmax; Set V10
-	Get V10; Get V6; F32x4Pmin; Set V10
-	Get V7; Get V2; Get V10; F32x4Mul; F32x4Add; Set V2
-	Get V9; Get V8; Get V3; F32x4Mul; F32x4Add; Set V10
-	Get V10; Get V5; F32x4Pmax; Set V10
-	Get V10; Get V6; F32x4Pmin; Set V10
-	Get V7; Get V3; Get V10; F32x4Mul; F32x4Add; Set V3
-	Get V9; Get V8; Get V4; F32x4Mul; F32x4Add; Set V9
-	Get V9; Get V5; F32x4Pmax; Set V5
-	Get V5; Get V6; F32x4Pmin; Set V6
-	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
-	End
-	Get PC_B; I64Load $8; Set R5
-	Get R5; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V5
-	Get PC_B; F32Load $36; F32x4Splat; Set V6
-	Get V6; Get V0; Get V5; F32x4Mul; F32x4Add; Set V0
-	Get V6; Get V1; Get V5; F32x4Mul; F32x4Add; Set V1
-	Get V6; Get V2; Get V5; F32x4Mul; F32x4Add; Set V2
-	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
-	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V4
-	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R5; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R3; Get R4; I64Add; Set R3
 	Get R2; I64Const $16; I64Add; Set R2
 	Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R2; Get R4; I64LtS; BrIf $0; End
 	Get SP; I64Load $(depthwiseArgs_column+0); Set R2
-	Get R2; I64Const $5; I64Add; Set R2
+	Get R2; I64Const $6; I64Add; Set R2
 	Get SP; Get R2; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R2
-	Get R2; I64Const $5; I64Add; Set R2
-	Get SP; Get R2; I64Store $(depthwiseArgs_pixel+0)
+	Get R0; I64Const $6; I64Mul; Set R2
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $6; I64Mul; Set R2
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_to+0)
 	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R2
 	Get R2; I64Const $-1; I64Add; Set R2
 	Get SP; Get R2; I64Store $(depthwiseArgs_tiles+0)
 	Get R2; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise7106V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise17107V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $7; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
@@ -9931,269 +10111,6 @@ TEXT ·depthwise7106V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R3
 	Loop
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R4; I64Const $-16; I64Add; Set R4
-	Get R2; Get R4; I64GtS; If
-	Get R4; Set R2
-	End
-	V128Const $0x0, $0x0; Set V0
-	Get SP; I64Load $(depthwiseArgs_bias+8); Set R4
-	Get R4; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_bias+0); Set R4
-	Get R4; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
-	End
-	Get V0; Set V1
-	Get V0; Set V2
-	Get V0; Set V3
-	Get V0; Set V4
-	Get V0; Set V5
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; Get R0; I64Mul; Set R5
-	Get R5; Get R2; I64Add; Set R5
-	Get SP; I64Load $(depthwiseArgs_x+0); Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get SP; I64Load $(depthwiseArgs_columns+0); Set R6
-	Get R6; Get R4; I64Sub; Set R6
-	Get SP; I64Load $(depthwiseArgs_lines+0); Set R7
-	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
-	Get R8; I64Const $1; I64GeS; If
-	Loop
-	Get R7; I32WrapI64; Set SP; Get SP; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(111); Drop; Get PC_B; V128Load $0; Set V6
-	Get PC_B; V128Load $16; Set V7
-	Get PC_B; V128Load $32; Set V8
-	Get PC_B; V128Load $48; Set V9
-	Get PC_B; V128Load $64; Set V10
-	Get PC_B; V128Load $80; Set V11
-	Get PC_B; V128Load $96; Set V12
-	Get SP; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
-	Get R4; I64Const $0; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V0; Get V13; Get V6; F32x4Mul; F32x4Add; Set V0
-	End
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
-	Get V1; Get V13; Get V12; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V13; Get V11; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V13; Get V10; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V13; Get V9; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V13; Get V8; F32x4Mul; F32x4Add; Set V5
-	Get R9; Get R0; I64Add; Set R9
-	Get R4; I64Const $-1; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V0; Get V13; Get V7; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V13; Get V6; F32x4Mul; F32x4Add; Set V1
-	End
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
-	Get V2; Get V13; Get V12; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V13; Get V11; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V13; Get V10; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V13; Get V9; F32x4Mul; F32x4Add; Set V5
-	Get R9; Get R0; I64Add; Set R9
-	Get R4; I64Const $-2; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V0; Get V13; Get V8; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V13; Get V7; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V13; Get V6; F32x4Mul; F32x4Add; Set V2
-	End
-	Get R6; I64Const $9; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
-	Get V3; Get V13; Get V12; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V13; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V13; Get V10; F32x4Mul; F32x4Add; Set V5
-	End
-	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V0; Get V13; Get V9; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V13; Get V8; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V13; Get V7; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V13; Get V6; F32x4Mul; F32x4Add; Set V3
-	Get R6; I64Const $10; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
-	Get V4; Get V13; Get V12; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V13; Get V11; F32x4Mul; F32x4Add; Set V5
-	End
-	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V0; Get V13; Get V10; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V13; Get V9; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V13; Get V8; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V13; Get V7; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V13; Get V6; F32x4Mul; F32x4Add; Set V4
-	Get R6; I64Const $11; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
-	Get V5; Get V13; Get V12; F32x4Mul; F32x4Add; Set V5
-	End
-	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
-	Get V0; Get V13; Get V11; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V13; Get V10; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V13; Get V9; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V13; Get V8; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V13; Get V7; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V13; Get V6; F32x4Mul; F32x4Add; Set V5
-	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
-	Get V0; Get V6; Get V12; F32x4Mul; F32x4Add; Set V0
-	Get V1; Get V6; Get V11; F32x4Mul; F32x4Add; Set V1
-	Get V2; Get V6; Get V10; F32x4Mul; F32x4Add; Set V2
-	Get V3; Get V6; Get V9; F32x4Mul; F32x4Add; Set V3
-	Get V4; Get V6; Get V8; F32x4Mul; F32x4Add; Set V4
-	Get V5; Get V6; Get V7; F32x4Mul; F32x4Add; Set V5
-	Get R7; I64Const $16; I64Add; Set R7
-	Get R8; I64Const $-1; I64Add; Set R8
-	Get R8; I64Const $1; I64GeS; BrIf $0; End
-	End
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R4
-	Get R4; I64Const $0; I64GtS; If
-	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
-	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
-	Get V0; Get V6; F32x4Add; Set V0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
-	Get V1; Get V6; F32x4Add; Set V1
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
-	Get V2; Get V6; F32x4Add; Set V2
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
-	Get V3; Get V6; F32x4Add; Set V3
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V6
-	Get V4; Get V6; F32x4Add; Set V4
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V6
-	Get V5; Get V6; F32x4Add; Set V5
-	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R4
-	Get R4; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V6
-	Get V6; Get V0; F32x4Pmax; Set V0
-	Get V6; Get V1; F32x4Pmax; Set V1
-	Get V6; Get V2; F32x4Pmax; Set V2
-	Get V6; Get V3; F32x4Pmax; Set V3
-	Get V6; Get V4; F32x4Pmax; Set V4
-	Get V6; Get V5; F32x4Pmax; Set V5
-	End
-	Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V6
-	Get PC_B; F32Load $28; F32x4Splat; Set V7
-	Get V0; Get V6; F32x4Pmax; Set V8
-	Get V8; Get V7; F32x4Pmin; Set V0
-	Get V1; Get V6; F32x4Pmax; Set V8
-	Get V8; Get V7; F32x4Pmin; Set V1
-	Get V2; Get V6; F32x4Pmax; Set V8
-	Get V8; Get V7; F32x4Pmin; Set V2
-	Get V3; Get V6; F32x4Pmax; Set V8
-	Get V8; Get V7; F32x4Pmin; Set V3
-	Get V4; Get V6; F32x4Pmax; Set V8
-	Get V8; Get V7; F32x4Pmin; Set V4
-	Get V5; Get V6; F32x4Pmax; Set V6
-	Get V6; Get V7; F32x4Pmin; Set V5
-	End
-	Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V6
-	Get PC_B; F32Load $28; F32x4Splat; Set V7
-	Get PC_B; F32Load $36; F32x4Splat; Set V8
-	Get PC_B; F32Load $16; F32x4Splat; Set V9
-	Get PC_B; F32Load $20; F32x4Splat; Set V10
-	Get V10; Get V9; Get V0; F32x4Mul; F32x4Add; Set V11
-	Get V11; Get V6; F32x4Pmax; Set V11
-	Get V11; Get V7; F32x4Pmin; Set V11
-	Get V8; Get V0; Get V11; F32x4Mul; F32x4Add; Set V0
-	Get V10; Get V9; Get V1; F32x4Mul; F32x4Add; Set V11
-	Get V11; Get V6; F32x4Pmax; Set V11
-	Get V11; Get V7; F32x4Pmin; Set V11
-	Get V8; Get V1; Get V11; F32x4Mul; F32x4Add; Set V1
-	Get V10; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
-	Get V11; Get V6; F32x4Pmax; Set V11
-	Get V11; Get V7; F32x4Pmin; Set V11
-	Get V8; Get V2; Get V11; F32x4Mul; F32x4Add; Set V2
-	Get V10; Get V9; Get V3; F32x4Mul; F32x4Add; Set V11
-	Get V11; Get V6; F32x4Pmax; Set V11
-	Get V11; Get V7; F32x4Pmin; Set V11
-	Get V8; Get V3; Get V11; F32x4Mul; F32x4Add; Set V3
-	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V11
-	Get V11; Get V6; F32x4Pmax; Set V11
-	Get V11; Get V7; F32x4Pmin; Set V11
-	Get V8; Get V4; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V9; Get V5; F32x4Mul; F32x4Add; Set V10
-	Get V10; Get V6; F32x4Pmax; Set V6
-	Get V6; Get V7; F32x4Pmin; Set V7
-	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
-	End
-	Get PC_B; I64Load $8; Set R5
-	Get R5; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V6
-	Get PC_B; F32Load $36; F32x4Splat; Set V7
-	Get V7; Get V0; Get V6; F32x4Mul; F32x4Add; Set V0
-	Get V7; Get V1; Get V6; F32x4Mul; F32x4Add; Set V1
-	Get V7; Get V2; Get V6; F32x4Mul; F32x4Add; Set V2
-	Get V7; Get V3; Get V6; F32x4Mul; F32x4Add; Set V3
-	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
-	Get V7; Get V5; Get V6; F32x4Mul; F32x4Add; Set V5
-	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R3; Get R4; I64Add; Set R3
-	Get R2; I64Const $16; I64Add; Set R2
-	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R2; Get R4; I64LtS; BrIf $0; End
-	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R2
-	Get R2; I64Const $6; I64Add; Set R2
-	Get PC_B; Get R2; I64Store $(depthwiseArgs_column+0)
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R2
-	Get R2; I64Const $6; I64Add; Set R2
-	Get PC_B; Get R2; I64Store $(depthwiseArgs_pixel+0)
-	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R2
-	Get R2; I64Const $-1; I64Add; Set R2
-	Get PC_B; Get R2; I64Store $(depthwiseArgs_tiles+0)
-	Get R2; I64Const $0; I64GtS; BrIf $0; End
-	Get F0; I32ReinterpretF32; Set SP; RET
-
-TEXT ·depthwise7107V128(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R15
-	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R0; I64Const $7; I64Mul; Set R1
-	Get R1; Get R1; I64Add; Set R2
-	Get R2; Get R1; I64Add; Set R2
-	Loop
-	I64Const $0; Set R2
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R3
-	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R4; I64Const $-16; I64Add; Set R4
 	Get R2; Get R4; I64GtS; If
 	Get R4; Set R2
@@ -10211,7 +10128,7 @@ TEXT ·depthwise7107V128(SB), NOSPLIT, $0-8
 	Get V0; Set V5
 	Get V0; Set V6
 	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; Get R0; I64Mul; Set R5
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R5
 	Get R5; Get R2; I64Add; Set R5
 	Get SP; I64Load $(depthwiseArgs_x+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
@@ -10221,24 +10138,22 @@ TEXT ·depthwise7107V128(SB), NOSPLIT, $0-8
 	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R7; I32WrapI64; Set SP; Get SP; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(111); Drop; Get PC_B; V128Load $0; Set V7
+	Get R7; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R9
+	Get R9; Get R5; I64Add; Set R9
+	Get SP; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(111); Drop; Get PC_B; V128Load $0; Set V7
 	Get PC_B; V128Load $16; Set V8
 	Get PC_B; V128Load $32; Set V9
 	Get PC_B; V128Load $48; Set V10
 	Get PC_B; V128Load $64; Set V11
 	Get PC_B; V128Load $80; Set V12
 	Get PC_B; V128Load $96; Set V13
-	Get SP; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
 	Get R4; I64Const $0; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
 	Get V0; Get V14; Get V7; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
 	Get V1; Get V14; Get V13; F32x4Mul; F32x4Add; Set V1
 	Get V2; Get V14; Get V12; F32x4Mul; F32x4Add; Set V2
 	Get V3; Get V14; Get V11; F32x4Mul; F32x4Add; Set V3
@@ -10247,11 +10162,11 @@ TEXT ·depthwise7107V128(SB), NOSPLIT, $0-8
 	Get V6; Get V14; Get V8; F32x4Mul; F32x4Add; Set V6
 	Get R9; Get R0; I64Add; Set R9
 	Get R4; I64Const $-1; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
 	Get V0; Get V14; Get V8; F32x4Mul; F32x4Add; Set V0
 	Get V1; Get V14; Get V7; F32x4Mul; F32x4Add; Set V1
 	End
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
 	Get V2; Get V14; Get V13; F32x4Mul; F32x4Add; Set V2
 	Get V3; Get V14; Get V12; F32x4Mul; F32x4Add; Set V3
 	Get V4; Get V14; Get V11; F32x4Mul; F32x4Add; Set V4
@@ -10259,42 +10174,42 @@ TEXT ·depthwise7107V128(SB), NOSPLIT, $0-8
 	Get V6; Get V14; Get V9; F32x4Mul; F32x4Add; Set V6
 	Get R9; Get R0; I64Add; Set R9
 	Get R4; I64Const $-2; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
 	Get V0; Get V14; Get V9; F32x4Mul; F32x4Add; Set V0
 	Get V1; Get V14; Get V8; F32x4Mul; F32x4Add; Set V1
 	Get V2; Get V14; Get V7; F32x4Mul; F32x4Add; Set V2
 	End
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
 	Get V3; Get V14; Get V13; F32x4Mul; F32x4Add; Set V3
 	Get V4; Get V14; Get V12; F32x4Mul; F32x4Add; Set V4
 	Get V5; Get V14; Get V11; F32x4Mul; F32x4Add; Set V5
 	Get V6; Get V14; Get V10; F32x4Mul; F32x4Add; Set V6
 	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
 	Get V0; Get V14; Get V10; F32x4Mul; F32x4Add; Set V0
 	Get V1; Get V14; Get V9; F32x4Mul; F32x4Add; Set V1
 	Get V2; Get V14; Get V8; F32x4Mul; F32x4Add; Set V2
 	Get V3; Get V14; Get V7; F32x4Mul; F32x4Add; Set V3
 	Get R6; I64Const $10; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
 	Get V4; Get V14; Get V13; F32x4Mul; F32x4Add; Set V4
 	Get V5; Get V14; Get V12; F32x4Mul; F32x4Add; Set V5
 	Get V6; Get V14; Get V11; F32x4Mul; F32x4Add; Set V6
 	End
 	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
 	Get V0; Get V14; Get V11; F32x4Mul; F32x4Add; Set V0
 	Get V1; Get V14; Get V10; F32x4Mul; F32x4Add; Set V1
 	Get V2; Get V14; Get V9; F32x4Mul; F32x4Add; Set V2
 	Get V3; Get V14; Get V8; F32x4Mul; F32x4Add; Set V3
 	Get V4; Get V14; Get V7; F32x4Mul; F32x4Add; Set V4
 	Get R6; I64Const $11; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
 	Get V5; Get V14; Get V13; F32x4Mul; F32x4Add; Set V5
 	Get V6; Get V14; Get V12; F32x4Mul; F32x4Add; Set V6
 	End
 	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
 	Get V0; Get V14; Get V12; F32x4Mul; F32x4Add; Set V0
 	Get V1; Get V14; Get V11; F32x4Mul; F32x4Add; Set V1
 	Get V2; Get V14; Get V10; F32x4Mul; F32x4Add; Set V2
@@ -10302,11 +10217,11 @@ TEXT ·depthwise7107V128(SB), NOSPLIT, $0-8
 	Get V4; Get V14; Get V8; F32x4Mul; F32x4Add; Set V4
 	Get V5; Get V14; Get V7; F32x4Mul; F32x4Add; Set V5
 	Get R6; I64Const $12; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
 	Get V6; Get V14; Get V13; F32x4Mul; F32x4Add; Set V6
 	End
 	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
 	Get V0; Get V14; Get V13; F32x4Mul; F32x4Add; Set V0
 	Get V1; Get V14; Get V12; F32x4Mul; F32x4Add; Set V1
 	Get V2; Get V14; Get V11; F32x4Mul; F32x4Add; Set V2
@@ -10318,39 +10233,38 @@ TEXT ·depthwise7107V128(SB), NOSPLIT, $0-8
 	Get R8; I64Const $-1; I64Add; Set R8
 	Get R8; I64Const $1; I64GeS; BrIf $0; End
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R4
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R4
 	Get R4; I64Const $0; I64GtS; If
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_addend+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V0; Get V7; F32x4Add; Set V0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
 	Get V1; Get V7; F32x4Add; Set V1
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V2; Get V7; F32x4Add; Set V2
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
 	Get V3; Get V7; F32x4Add; Set V3
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V4; Get V7; F32x4Add; Set V4
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
 	Get V5; Get V7; F32x4Add; Set V5
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
 	Get V6; Get V7; F32x4Add; Set V6
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R4
-	Get R4; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R5
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R4
+	Get R4; I32WrapI64; Set SP; Get SP; I64Load $0; Set R5
 	Get R5; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V7
+	Get SP; F32Load $24; F32x4Splat; Set V7
 	Get V7; Get V0; F32x4Pmax; Set V0
 	Get V7; Get V1; F32x4Pmax; Set V1
 	Get V7; Get V2; F32x4Pmax; Set V2
@@ -10359,10 +10273,10 @@ TEXT ·depthwise7107V128(SB), NOSPLIT, $0-8
 	Get V7; Get V5; F32x4Pmax; Set V5
 	Get V7; Get V6; F32x4Pmax; Set V6
 	End
-	Get PC_B; I64Load $0; Set R5
+	Get SP; I64Load $0; Set R5
 	Get R5; I64Const $2; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V7
-	Get PC_B; F32Load $28; F32x4Splat; Set V8
+	Get SP; F32Load $24; F32x4Splat; Set V7
+	Get SP; F32Load $28; F32x4Splat; Set V8
 	Get V0; Get V7; F32x4Pmax; Set V9
 	Get V9; Get V8; F32x4Pmin; Set V0
 	Get V1; Get V7; F32x4Pmax; Set V9
@@ -10378,13 +10292,13 @@ TEXT ·depthwise7107V128(SB), NOSPLIT, $0-8
 	Get V6; Get V7; F32x4Pmax; Set V7
 	Get V7; Get V8; F32x4Pmin; Set V6
 	End
-	Get PC_B; I64Load $0; Set R5
+	Get SP; I64Load $0; Set R5
 	Get R5; I64Const $5; I64Eq; If
-	Get PC_B; F32Load $24; F32x4Splat; Set V7
-	Get PC_B; F32Load $28; F32x4Splat; Set V8
-	Get PC_B; F32Load $36; F32x4Splat; Set V9
-	Get PC_B; F32Load $16; F32x4Splat; Set V10
-	Get PC_B; F32Load $20; F32x4Splat; Set V11
+	Get SP; F32Load $24; F32x4Splat; Set V7
+	Get SP; F32Load $28; F32x4Splat; Set V8
+	Get SP; F32Load $36; F32x4Splat; Set V9
+	Get SP; F32Load $16; F32x4Splat; Set V10
+	Get SP; F32Load $20; F32x4Splat; Set V11
 	Get V11; Get V10; Get V0; F32x4Mul; F32x4Add; Set V12
 	Get V12; Get V7; F32x4Pmax; Set V12
 	Get V12; Get V8; F32x4Pmin; Set V12
@@ -10414,10 +10328,10 @@ TEXT ·depthwise7107V128(SB), NOSPLIT, $0-8
 	Get V7; Get V8; F32x4Pmin; Set V8
 	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
 	End
-	Get PC_B; I64Load $8; Set R5
+	Get SP; I64Load $8; Set R5
 	Get R5; I64Const $1; I64Eq; If
-	Get PC_B; F32Load $32; F32x4Splat; Set V7
-	Get PC_B; F32Load $36; F32x4Splat; Set V8
+	Get SP; F32Load $32; F32x4Splat; Set V7
+	Get SP; F32Load $36; F32x4Splat; Set V8
 	Get V8; Get V0; Get V7; F32x4Mul; F32x4Add; Set V0
 	Get V8; Get V1; Get V7; F32x4Mul; F32x4Add; Set V1
 	Get V8; Get V2; Get V7; F32x4Mul; F32x4Add; Set V2
@@ -10426,49 +10340,51 @@ TEXT ·depthwise7107V128(SB), NOSPLIT, $0-8
 	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
 	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V6
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R5; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
+	Get R5; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
+	Get R5; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
 	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
+	Get R5; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R4
 	Get R3; Get R4; I64Add; Set R3
 	Get R2; I64Const $16; I64Add; Set R2
-	Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R4
 	Get R2; Get R4; I64LtS; BrIf $0; End
-	Get SP; I64Load $(depthwiseArgs_column+0); Set R2
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R2
 	Get R2; I64Const $7; I64Add; Set R2
-	Get SP; Get R2; I64Store $(depthwiseArgs_column+0)
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R2
-	Get R2; I64Const $7; I64Add; Set R2
-	Get SP; Get R2; I64Store $(depthwiseArgs_pixel+0)
-	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R2
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $7; I64Mul; Set R2
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $7; I64Mul; Set R2
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R2
 	Get R2; I64Const $-1; I64Add; Set R2
-	Get SP; Get R2; I64Store $(depthwiseArgs_tiles+0)
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_tiles+0)
 	Get R2; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·depthwise7108V128(SB), NOSPLIT, $0-8
+TEXT ·depthwise17108V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
 	Get R0; I64Const $7; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R2; Get R1; I64Add; Set R2
@@ -10477,7 +10393,6 @@ TEXT ·depthwise7108V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R3
 	Loop
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
 	Get R4; I64Const $-16; I64Add; Set R4
 	Get R2; Get R4; I64GtS; If
 	Get R4; Set R2
@@ -10496,7 +10411,7 @@ TEXT ·depthwise7108V128(SB), NOSPLIT, $0-8
 	Get V0; Set V6
 	Get V0; Set V7
 	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
-	Get R4; Get R0; I64Mul; Set R5
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R5
 	Get R5; Get R2; I64Add; Set R5
 	Get SP; I64Load $(depthwiseArgs_x+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
@@ -10506,24 +10421,22 @@ TEXT ·depthwise7108V128(SB), NOSPLIT, $0-8
 	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
 	Get R8; I64Const $1; I64GeS; If
 	Loop
-	Get R7; I32WrapI64; Set SP; Get SP; I64Load $8; Set R9
-	Get R9; I64Const $16; I64Mul; Set R9
-	Get R9; Get R3; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(111); Drop; Get PC_B; V128Load $0; Set V8
+	Get R7; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R9
+	Get R9; Get R5; I64Add; Set R9
+	Get SP; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(111); Drop; Get PC_B; V128Load $0; Set V8
 	Get PC_B; V128Load $16; Set V9
 	Get PC_B; V128Load $32; Set V10
 	Get PC_B; V128Load $48; Set V11
 	Get PC_B; V128Load $64; Set V12
 	Get PC_B; V128Load $80; Set V13
 	Get PC_B; V128Load $96; Set V14
-	Get SP; I64Load $0; Set R9
-	Get R9; I64Const $4; I64Mul; Set R9
-	Get R9; Get R5; I64Add; Set R9
 	Get R4; I64Const $0; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
 	Get V0; Get V15; Get V8; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
 	Get V1; Get V15; Get V14; F32x4Mul; F32x4Add; Set V1
 	Get V2; Get V15; Get V13; F32x4Mul; F32x4Add; Set V2
 	Get V3; Get V15; Get V12; F32x4Mul; F32x4Add; Set V3
@@ -10533,11 +10446,11 @@ TEXT ·depthwise7108V128(SB), NOSPLIT, $0-8
 	Get V7; Get V15; Get V8; F32x4Mul; F32x4Add; Set V7
 	Get R9; Get R0; I64Add; Set R9
 	Get R4; I64Const $-1; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
 	Get V0; Get V15; Get V9; F32x4Mul; F32x4Add; Set V0
 	Get V1; Get V15; Get V8; F32x4Mul; F32x4Add; Set V1
 	End
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
 	Get V2; Get V15; Get V14; F32x4Mul; F32x4Add; Set V2
 	Get V3; Get V15; Get V13; F32x4Mul; F32x4Add; Set V3
 	Get V4; Get V15; Get V12; F32x4Mul; F32x4Add; Set V4
@@ -10546,43 +10459,43 @@ TEXT ·depthwise7108V128(SB), NOSPLIT, $0-8
 	Get V7; Get V15; Get V9; F32x4Mul; F32x4Add; Set V7
 	Get R9; Get R0; I64Add; Set R9
 	Get R4; I64Const $-2; I64GeS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
 	Get V0; Get V15; Get V10; F32x4Mul; F32x4Add; Set V0
 	Get V1; Get V15; Get V9; F32x4Mul; F32x4Add; Set V1
 	Get V2; Get V15; Get V8; F32x4Mul; F32x4Add; Set V2
 	End
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
 	Get V3; Get V15; Get V14; F32x4Mul; F32x4Add; Set V3
 	Get V4; Get V15; Get V13; F32x4Mul; F32x4Add; Set V4
 	Get V5; Get V15; Get V12; F32x4Mul; F32x4Add; Set V5
 	Get V6; Get V15; Get V11; F32x4Mul; F32x4Add; Set V6
 	Get V7; Get V15; Get V10; F32x4Mul; F32x4Add; Set V7
 	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
 	Get V0; Get V15; Get V11; F32x4Mul; F32x4Add; Set V0
 	Get V1; Get V15; Get V10; F32x4Mul; F32x4Add; Set V1
 	Get V2; Get V15; Get V9; F32x4Mul; F32x4Add; Set V2
 	Get V3; Get V15; Get V8; F32x4Mul; F32x4Add; Set V3
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
 	Get V4; Get V15; Get V14; F32x4Mul; F32x4Add; Set V4
 	Get V5; Get V15; Get V13; F32x4Mul; F32x4Add; Set V5
 	Get V6; Get V15; Get V12; F32x4Mul; F32x4Add; Set V6
 	Get V7; Get V15; Get V11; F32x4Mul; F32x4Add; Set V7
 	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
 	Get V0; Get V15; Get V12; F32x4Mul; F32x4Add; Set V0
 	Get V1; Get V15; Get V11; F32x4Mul; F32x4Add; Set V1
 	Get V2; Get V15; Get V10; F32x4Mul; F32x4Add; Set V2
 	Get V3; Get V15; Get V9; F32x4Mul; F32x4Add; Set V3
 	Get V4; Get V15; Get V8; F32x4Mul; F32x4Add; Set V4
 	Get R6; I64Const $11; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
 	Get V5; Get V15; Get V14; F32x4Mul; F32x4Add; Set V5
 	Get V6; Get V15; Get V13; F32x4Mul; F32x4Add; Set V6
 	Get V7; Get V15; Get V12; F32x4Mul; F32x4Add; Set V7
 	End
 	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
 	Get V0; Get V15; Get V13; F32x4Mul; F32x4Add; Set V0
 	Get V1; Get V15; Get V12; F32x4Mul; F32x4Add; Set V1
 	Get V2; Get V15; Get V11; F32x4Mul; F32x4Add; Set V2
@@ -10590,12 +10503,12 @@ TEXT ·depthwise7108V128(SB), NOSPLIT, $0-8
 	Get V4; Get V15; Get V9; F32x4Mul; F32x4Add; Set V4
 	Get V5; Get V15; Get V8; F32x4Mul; F32x4Add; Set V5
 	Get R6; I64Const $12; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
 	Get V6; Get V15; Get V14; F32x4Mul; F32x4Add; Set V6
 	Get V7; Get V15; Get V13; F32x4Mul; F32x4Add; Set V7
 	End
 	Get R9; Get R0; I64Add; Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
 	Get V0; Get V15; Get V14; F32x4Mul; F32x4Add; Set V0
 	Get V1; Get V15; Get V13; F32x4Mul; F32x4Add; Set V1
 	Get V2; Get V15; Get V12; F32x4Mul; F32x4Add; Set V2
@@ -10604,9 +10517,1410 @@ TEXT ·depthwise7108V128(SB), NOSPLIT, $0-8
 	Get V5; Get V15; Get V9; F32x4Mul; F32x4Add; Set V5
 	Get V6; Get V15; Get V8; F32x4Mul; F32x4Add; Set V6
 	Get R6; I64Const $13; I64GtS; If
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V7; Get V8; Get V14; F32x4Mul; F32x4Add; Set V7
 	End
+	Get R7; I64Const $16; I64Add; Set R7
+	Get R8; I64Const $-1; I64Add; Set R8
+	Get R8; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_addend+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get V0; Get V8; F32x4Add; Set V0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
+	Get V1; Get V8; F32x4Add; Set V1
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get V2; Get V8; F32x4Add; Set V2
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
+	Get V3; Get V8; F32x4Add; Set V3
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get V4; Get V8; F32x4Add; Set V4
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
+	Get V5; Get V8; F32x4Add; Set V5
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get V6; Get V8; F32x4Add; Set V6
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
+	Get V7; Get V8; F32x4Add; Set V7
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R4
+	Get R4; I32WrapI64; Set SP; Get SP; I64Load $0; Set R5
+	Get R5; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V8
+	Get V8; Get V0; F32x4Pmax; Set V0
+	Get V8; Get V1; F32x4Pmax; Set V1
+	Get V8; Get V2; F32x4Pmax; Set V2
+	Get V8; Get V3; F32x4Pmax; Set V3
+	Get V8; Get V4; F32x4Pmax; Set V4
+	Get V8; Get V5; F32x4Pmax; Set V5
+	Get V8; Get V6; F32x4Pmax; Set V6
+	Get V8; Get V7; F32x4Pmax; Set V7
+	End
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V8
+	Get SP; F32Load $28; F32x4Splat; Set V9
+	Get V0; Get V8; F32x4Pmax; Set V10
+	Get V10; Get V9; F32x4Pmin; Set V0
+	Get V1; Get V8; F32x4Pmax; Set V10
+	Get V10; Get V9; F32x4Pmin; Set V1
+	Get V2; Get V8; F32x4Pmax; Set V10
+	Get V10; Get V9; F32x4Pmin; Set V2
+	Get V3; Get V8; F32x4Pmax; Set V10
+	Get V10; Get V9; F32x4Pmin; Set V3
+	Get V4; Get V8; F32x4Pmax; Set V10
+	Get V10; Get V9; F32x4Pmin; Set V4
+	Get V5; Get V8; F32x4Pmax; Set V10
+	Get V10; Get V9; F32x4Pmin; Set V5
+	Get V6; Get V8; F32x4Pmax; Set V10
+	Get V10; Get V9; F32x4Pmin; Set V6
+	Get V7; Get V8; F32x4Pmax; Set V8
+	Get V8; Get V9; F32x4Pmin; Set V7
+	End
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V8
+	Get SP; F32Load $28; F32x4Splat; Set V9
+	Get SP; F32Load $36; F32x4Splat; Set V10
+	Get SP; F32Load $16; F32x4Splat; Set V11
+	Get SP; F32Load $20; F32x4Splat; Set V12
+	Get V12; Get V11; Get V0; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V8; F32x4Pmax; Set V13
+	Get V13; Get V9; F32x4Pmin; Set V13
+	Get V10; Get V0; Get V13; F32x4Mul; F32x4Add; Set V0
+	Get V12; Get V11; Get V1; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V8; F32x4Pmax; Set V13
+	Get V13; Get V9; F32x4Pmin; Set V13
+	Get V10; Get V1; Get V13; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V11; Get V2; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V8; F32x4Pmax; Set V13
+	Get V13; Get V9; F32x4Pmin; Set V13
+	Get V10; Get V2; Get V13; F32x4Mul; F32x4Add; Set V2
+	Get V12; Get V11; Get V3; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V8; F32x4Pmax; Set V13
+	Get V13; Get V9; F32x4Pmin; Set V13
+	Get V10; Get V3; Get V13; F32x4Mul; F32x4Add; Set V3
+	Get V12; Get V11; Get V4; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V8; F32x4Pmax; Set V13
+	Get V13; Get V9; F32x4Pmin; Set V13
+	Get V10; Get V4; Get V13; F32x4Mul; F32x4Add; Set V4
+	Get V12; Get V11; Get V5; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V8; F32x4Pmax; Set V13
+	Get V13; Get V9; F32x4Pmin; Set V13
+	Get V10; Get V5; Get V13; F32x4Mul; F32x4Add; Set V5
+	Get V12; Get V11; Get V6; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V8; F32x4Pmax; Set V13
+	Get V13; Get V9; F32x4Pmin; Set V13
+	Get V10; Get V6; Get V13; F32x4Mul; F32x4Add; Set V6
+	Get V12; Get V11; Get V7; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V8; F32x4Pmax; Set V8
+	Get V8; Get V9; F32x4Pmin; Set V9
+	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
+	End
+	Get SP; I64Load $8; Set R5
+	Get R5; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V8
+	Get SP; F32Load $36; F32x4Splat; Set V9
+	Get V9; Get V0; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V2; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V9; Get V3; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get V9; Get V4; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get V9; Get V5; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get V9; Get V7; Get V8; F32x4Mul; F32x4Add; Set V7
+	End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V7; V128Store $0, $0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R2; I64Const $16; I64Add; Set R2
+	Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R2; Get R4; I64LtS; BrIf $0; End
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R2
+	Get R2; I64Const $8; I64Add; Set R2
+	Get SP; Get R2; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $8; I64Mul; Set R2
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $8; I64Mul; Set R2
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_to+0)
+	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R2
+	Get R2; I64Const $-1; I64Add; Set R2
+	Get SP; Get R2; I64Store $(depthwiseArgs_tiles+0)
+	Get R2; I64Const $0; I64GtS; BrIf $0; End
+	Get F0; I32ReinterpretF32; Set SP; RET
+
+TEXT ·depthwise17109V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get SP; F32ReinterpretI32; Set F0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $4; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
+	Loop
+	I64Const $0; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
+	Loop
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R3; Get R5; I64GtS; If
+	Get R5; Set R3
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
+	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get V0; Set V5
+	Get V0; Set V6
+	Get V0; Set V7
+	Get V0; Set V8
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
+	Get R7; Get R5; I64Sub; Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
+	Get R9; I64Const $1; I64GeS; If
+	Loop
+	Get R8; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R10
+	Get R10; Get R6; I64Add; Set R10
+	Get SP; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(63); Drop; Get PC_B; V128Load $0; Set V9
+	Get PC_B; V128Load $16; Set V10
+	Get PC_B; V128Load $32; Set V11
+	Get PC_B; V128Load $48; Set V12
+	Get R5; I64Const $0; I64GeS; If
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V9; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V1; Get V13; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V5; Get V13; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V13; Get V9; F32x4Mul; F32x4Add; Set V8
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-1; I64GeS; If
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V0; Get V13; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V9; F32x4Mul; F32x4Add; Set V1
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V2; Get V13; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V6; Get V13; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V13; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-2; I64GeS; If
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V9; F32x4Mul; F32x4Add; Set V2
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V3; Get V13; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V7; Get V13; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V13; Get V11; F32x4Mul; F32x4Add; Set V8
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V0; Get V13; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V4; Get V13; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V8; Get V9; Get V12; F32x4Mul; F32x4Add; Set V8
+	Get R8; I32WrapI64; Set SP; Get SP; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R10; Get R0; I64Add; Set R10
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(111); Drop; Get PC_B; V128Load $64; Set V9
+	Get PC_B; V128Load $80; Set V10
+	Get PC_B; V128Load $96; Set V11
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
+	Get V0; Get V12; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V2; Get V12; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get R7; I64Const $12; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V6; Get V12; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V12; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V12; Get V9; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V0; Get V12; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V3; Get V12; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get R7; I64Const $13; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V7; Get V12; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V12; Get V10; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
+	Get V0; Get V12; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V4; Get V12; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get R7; I64Const $14; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V8; Get V12; Get V11; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V1; Get V12; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V5; Get V12; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V12; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get R8; I64Const $16; I64Add; Set R8
+	Get R9; I64Const $-1; I64Add; Set R9
+	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V0; Get V9; F32x4Add; Set V0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V1; Get V9; F32x4Add; Set V1
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V2; Get V9; F32x4Add; Set V2
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V3; Get V9; F32x4Add; Set V3
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V4; Get V9; F32x4Add; Set V4
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V5; Get V9; F32x4Add; Set V5
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V6; Get V9; F32x4Add; Set V6
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V7; Get V9; F32x4Add; Set V7
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V8; Get V9; F32x4Add; Set V8
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V9
+	Get V9; Get V0; F32x4Pmax; Set V0
+	Get V9; Get V1; F32x4Pmax; Set V1
+	Get V9; Get V2; F32x4Pmax; Set V2
+	Get V9; Get V3; F32x4Pmax; Set V3
+	Get V9; Get V4; F32x4Pmax; Set V4
+	Get V9; Get V5; F32x4Pmax; Set V5
+	Get V9; Get V6; F32x4Pmax; Set V6
+	Get V9; Get V7; F32x4Pmax; Set V7
+	Get V9; Get V8; F32x4Pmax; Set V8
+	End
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V9
+	Get SP; F32Load $28; F32x4Splat; Set V10
+	Get V0; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V0
+	Get V1; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V1
+	Get V2; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V2
+	Get V3; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V3
+	Get V4; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V4
+	Get V5; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V5
+	Get V6; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V6
+	Get V7; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V7
+	Get V8; Get V9; F32x4Pmax; Set V9
+	Get V9; Get V10; F32x4Pmin; Set V8
+	End
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V9
+	Get SP; F32Load $28; F32x4Splat; Set V10
+	Get SP; F32Load $36; F32x4Splat; Set V11
+	Get SP; F32Load $16; F32x4Splat; Set V12
+	Get SP; F32Load $20; F32x4Splat; Set V13
+	Get V13; Get V12; Get V0; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V0; Get V14; F32x4Mul; F32x4Add; Set V0
+	Get V13; Get V12; Get V1; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V1; Get V14; F32x4Mul; F32x4Add; Set V1
+	Get V13; Get V12; Get V2; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V2; Get V14; F32x4Mul; F32x4Add; Set V2
+	Get V13; Get V12; Get V3; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V3; Get V14; F32x4Mul; F32x4Add; Set V3
+	Get V13; Get V12; Get V4; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V4; Get V14; F32x4Mul; F32x4Add; Set V4
+	Get V13; Get V12; Get V5; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V5; Get V14; F32x4Mul; F32x4Add; Set V5
+	Get V13; Get V12; Get V6; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V6; Get V14; F32x4Mul; F32x4Add; Set V6
+	Get V13; Get V12; Get V7; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V7; Get V14; F32x4Mul; F32x4Add; Set V7
+	Get V13; Get V12; Get V8; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V9; F32x4Pmax; Set V9
+	Get V9; Get V10; F32x4Pmin; Set V10
+	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
+	End
+	Get SP; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V9
+	Get SP; F32Load $36; F32x4Splat; Set V10
+	Get V10; Get V0; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V10; Get V1; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V10; Get V2; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V10; Get V3; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V10; Get V4; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V10; Get V5; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get V10; Get V6; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get V10; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
+	End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V7; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V8; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R3; I64Const $16; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R3; Get R5; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R3; I64Const $9; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $9; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $9; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R3
+	Get R3; I64Const $-1; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_tiles+0)
+	Get R3; I64Const $0; I64GtS; BrIf $0; End
+	Get F0; I32ReinterpretF32; Set SP; RET
+
+TEXT ·depthwise17110V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get SP; F32ReinterpretI32; Set F0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $4; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
+	Loop
+	I64Const $0; Set R4
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R5
+	Loop
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R6; I64Const $-16; I64Add; Set R6
+	Get R4; Get R6; I64GtS; If
+	Get R6; Set R4
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R6
+	Get R6; I32WrapI64; Get R4; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get V0; Set V5
+	Get V0; Set V6
+	Get V0; Set V7
+	Get V0; Set V8
+	Get V0; Set V9
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R8
+	Get R8; Get R6; I64Sub; Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R9
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R10
+	Get R10; I64Const $1; I64GeS; If
+	Loop
+	Get R9; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R11
+	Get R11; Get R7; I64Add; Set R11
+	Get SP; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(63); Drop; Get PC_B; V128Load $0; Set V10
+	Get PC_B; V128Load $16; Set V11
+	Get PC_B; V128Load $32; Set V12
+	Get PC_B; V128Load $48; Set V13
+	Get R11; Set R12
+	Get R6; I64Const $0; I64GeS; If
+	Get R12; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
+	Get V0; Get V14; Get V10; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R12; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V1; Get V14; Get V13; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get R12; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get V5; Get V14; Get V13; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get R12; Get R3; I64Add; Set R12
+	Get R12; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V9; Get V14; Get V13; F32x4Mul; F32x4Add; Set V9
+	Get R11; Get R0; I64Add; Set R11
+	Get R6; I64Const $-1; I64GeS; If
+	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
+	Get V0; Get V14; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V10; F32x4Mul; F32x4Add; Set V1
+	End
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V2; Get V14; Get V13; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get V6; Get V14; Get V13; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V11; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V14; Get V10; F32x4Mul; F32x4Add; Set V9
+	Get R11; Get R0; I64Add; Set R11
+	Get R6; I64Const $-2; I64GeS; If
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V0; Get V14; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V10; F32x4Mul; F32x4Add; Set V2
+	End
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get V3; Get V14; Get V13; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V7; Get V14; Get V13; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V12; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V14; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
+	Get V0; Get V14; Get V13; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V4; Get V14; Get V13; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get V8; Get V10; Get V13; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V10; Get V12; F32x4Mul; F32x4Add; Set V9
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; I64Load $8; Set R12
+	Get R12; Get R5; I64Add; Set R12
+	Get R11; Get R0; I64Add; Set R11
+	Get R12; I32WrapI64; Set SP; Get SP; I32Load8U $(111); Drop; Get SP; V128Load $64; Set V10
+	Get SP; V128Load $80; Set V11
+	Get SP; V128Load $96; Set V12
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V0; Get V13; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V2; Get V13; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V6; Get V13; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V13; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V3; Get V13; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get R8; I64Const $13; I64GtS; If
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V7; Get V13; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V13; Get V11; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V13; Get V10; F32x4Mul; F32x4Add; Set V9
+	End
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V0; Get V13; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V4; Get V13; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get R8; I64Const $14; I64GtS; If
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V8; Get V13; Get V12; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V13; Get V11; F32x4Mul; F32x4Add; Set V9
+	End
+	Get R11; Get R0; I64Add; Set R11
+	Get R11; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V1; Get V13; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V5; Get V13; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get R8; I64Const $15; I64GtS; If
+	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V10
+	Get V9; Get V10; Get V12; F32x4Mul; F32x4Add; Set V9
+	End
+	Get R9; I64Const $16; I64Add; Set R9
+	Get R10; I64Const $-1; I64Add; Set R10
+	Get R10; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R6
+	Get R6; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V0; Get V10; F32x4Add; Set V0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V1; Get V10; F32x4Add; Set V1
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V2; Get V10; F32x4Add; Set V2
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V3; Get V10; F32x4Add; Set V3
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V4; Get V10; F32x4Add; Set V4
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V5; Get V10; F32x4Add; Set V5
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V6; Get V10; F32x4Add; Set V6
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V7; Get V10; F32x4Add; Set V7
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V8; Get V10; F32x4Add; Set V8
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V9; Get V10; F32x4Add; Set V9
+	End
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R7
+	Get R7; I64Const $1; I64Eq; If
+	Get PC_B; F32Load $24; F32x4Splat; Set V10
+	Get V10; Get V0; F32x4Pmax; Set V0
+	Get V10; Get V1; F32x4Pmax; Set V1
+	Get V10; Get V2; F32x4Pmax; Set V2
+	Get V10; Get V3; F32x4Pmax; Set V3
+	Get V10; Get V4; F32x4Pmax; Set V4
+	Get V10; Get V5; F32x4Pmax; Set V5
+	Get V10; Get V6; F32x4Pmax; Set V6
+	Get V10; Get V7; F32x4Pmax; Set V7
+	Get V10; Get V8; F32x4Pmax; Set V8
+	Get V10; Get V9; F32x4Pmax; Set V9
+	End
+	Get PC_B; I64Load $0; Set R7
+	Get R7; I64Const $2; I64Eq; If
+	Get PC_B; F32Load $24; F32x4Splat; Set V10
+	Get PC_B; F32Load $28; F32x4Splat; Set V11
+	Get V0; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V0
+	Get V1; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V1
+	Get V2; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V2
+	Get V3; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V3
+	Get V4; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V4
+	Get V5; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V5
+	Get V6; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V6
+	Get V7; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V7
+	Get V8; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V8
+	Get V9; Get V10; F32x4Pmax; Set V10
+	Get V10; Get V11; F32x4Pmin; Set V9
+	End
+	Get PC_B; I64Load $0; Set R7
+	Get R7; I64Const $5; I64Eq; If
+	Get PC_B; F32Load $24; F32x4Splat; Set V10
+	Get PC_B; F32Load $28; F32x4Splat; Set V11
+	Get PC_B; F32Load $36; F32x4Splat; Set V12
+	Get PC_B; F32Load $16; F32x4Splat; Set V13
+	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V0; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V0; Get V14; F32x4Mul; F32x4Add; Set V0
+	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V1; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V1; Get V14; F32x4Mul; F32x4Add; Set V1
+	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V2; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V2; Get V14; F32x4Mul; F32x4Add; Set V2
+	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V3; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V3; Get V14; F32x4Mul; F32x4Add; Set V3
+	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V4; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V4; Get V14; F32x4Mul; F32x4Add; Set V4
+	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V5; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V5; Get V14; F32x4Mul; F32x4Add; Set V5
+	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V6; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V6; Get V14; F32x4Mul; F32x4Add; Set V6
+	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V7; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V7; Get V14; F32x4Mul; F32x4Add; Set V7
+	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V8; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V8; Get V14; F32x4Mul; F32x4Add; Set V8
+	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V9; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V10
+	Get V10; Get V11; F32x4Pmin; Set V11
+	Get V12; Get V9; Get V11; F32x4Mul; F32x4Add; Set V9
+	End
+	Get PC_B; I64Load $8; Set R7
+	Get R7; I64Const $1; I64Eq; If
+	Get PC_B; F32Load $32; F32x4Splat; Set V10
+	Get PC_B; F32Load $36; F32x4Splat; Set V11
+	Get V11; Get V0; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V11; Get V1; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V11; Get V2; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V11; Get V3; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V11; Get V4; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V11; Get V5; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V11; Get V6; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V11; Get V7; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get V11; Get V9; Get V10; F32x4Mul; F32x4Add; Set V9
+	End
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R7
+	Get R7; Get R4; I64Add; Set R7
+	Get SP; I64Load $(depthwiseArgs_out+0); Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V1; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V3; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V5; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V7; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set PC_B; Get PC_B; Get V8; V128Store $0, $0
+	Get R7; Get R6; I64Add; Set R7
+	Get R7; I32WrapI64; Set SP; Get SP; Get V9; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R4; I64Const $16; I64Add; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R4; Get R6; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R4
+	Get R4; I64Const $10; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $10; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get R4; I64Const $10; I64Mul; Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get PC_B; Get R5; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R4
+	Get R4; I64Const $-1; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_tiles+0)
+	Get R4; I64Const $0; I64GtS; BrIf $0; End
+	Get F0; I32ReinterpretF32; Set SP; RET
+
+TEXT ·depthwise19101V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get SP; F32ReinterpretI32; Set F0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $9; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Loop
+	I64Const $0; Set R1
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R2
+	Loop
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R3
+	Get R3; I64Const $-16; I64Add; Set R3
+	Get R1; Get R3; I64GtS; If
+	Get R3; Set R1
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R3
+	Get R3; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R3
+	Get R3; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	End
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R3
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R1; I64Add; Set R4
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R5
+	Get R5; Get R3; I64Sub; Set R5
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R6
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R7
+	Get R7; I64Const $1; I64GeS; If
+	Loop
+	Get R6; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R8
+	Get R8; Get R4; I64Add; Set R8
+	Get SP; I64Load $8; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(143); Drop; Get PC_B; V128Load $0; Set V1
+	Get PC_B; V128Load $16; Set V2
+	Get PC_B; V128Load $32; Set V3
+	Get PC_B; V128Load $48; Set V4
+	Get PC_B; V128Load $64; Set V5
+	Get PC_B; V128Load $80; Set V6
+	Get PC_B; V128Load $96; Set V7
+	Get PC_B; V128Load $112; Set V8
+	Get PC_B; V128Load $128; Set V9
+	Get R3; I64Const $0; I64GeS; If
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V0; Get V10; Get V1; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R8; Get R0; I64Add; Set R8
+	Get R3; I64Const $-1; I64GeS; If
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get V0; Get V1; Get V2; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R8; Get R0; I64Add; Set R8
+	Get R3; I64Const $-2; I64GeS; If
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get V0; Get V1; Get V3; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R8; Get R0; I64Add; Set R8
+	Get R3; I64Const $-3; I64GeS; If
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get V0; Get V1; Get V4; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R8; Get R0; I64Add; Set R8
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get V0; Get V1; Get V5; F32x4Mul; F32x4Add; Set V0
+	Get R8; Get R0; I64Add; Set R8
+	Get R5; I64Const $5; I64GtS; If
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get V0; Get V1; Get V6; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R8; Get R0; I64Add; Set R8
+	Get R5; I64Const $6; I64GtS; If
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get V0; Get V1; Get V7; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R8; Get R0; I64Add; Set R8
+	Get R5; I64Const $7; I64GtS; If
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get V0; Get V1; Get V8; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R8; Get R0; I64Add; Set R8
+	Get R5; I64Const $8; I64GtS; If
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get V0; Get V1; Get V9; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R6; I64Const $16; I64Add; Set R6
+	Get R7; I64Const $-1; I64Add; Set R7
+	Get R7; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R3
+	Get R3; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get V0; Get V1; F32x4Add; Set V0
+	End
+	Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R3
+	Get R3; I32WrapI64; Set SP; Get SP; I64Load $0; Set R4
+	Get R4; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get V1; Get V0; F32x4Pmax; Set V0
+	End
+	Get SP; I64Load $0; Set R4
+	Get R4; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
+	Get V0; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V0
+	End
+	Get SP; I64Load $0; Set R4
+	Get R4; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
+	Get SP; F32Load $36; F32x4Splat; Set V3
+	Get SP; F32Load $16; F32x4Splat; Set V4
+	Get SP; F32Load $20; F32x4Splat; Set V5
+	Get V5; Get V4; Get V0; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V2
+	Get V3; Get V0; Get V2; F32x4Mul; F32x4Add; Set V0
+	End
+	Get SP; I64Load $8; Set R4
+	Get R4; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V1
+	Get SP; F32Load $36; F32x4Splat; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
+	End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R1; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R3; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R3
+	Get R2; Get R3; I64Add; Set R2
+	Get R1; I64Const $16; I64Add; Set R1
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R3
+	Get R1; Get R3; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R1
+	Get R1; I64Const $1; I64Add; Set R1
+	Get PC_B; Get R1; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $1; I64Mul; Set R1
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R1
+	Get R1; I64Const $1; I64Mul; Set R1
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R1
+	Get R1; I64Const $-1; I64Add; Set R1
+	Get PC_B; Get R1; I64Store $(depthwiseArgs_tiles+0)
+	Get R1; I64Const $0; I64GtS; BrIf $0; End
+	Get F0; I32ReinterpretF32; Set SP; RET
+
+TEXT ·depthwise19104V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get SP; F32ReinterpretI32; Set F0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $9; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Loop
+	I64Const $0; Set R2
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R3
+	Loop
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R4; I64Const $-16; I64Add; Set R4
+	Get R2; Get R4; I64GtS; If
+	Get R4; Set R2
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R4
+	Get R4; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R6
+	Get R6; Get R4; I64Sub; Set R6
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
+	Get R8; I64Const $1; I64GeS; If
+	Loop
+	Get R7; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R9
+	Get R9; Get R5; I64Add; Set R9
+	Get SP; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(143); Drop; Get PC_B; V128Load $0; Set V4
+	Get PC_B; V128Load $16; Set V5
+	Get PC_B; V128Load $32; Set V6
+	Get PC_B; V128Load $48; Set V7
+	Get PC_B; V128Load $64; Set V8
+	Get PC_B; V128Load $80; Set V9
+	Get PC_B; V128Load $96; Set V10
+	Get PC_B; V128Load $112; Set V11
+	Get PC_B; V128Load $128; Set V12
+	Get R4; I64Const $0; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V4; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R6; I64Const $9; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V1; Get V13; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V10; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-1; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V5; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V4; F32x4Mul; F32x4Add; Set V1
+	End
+	Get R6; I64Const $10; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V2; Get V13; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V11; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-2; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V6; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V5; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V4; F32x4Mul; F32x4Add; Set V2
+	End
+	Get R6; I64Const $11; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V3; Get V13; Get V12; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-3; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V6; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V5; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V4; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get V0; Get V4; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V4; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V4; Get V6; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V4; Get V5; F32x4Mul; F32x4Add; Set V3
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get V0; Get V4; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V4; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V4; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V4; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get V0; Get V4; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V4; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V4; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V4; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get V0; Get V4; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V4; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V4; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V4; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get R9; Get R0; I64Add; Set R9
+	Get R6; I64Const $8; I64GtS; If
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get V0; Get V4; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V4; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V4; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V4; Get V9; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R7; I64Const $16; I64Add; Set R7
+	Get R8; I64Const $-1; I64Add; Set R8
+	Get R8; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_addend+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get V0; Get V4; F32x4Add; Set V0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get V1; Get V4; F32x4Add; Set V1
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get V2; Get V4; F32x4Add; Set V2
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get V3; Get V4; F32x4Add; Set V3
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R4
+	Get R4; I32WrapI64; Set SP; Get SP; I64Load $0; Set R5
+	Get R5; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V4
+	Get V4; Get V0; F32x4Pmax; Set V0
+	Get V4; Get V1; F32x4Pmax; Set V1
+	Get V4; Get V2; F32x4Pmax; Set V2
+	Get V4; Get V3; F32x4Pmax; Set V3
+	End
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V4
+	Get SP; F32Load $28; F32x4Splat; Set V5
+	Get V0; Get V4; F32x4Pmax; Set V6
+	Get V6; Get V5; F32x4Pmin; Set V0
+	Get V1; Get V4; F32x4Pmax; Set V6
+	Get V6; Get V5; F32x4Pmin; Set V1
+	Get V2; Get V4; F32x4Pmax; Set V6
+	Get V6; Get V5; F32x4Pmin; Set V2
+	Get V3; Get V4; F32x4Pmax; Set V4
+	Get V4; Get V5; F32x4Pmin; Set V3
+	End
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V4
+	Get SP; F32Load $28; F32x4Splat; Set V5
+	Get SP; F32Load $36; F32x4Splat; Set V6
+	Get SP; F32Load $16; F32x4Splat; Set V7
+	Get SP; F32Load $20; F32x4Splat; Set V8
+	Get V8; Get V7; Get V0; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; F32x4Pmax; Set V9
+	Get V9; Get V5; F32x4Pmin; Set V9
+	Get V6; Get V0; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V8; Get V7; Get V1; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; F32x4Pmax; Set V9
+	Get V9; Get V5; F32x4Pmin; Set V9
+	Get V6; Get V1; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V8; Get V7; Get V2; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; F32x4Pmax; Set V9
+	Get V9; Get V5; F32x4Pmin; Set V9
+	Get V6; Get V2; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V8; Get V7; Get V3; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V4; F32x4Pmax; Set V4
+	Get V4; Get V5; F32x4Pmin; Set V5
+	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
+	End
+	Get SP; I64Load $8; Set R5
+	Get R5; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V4
+	Get SP; F32Load $36; F32x4Splat; Set V5
+	Get V5; Get V0; Get V4; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V1; Get V4; F32x4Mul; F32x4Add; Set V1
+	Get V5; Get V2; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V3
+	End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R2; I64Const $16; I64Add; Set R2
+	Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R2; Get R4; I64LtS; BrIf $0; End
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R2
+	Get R2; I64Const $4; I64Add; Set R2
+	Get SP; Get R2; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $4; I64Mul; Set R2
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $4; I64Mul; Set R2
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_to+0)
+	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R2
+	Get R2; I64Const $-1; I64Add; Set R2
+	Get SP; Get R2; I64Store $(depthwiseArgs_tiles+0)
+	Get R2; I64Const $0; I64GtS; BrIf $0; End
+	Get F0; I32ReinterpretF32; Set SP; RET
+
+TEXT ·depthwise19105V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get SP; F32ReinterpretI32; Set F0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $9; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Loop
+	I64Const $0; Set R2
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R3
+	Loop
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R4; I64Const $-16; I64Add; Set R4
+	Get R2; Get R4; I64GtS; If
+	Get R4; Set R2
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R4
+	Get R4; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R6
+	Get R6; Get R4; I64Sub; Set R6
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
+	Get R8; I64Const $1; I64GeS; If
+	Loop
+	Get R7; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R9
+	Get R9; Get R5; I64Add; Set R9
+	Get SP; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(143); Drop; Get PC_B; V128Load $0; Set V5
+	Get PC_B; V128Load $16; Set V6
+	Get PC_B; V128Load $32; Set V7
+	Get PC_B; V128Load $48; Set V8
+	Get PC_B; V128Load $64; Set V9
+	Get PC_B; V128Load $80; Set V10
+	Get PC_B; V128Load $96; Set V11
+	Get PC_B; V128Load $112; Set V12
+	Get PC_B; V128Load $128; Set V13
+	Get R4; I64Const $0; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
+	Get V0; Get V14; Get V5; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R6; I64Const $9; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V1; Get V14; Get V13; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V10; F32x4Mul; F32x4Add; Set V4
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-1; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
+	Get V0; Get V14; Get V6; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V5; F32x4Mul; F32x4Add; Set V1
+	End
+	Get R6; I64Const $10; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V2; Get V14; Get V13; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V11; F32x4Mul; F32x4Add; Set V4
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-2; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
+	Get V0; Get V14; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V6; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V5; F32x4Mul; F32x4Add; Set V2
+	End
+	Get R6; I64Const $11; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V3; Get V14; Get V13; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V12; F32x4Mul; F32x4Add; Set V4
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-3; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
+	Get V0; Get V14; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V6; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V5; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R6; I64Const $12; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V4; Get V14; Get V13; F32x4Mul; F32x4Add; Set V4
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
+	Get V0; Get V14; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V5; F32x4Mul; F32x4Add; Set V4
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get V0; Get V5; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V5; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V5; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V5; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V5; Get V6; F32x4Mul; F32x4Add; Set V4
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
+	Get V0; Get V5; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V5; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V5; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V5; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V5; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get V0; Get V5; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V5; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V5; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V5; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V5; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
+	Get V0; Get V5; Get V13; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V5; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V5; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V5; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V5; Get V9; F32x4Mul; F32x4Add; Set V4
 	Get R7; I64Const $16; I64Add; Set R7
 	Get R8; I64Const $-1; I64Add; Set R8
 	Get R8; I64Const $1; I64GeS; BrIf $0; End
@@ -10614,38 +11928,935 @@ TEXT ·depthwise7108V128(SB), NOSPLIT, $0-8
 	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R4
 	Get R4; I64Const $0; I64GtS; If
 	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
 	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R6
 	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
+	Get V0; Get V5; F32x4Add; Set V0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get V1; Get V5; F32x4Add; Set V1
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
+	Get V2; Get V5; F32x4Add; Set V2
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get V3; Get V5; F32x4Add; Set V3
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V5
+	Get V4; Get V5; F32x4Add; Set V4
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R4
+	Get R4; I32WrapI64; Set SP; Get SP; I64Load $0; Set R5
+	Get R5; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V5
+	Get V5; Get V0; F32x4Pmax; Set V0
+	Get V5; Get V1; F32x4Pmax; Set V1
+	Get V5; Get V2; F32x4Pmax; Set V2
+	Get V5; Get V3; F32x4Pmax; Set V3
+	Get V5; Get V4; F32x4Pmax; Set V4
+	End
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V5
+	Get SP; F32Load $28; F32x4Splat; Set V6
+	Get V0; Get V5; F32x4Pmax; Set V7
+	Get V7; Get V6; F32x4Pmin; Set V0
+	Get V1; Get V5; F32x4Pmax; Set V7
+	Get V7; Get V6; F32x4Pmin; Set V1
+	Get V2; Get V5; F32x4Pmax; Set V7
+	Get V7; Get V6; F32x4Pmin; Set V2
+	Get V3; Get V5; F32x4Pmax; Set V7
+	Get V7; Get V6; F32x4Pmin; Set V3
+	Get V4; Get V5; F32x4Pmax; Set V5
+	Get V5; Get V6; F32x4Pmin; Set V4
+	End
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V5
+	Get SP; F32Load $28; F32x4Splat; Set V6
+	Get SP; F32Load $36; F32x4Splat; Set V7
+	Get SP; F32Load $16; F32x4Splat; Set V8
+	Get SP; F32Load $20; F32x4Splat; Set V9
+	Get V9; Get V8; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V5; F32x4Pmax; Set V10
+	Get V10; Get V6; F32x4Pmin; Set V10
+	Get V7; Get V0; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V9; Get V8; Get V1; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V5; F32x4Pmax; Set V10
+	Get V10; Get V6; F32x4Pmin; Set V10
+	Get V7; Get V1; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V8; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V5; F32x4Pmax; Set V10
+	Get V10; Get V6; F32x4Pmin; Set V10
+	Get V7; Get V2; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V9; Get V8; Get V3; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V5; F32x4Pmax; Set V10
+	Get V10; Get V6; F32x4Pmin; Set V10
+	Get V7; Get V3; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V9; Get V8; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V5; F32x4Pmax; Set V5
+	Get V5; Get V6; F32x4Pmin; Set V6
+	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
+	End
+	Get SP; I64Load $8; Set R5
+	Get R5; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V5
+	Get SP; F32Load $36; F32x4Splat; Set V6
+	Get V6; Get V0; Get V5; F32x4Mul; F32x4Add; Set V0
+	Get V6; Get V1; Get V5; F32x4Mul; F32x4Add; Set V1
+	Get V6; Get V2; Get V5; F32x4Mul; F32x4Add; Set V2
+	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
+	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V4
+	End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R2; I64Const $16; I64Add; Set R2
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R2; Get R4; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R2
+	Get R2; I64Const $5; I64Add; Set R2
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $5; I64Mul; Set R2
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $5; I64Mul; Set R2
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R2
+	Get R2; I64Const $-1; I64Add; Set R2
+	Get PC_B; Get R2; I64Store $(depthwiseArgs_tiles+0)
+	Get R2; I64Const $0; I64GtS; BrIf $0; End
+	Get F0; I32ReinterpretF32; Set SP; RET
+
+TEXT ·depthwise19106V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get SP; F32ReinterpretI32; Set F0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $9; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R2
+	Loop
+	I64Const $0; Set R2
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R3
+	Loop
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R4; I64Const $-16; I64Add; Set R4
+	Get R2; Get R4; I64GtS; If
+	Get R4; Set R2
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R4
+	Get R4; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get V0; Set V5
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R4
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R6
+	Get R6; Get R4; I64Sub; Set R6
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R8
+	Get R8; I64Const $1; I64GeS; If
+	Loop
+	Get R7; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R9
+	Get R9; Get R5; I64Add; Set R9
+	Get SP; I64Load $8; Set R10
+	Get R10; Get R3; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(143); Drop; Get PC_B; V128Load $0; Set V6
+	Get PC_B; V128Load $16; Set V7
+	Get PC_B; V128Load $32; Set V8
+	Get PC_B; V128Load $48; Set V9
+	Get PC_B; V128Load $64; Set V10
+	Get PC_B; V128Load $80; Set V11
+	Get PC_B; V128Load $96; Set V12
+	Get PC_B; V128Load $112; Set V13
+	Get PC_B; V128Load $128; Set V14
+	Get R4; I64Const $0; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
+	Get V0; Get V15; Get V6; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V1; Get V15; Get V14; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V13; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-1; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
+	Get V0; Get V15; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V6; F32x4Mul; F32x4Add; Set V1
+	End
+	Get R6; I64Const $10; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V2; Get V15; Get V14; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V13; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V11; F32x4Mul; F32x4Add; Set V5
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-2; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
+	Get V0; Get V15; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V6; F32x4Mul; F32x4Add; Set V2
+	End
+	Get R6; I64Const $11; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V3; Get V15; Get V14; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V13; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V12; F32x4Mul; F32x4Add; Set V5
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R4; I64Const $-3; I64GeS; If
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
+	Get V0; Get V15; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V6; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R6; I64Const $12; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V4; Get V15; Get V14; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V13; F32x4Mul; F32x4Add; Set V5
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
+	Get V0; Get V15; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V6; F32x4Mul; F32x4Add; Set V4
+	Get R6; I64Const $13; I64GtS; If
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V5; Get V15; Get V14; F32x4Mul; F32x4Add; Set V5
+	End
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
+	Get V0; Get V15; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V6; F32x4Mul; F32x4Add; Set V5
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get V0; Get V6; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V6; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V6; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V6; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V6; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V6; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
+	Get V0; Get V6; Get V13; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V6; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V6; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V6; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V6; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V6; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get R9; Get R0; I64Add; Set R9
+	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get V0; Get V6; Get V14; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V6; Get V13; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V6; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V6; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V6; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V6; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get R7; I64Const $16; I64Add; Set R7
+	Get R8; I64Const $-1; I64Add; Set R8
+	Get R8; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_addend+8); Set R4
+	Get R4; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get SP; I64Load $(depthwiseArgs_addend+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get V0; Get V6; F32x4Add; Set V0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
+	Get V1; Get V6; F32x4Add; Set V1
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get V2; Get V6; F32x4Add; Set V2
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
+	Get V3; Get V6; F32x4Add; Set V3
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get V4; Get V6; F32x4Add; Set V4
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
+	Get V5; Get V6; F32x4Add; Set V5
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R4
+	Get R4; I32WrapI64; Set SP; Get SP; I64Load $0; Set R5
+	Get R5; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V6
+	Get V6; Get V0; F32x4Pmax; Set V0
+	Get V6; Get V1; F32x4Pmax; Set V1
+	Get V6; Get V2; F32x4Pmax; Set V2
+	Get V6; Get V3; F32x4Pmax; Set V3
+	Get V6; Get V4; F32x4Pmax; Set V4
+	Get V6; Get V5; F32x4Pmax; Set V5
+	End
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V6
+	Get SP; F32Load $28; F32x4Splat; Set V7
+	Get V0; Get V6; F32x4Pmax; Set V8
+	Get V8; Get V7; F32x4Pmin; Set V0
+	Get V1; Get V6; F32x4Pmax; Set V8
+	Get V8; Get V7; F32x4Pmin; Set V1
+	Get V2; Get V6; F32x4Pmax; Set V8
+	Get V8; Get V7; F32x4Pmin; Set V2
+	Get V3; Get V6; F32x4Pmax; Set V8
+	Get V8; Get V7; F32x4Pmin; Set V3
+	Get V4; Get V6; F32x4Pmax; Set V8
+	Get V8; Get V7; F32x4Pmin; Set V4
+	Get V5; Get V6; F32x4Pmax; Set V6
+	Get V6; Get V7; F32x4Pmin; Set V5
+	End
+	Get SP; I64Load $0; Set R5
+	Get R5; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V6
+	Get SP; F32Load $28; F32x4Splat; Set V7
+	Get SP; F32Load $36; F32x4Splat; Set V8
+	Get SP; F32Load $16; F32x4Splat; Set V9
+	Get SP; F32Load $20; F32x4Splat; Set V10
+	Get V10; Get V9; Get V0; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V6; F32x4Pmax; Set V11
+	Get V11; Get V7; F32x4Pmin; Set V11
+	Get V8; Get V0; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V10; Get V9; Get V1; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V6; F32x4Pmax; Set V11
+	Get V11; Get V7; F32x4Pmin; Set V11
+	Get V8; Get V1; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V10; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V6; F32x4Pmax; Set V11
+	Get V11; Get V7; F32x4Pmin; Set V11
+	Get V8; Get V2; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V10; Get V9; Get V3; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V6; F32x4Pmax; Set V11
+	Get V11; Get V7; F32x4Pmin; Set V11
+	Get V8; Get V3; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V6; F32x4Pmax; Set V11
+	Get V11; Get V7; F32x4Pmin; Set V11
+	Get V8; Get V4; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V10; Get V9; Get V5; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V6; F32x4Pmax; Set V6
+	Get V6; Get V7; F32x4Pmin; Set V7
+	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
+	End
+	Get SP; I64Load $8; Set R5
+	Get R5; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V6
+	Get SP; F32Load $36; F32x4Splat; Set V7
+	Get V7; Get V0; Get V6; F32x4Mul; F32x4Add; Set V0
+	Get V7; Get V1; Get V6; F32x4Mul; F32x4Add; Set V1
+	Get V7; Get V2; Get V6; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V3; Get V6; F32x4Mul; F32x4Add; Set V3
+	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
+	Get V7; Get V5; Get V6; F32x4Mul; F32x4Add; Set V5
+	End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R4
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R5
+	Get R5; Get R2; I64Add; Set R5
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R6
+	Get R5; Get R6; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weightStride+0); Set R4
+	Get R3; Get R4; I64Add; Set R3
+	Get R2; I64Const $16; I64Add; Set R2
+	Get SP; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R2; Get R4; I64LtS; BrIf $0; End
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R2
+	Get R2; I64Const $6; I64Add; Set R2
+	Get SP; Get R2; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $6; I64Mul; Set R2
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_from+0)
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R2
+	Get R2; I64Const $6; I64Mul; Set R2
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R3
+	Get R3; Get R2; I64Add; Set R3
+	Get SP; Get R3; I64Store $(depthwiseArgs_to+0)
+	Get SP; I64Load $(depthwiseArgs_tiles+0); Set R2
+	Get R2; I64Const $-1; I64Add; Set R2
+	Get SP; Get R2; I64Store $(depthwiseArgs_tiles+0)
+	Get R2; I64Const $0; I64GtS; BrIf $0; End
+	Get F0; I32ReinterpretF32; Set SP; RET
+
+TEXT ·depthwise19107V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get SP; F32ReinterpretI32; Set F0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $5; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
+	Loop
+	I64Const $0; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
+	Loop
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R3; Get R5; I64GtS; If
+	Get R5; Set R3
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
+	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get V0; Set V5
+	Get V0; Set V6
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
+	Get R7; Get R5; I64Sub; Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
+	Get R9; I64Const $1; I64GeS; If
+	Loop
+	Get R8; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R10
+	Get R10; Get R6; I64Add; Set R10
+	Get SP; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V7
+	Get PC_B; V128Load $16; Set V8
+	Get PC_B; V128Load $32; Set V9
+	Get PC_B; V128Load $48; Set V10
+	Get PC_B; V128Load $64; Set V11
+	Get R5; I64Const $0; I64GeS; If
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
+	Get V0; Get V12; Get V7; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V1; Get V12; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V6; Get V12; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-1; I64GeS; If
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V0; Get V12; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V7; F32x4Mul; F32x4Add; Set V1
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V2; Get V12; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V7; F32x4Mul; F32x4Add; Set V6
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-2; I64GeS; If
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V0; Get V12; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V7; F32x4Mul; F32x4Add; Set V2
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V3; Get V12; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-3; I64GeS; If
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V0; Get V12; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V7; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V4; Get V12; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V0; Get V12; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get V5; Get V7; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V7; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R10; Get R0; I64Add; Set R10
+	Get R11; I32WrapI64; Set SP; Get SP; I32Load8U $(143); Drop; Get SP; V128Load $80; Set V7
+	Get SP; V128Load $96; Set V8
+	Get SP; V128Load $112; Set V9
+	Get SP; V128Load $128; Set V10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V0; Get V11; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
+	Get V2; Get V11; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V11; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V11; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V11; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V0; Get V11; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V11; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get R7; I64Const $11; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
+	Get V3; Get V11; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V11; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V11; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V11; Get V7; F32x4Mul; F32x4Add; Set V6
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V0; Get V11; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V11; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V11; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get R7; I64Const $12; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
+	Get V4; Get V11; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V11; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V11; Get V8; F32x4Mul; F32x4Add; Set V6
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V0; Get V11; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V11; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V11; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V11; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get R7; I64Const $13; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V11
+	Get V5; Get V11; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V11; Get V9; F32x4Mul; F32x4Add; Set V6
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V11
+	Get V1; Get V11; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V11; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V11; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V11; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get R7; I64Const $14; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get V6; Get V7; Get V10; F32x4Mul; F32x4Add; Set V6
+	End
+	Get R8; I64Const $16; I64Add; Set R8
+	Get R9; I64Const $-1; I64Add; Set R9
+	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
+	Get V0; Get V7; F32x4Add; Set V0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get V1; Get V7; F32x4Add; Set V1
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
+	Get V2; Get V7; F32x4Add; Set V2
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get V3; Get V7; F32x4Add; Set V3
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
+	Get V4; Get V7; F32x4Add; Set V4
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get V5; Get V7; F32x4Add; Set V5
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V7
+	Get V6; Get V7; F32x4Add; Set V6
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V7
+	Get V7; Get V0; F32x4Pmax; Set V0
+	Get V7; Get V1; F32x4Pmax; Set V1
+	Get V7; Get V2; F32x4Pmax; Set V2
+	Get V7; Get V3; F32x4Pmax; Set V3
+	Get V7; Get V4; F32x4Pmax; Set V4
+	Get V7; Get V5; F32x4Pmax; Set V5
+	Get V7; Get V6; F32x4Pmax; Set V6
+	End
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V7
+	Get SP; F32Load $28; F32x4Splat; Set V8
+	Get V0; Get V7; F32x4Pmax; Set V9
+	Get V9; Get V8; F32x4Pmin; Set V0
+	Get V1; Get V7; F32x4Pmax; Set V9
+	Get V9; Get V8; F32x4Pmin; Set V1
+	Get V2; Get V7; F32x4Pmax; Set V9
+	Get V9; Get V8; F32x4Pmin; Set V2
+	Get V3; Get V7; F32x4Pmax; Set V9
+	Get V9; Get V8; F32x4Pmin; Set V3
+	Get V4; Get V7; F32x4Pmax; Set V9
+	Get V9; Get V8; F32x4Pmin; Set V4
+	Get V5; Get V7; F32x4Pmax; Set V9
+	Get V9; Get V8; F32x4Pmin; Set V5
+	Get V6; Get V7; F32x4Pmax; Set V7
+	Get V7; Get V8; F32x4Pmin; Set V6
+	End
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V7
+	Get SP; F32Load $28; F32x4Splat; Set V8
+	Get SP; F32Load $36; F32x4Splat; Set V9
+	Get SP; F32Load $16; F32x4Splat; Set V10
+	Get SP; F32Load $20; F32x4Splat; Set V11
+	Get V11; Get V10; Get V0; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V7; F32x4Pmax; Set V12
+	Get V12; Get V8; F32x4Pmin; Set V12
+	Get V9; Get V0; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V11; Get V10; Get V1; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V7; F32x4Pmax; Set V12
+	Get V12; Get V8; F32x4Pmin; Set V12
+	Get V9; Get V1; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V11; Get V10; Get V2; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V7; F32x4Pmax; Set V12
+	Get V12; Get V8; F32x4Pmin; Set V12
+	Get V9; Get V2; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V11; Get V10; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V7; F32x4Pmax; Set V12
+	Get V12; Get V8; F32x4Pmin; Set V12
+	Get V9; Get V3; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V7; F32x4Pmax; Set V12
+	Get V12; Get V8; F32x4Pmin; Set V12
+	Get V9; Get V4; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V11; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V7; F32x4Pmax; Set V12
+	Get V12; Get V8; F32x4Pmin; Set V12
+	Get V9; Get V5; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V11; Get V10; Get V6; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V7; F32x4Pmax; Set V7
+	Get V7; Get V8; F32x4Pmin; Set V8
+	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
+	End
+	Get SP; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V7
+	Get SP; F32Load $36; F32x4Splat; Set V8
+	Get V8; Get V0; Get V7; F32x4Mul; F32x4Add; Set V0
+	Get V8; Get V1; Get V7; F32x4Mul; F32x4Add; Set V1
+	Get V8; Get V2; Get V7; F32x4Mul; F32x4Add; Set V2
+	Get V8; Get V3; Get V7; F32x4Mul; F32x4Add; Set V3
+	Get V8; Get V4; Get V7; F32x4Mul; F32x4Add; Set V4
+	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V6
+	End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R3; I64Const $16; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R3; Get R5; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R3; I64Const $7; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $7; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $7; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R3
+	Get R3; I64Const $-1; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_tiles+0)
+	Get R3; I64Const $0; I64GtS; BrIf $0; End
+	Get F0; I32ReinterpretF32; Set SP; RET
+
+TEXT ·depthwise19108V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get SP; F32ReinterpretI32; Set F0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $5; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
+	Loop
+	I64Const $0; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
+	Loop
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R3; Get R5; I64GtS; If
+	Get R5; Set R3
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
+	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get V0; Set V5
+	Get V0; Set V6
+	Get V0; Set V7
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
+	Get R7; Get R5; I64Sub; Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
+	Get R9; I64Const $1; I64GeS; If
+	Loop
+	Get R8; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R10
+	Get R10; Get R6; I64Add; Set R10
+	Get SP; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V8
+	Get PC_B; V128Load $16; Set V9
+	Get PC_B; V128Load $32; Set V10
+	Get PC_B; V128Load $48; Set V11
+	Get PC_B; V128Load $64; Set V12
+	Get R5; I64Const $0; I64GeS; If
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V8; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V1; Get V13; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V6; Get V13; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-1; I64GeS; If
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V0; Get V13; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V8; F32x4Mul; F32x4Add; Set V1
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V2; Get V13; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V7; Get V13; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-2; I64GeS; If
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V8; F32x4Mul; F32x4Add; Set V2
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V3; Get V13; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-3; I64GeS; If
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V8; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V4; Get V13; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get V5; Get V8; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V8; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V8; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get R8; I32WrapI64; Set SP; Get SP; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R10; Get R0; I64Add; Set R10
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(143); Drop; Get PC_B; V128Load $80; Set V8
+	Get PC_B; V128Load $96; Set V9
+	Get PC_B; V128Load $112; Set V10
+	Get PC_B; V128Load $128; Set V11
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V12
+	Get V0; Get V12; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V2; Get V12; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V8; F32x4Mul; F32x4Add; Set V5
+	Get R7; I64Const $15; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V7; Get V12; Get V11; F32x4Mul; F32x4Add; Set V7
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V0; Get V12; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V8; F32x4Mul; F32x4Add; Set V1
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V3; Get V12; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V0; Get V12; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V8; F32x4Mul; F32x4Add; Set V2
+	Get R7; I64Const $12; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V4; Get V12; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V12; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V12; Get V8; F32x4Mul; F32x4Add; Set V7
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V0; Get V12; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V12; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V8; F32x4Mul; F32x4Add; Set V3
+	Get R7; I64Const $13; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V12
+	Get V5; Get V12; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V12; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V12; Get V9; F32x4Mul; F32x4Add; Set V7
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V12
+	Get V1; Get V12; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V12; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V12; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V12; Get V8; F32x4Mul; F32x4Add; Set V4
+	Get R7; I64Const $14; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get V6; Get V8; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V8; Get V10; F32x4Mul; F32x4Add; Set V7
+	End
+	Get R8; I64Const $16; I64Add; Set R8
+	Get R9; I64Const $-1; I64Add; Set R9
+	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V0; Get V8; F32x4Add; Set V0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V1; Get V8; F32x4Add; Set V1
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V2; Get V8; F32x4Add; Set V2
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V3; Get V8; F32x4Add; Set V3
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V4; Get V8; F32x4Add; Set V4
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V5; Get V8; F32x4Add; Set V5
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V8
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V8
 	Get V6; Get V8; F32x4Add; Set V6
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V8
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V8
 	Get V7; Get V8; F32x4Add; Set V7
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R4
-	Get R4; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $1; I64Eq; If
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V8
 	Get V8; Get V0; F32x4Pmax; Set V0
 	Get V8; Get V1; F32x4Pmax; Set V1
@@ -10656,8 +12867,8 @@ TEXT ·depthwise7108V128(SB), NOSPLIT, $0-8
 	Get V8; Get V6; F32x4Pmax; Set V6
 	Get V8; Get V7; F32x4Pmax; Set V7
 	End
-	Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $2; I64Eq; If
+	Get PC_B; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V8
 	Get PC_B; F32Load $28; F32x4Splat; Set V9
 	Get V0; Get V8; F32x4Pmax; Set V10
@@ -10677,8 +12888,8 @@ TEXT ·depthwise7108V128(SB), NOSPLIT, $0-8
 	Get V7; Get V8; F32x4Pmax; Set V8
 	Get V8; Get V9; F32x4Pmin; Set V7
 	End
-	Get PC_B; I64Load $0; Set R5
-	Get R5; I64Const $5; I64Eq; If
+	Get PC_B; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V8
 	Get PC_B; F32Load $28; F32x4Splat; Set V9
 	Get PC_B; F32Load $36; F32x4Splat; Set V10
@@ -10717,8 +12928,8 @@ TEXT ·depthwise7108V128(SB), NOSPLIT, $0-8
 	Get V8; Get V9; F32x4Pmin; Set V9
 	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
 	End
-	Get PC_B; I64Load $8; Set R5
-	Get R5; I64Const $1; I64Eq; If
+	Get PC_B; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
 	Get PC_B; F32Load $32; F32x4Splat; Set V8
 	Get PC_B; F32Load $36; F32x4Splat; Set V9
 	Get V9; Get V0; Get V8; F32x4Mul; F32x4Add; Set V0
@@ -10730,42 +12941,809 @@ TEXT ·depthwise7108V128(SB), NOSPLIT, $0-8
 	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
 	Get V9; Get V7; Get V8; F32x4Mul; F32x4Add; Set V7
 	End
-	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get SP; I64Load $(depthwiseArgs_pixel+0); Set R5
-	Get R5; Get R4; I64Mul; Set R5
-	Get SP; I64Load $(depthwiseArgs_out+0); Set R6
-	Get R5; Get R6; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V1; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V3; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V5; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
-	Get R5; Get R4; I64Add; Set R5
-	Get R5; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; Get V7; V128Store $0, $0
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R3; Get R4; I64Add; Set R3
-	Get R2; I64Const $16; I64Add; Set R2
-	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R2; Get R4; I64LtS; BrIf $0; End
-	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R2
-	Get R2; I64Const $8; I64Add; Set R2
-	Get PC_B; Get R2; I64Store $(depthwiseArgs_column+0)
-	Get PC_B; I64Load $(depthwiseArgs_pixel+0); Set R2
-	Get R2; I64Const $8; I64Add; Set R2
-	Get PC_B; Get R2; I64Store $(depthwiseArgs_pixel+0)
-	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R2
-	Get R2; I64Const $-1; I64Add; Set R2
-	Get PC_B; Get R2; I64Store $(depthwiseArgs_tiles+0)
-	Get R2; I64Const $0; I64GtS; BrIf $0; End
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_out+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V1; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V3; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V5; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V7; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R3; I64Const $16; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R3; Get R5; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R3; I64Const $8; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $8; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $8; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R3
+	Get R3; I64Const $-1; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_tiles+0)
+	Get R3; I64Const $0; I64GtS; BrIf $0; End
+	Get F0; I32ReinterpretF32; Set SP; RET
+
+TEXT ·depthwise19109V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get SP; F32ReinterpretI32; Set F0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $5; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
+	Loop
+	I64Const $0; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
+	Loop
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R3; Get R5; I64GtS; If
+	Get R5; Set R3
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
+	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get V0; Set V5
+	Get V0; Set V6
+	Get V0; Set V7
+	Get V0; Set V8
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
+	Get R7; Get R5; I64Sub; Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
+	Get R9; I64Const $1; I64GeS; If
+	Loop
+	Get R8; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R10
+	Get R10; Get R6; I64Add; Set R10
+	Get SP; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V9
+	Get PC_B; V128Load $16; Set V10
+	Get PC_B; V128Load $32; Set V11
+	Get PC_B; V128Load $48; Set V12
+	Get PC_B; V128Load $64; Set V13
+	Get R5; I64Const $0; I64GeS; If
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
+	Get V0; Get V14; Get V9; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V1; Get V14; Get V13; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get V6; Get V14; Get V13; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V11; F32x4Mul; F32x4Add; Set V8
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-1; I64GeS; If
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V0; Get V14; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V9; F32x4Mul; F32x4Add; Set V1
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get V2; Get V14; Get V13; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V7; Get V14; Get V13; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V12; F32x4Mul; F32x4Add; Set V8
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-2; I64GeS; If
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
+	Get V0; Get V14; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V9; F32x4Mul; F32x4Add; Set V2
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V3; Get V14; Get V13; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get V8; Get V14; Get V13; F32x4Mul; F32x4Add; Set V8
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-3; I64GeS; If
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V0; Get V14; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V9; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get V4; Get V14; Get V13; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V9; F32x4Mul; F32x4Add; Set V8
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V0; Get V14; Get V13; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get V5; Get V9; Get V13; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V9; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V9; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V9; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R10; Get R0; I64Add; Set R10
+	Get R11; I32WrapI64; Set SP; Get SP; I32Load8U $(143); Drop; Get SP; V128Load $80; Set V9
+	Get SP; V128Load $96; Set V10
+	Get SP; V128Load $112; Set V11
+	Get SP; V128Load $128; Set V12
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V0; Get V13; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V2; Get V13; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get R7; I64Const $15; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V7; Get V13; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V13; Get V11; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V13
+	Get V0; Get V13; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V3; Get V13; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get R7; I64Const $16; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V8; Get V13; Get V12; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V0; Get V13; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V4; Get V13; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V13; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V0; Get V13; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V13; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get R7; I64Const $13; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V13
+	Get V5; Get V13; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V13; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V13; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V13; Get V9; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V13
+	Get V1; Get V13; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V13; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V13; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V13; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get R7; I64Const $14; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V9
+	Get V6; Get V9; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V9; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V9; Get V10; F32x4Mul; F32x4Add; Set V8
+	End
+	Get R8; I64Const $16; I64Add; Set R8
+	Get R9; I64Const $-1; I64Add; Set R9
+	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V0; Get V9; F32x4Add; Set V0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V1; Get V9; F32x4Add; Set V1
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V2; Get V9; F32x4Add; Set V2
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V3; Get V9; F32x4Add; Set V3
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V4; Get V9; F32x4Add; Set V4
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V5; Get V9; F32x4Add; Set V5
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V6; Get V9; F32x4Add; Set V6
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V9
+	Get V7; Get V9; F32x4Add; Set V7
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V9
+	Get V8; Get V9; F32x4Add; Set V8
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_finish+0); Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V9
+	Get V9; Get V0; F32x4Pmax; Set V0
+	Get V9; Get V1; F32x4Pmax; Set V1
+	Get V9; Get V2; F32x4Pmax; Set V2
+	Get V9; Get V3; F32x4Pmax; Set V3
+	Get V9; Get V4; F32x4Pmax; Set V4
+	Get V9; Get V5; F32x4Pmax; Set V5
+	Get V9; Get V6; F32x4Pmax; Set V6
+	Get V9; Get V7; F32x4Pmax; Set V7
+	Get V9; Get V8; F32x4Pmax; Set V8
+	End
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V9
+	Get SP; F32Load $28; F32x4Splat; Set V10
+	Get V0; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V0
+	Get V1; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V1
+	Get V2; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V2
+	Get V3; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V3
+	Get V4; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V4
+	Get V5; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V5
+	Get V6; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V6
+	Get V7; Get V9; F32x4Pmax; Set V11
+	Get V11; Get V10; F32x4Pmin; Set V7
+	Get V8; Get V9; F32x4Pmax; Set V9
+	Get V9; Get V10; F32x4Pmin; Set V8
+	End
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V9
+	Get SP; F32Load $28; F32x4Splat; Set V10
+	Get SP; F32Load $36; F32x4Splat; Set V11
+	Get SP; F32Load $16; F32x4Splat; Set V12
+	Get SP; F32Load $20; F32x4Splat; Set V13
+	Get V13; Get V12; Get V0; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V0; Get V14; F32x4Mul; F32x4Add; Set V0
+	Get V13; Get V12; Get V1; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V1; Get V14; F32x4Mul; F32x4Add; Set V1
+	Get V13; Get V12; Get V2; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V2; Get V14; F32x4Mul; F32x4Add; Set V2
+	Get V13; Get V12; Get V3; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V3; Get V14; F32x4Mul; F32x4Add; Set V3
+	Get V13; Get V12; Get V4; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V4; Get V14; F32x4Mul; F32x4Add; Set V4
+	Get V13; Get V12; Get V5; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V5; Get V14; F32x4Mul; F32x4Add; Set V5
+	Get V13; Get V12; Get V6; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V6; Get V14; F32x4Mul; F32x4Add; Set V6
+	Get V13; Get V12; Get V7; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V9; F32x4Pmax; Set V14
+	Get V14; Get V10; F32x4Pmin; Set V14
+	Get V11; Get V7; Get V14; F32x4Mul; F32x4Add; Set V7
+	Get V13; Get V12; Get V8; F32x4Mul; F32x4Add; Set V13
+	Get V13; Get V9; F32x4Pmax; Set V9
+	Get V9; Get V10; F32x4Pmin; Set V10
+	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
+	End
+	Get SP; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V9
+	Get SP; F32Load $36; F32x4Splat; Set V10
+	Get V10; Get V0; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V10; Get V1; Get V9; F32x4Mul; F32x4Add; Set V1
+	Get V10; Get V2; Get V9; F32x4Mul; F32x4Add; Set V2
+	Get V10; Get V3; Get V9; F32x4Mul; F32x4Add; Set V3
+	Get V10; Get V4; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V10; Get V5; Get V9; F32x4Mul; F32x4Add; Set V5
+	Get V10; Get V6; Get V9; F32x4Mul; F32x4Add; Set V6
+	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get V10; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
+	End
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_out+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V1; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V2; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V3; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V5; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V7; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V8; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R3; I64Const $16; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R3; Get R5; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R3; I64Const $9; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $9; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $9; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R3
+	Get R3; I64Const $-1; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_tiles+0)
+	Get R3; I64Const $0; I64GtS; BrIf $0; End
+	Get F0; I32ReinterpretF32; Set SP; RET
+
+TEXT ·depthwise19110V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get SP; F32ReinterpretI32; Set F0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_step+0); Set R0
+	Get R0; I64Const $5; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R2; Get R1; I64Add; Set R3
+	Loop
+	I64Const $0; Set R3
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_weights+0); Set R4
+	Loop
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R3; Get R5; I64GtS; If
+	Get R5; Set R3
+	End
+	V128Const $0x0, $0x0; Set V0
+	Get SP; I64Load $(depthwiseArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get SP; I64Load $(depthwiseArgs_bias+0); Set R5
+	Get R5; I32WrapI64; Get R3; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V0
+	End
+	Get V0; Set V1
+	Get V0; Set V2
+	Get V0; Set V3
+	Get V0; Set V4
+	Get V0; Set V5
+	Get V0; Set V6
+	Get V0; Set V7
+	Get V0; Set V8
+	Get V0; Set V9
+	Get SP; I64Load $(depthwiseArgs_column+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_from+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_x+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_columns+0); Set R7
+	Get R7; Get R5; I64Sub; Set R7
+	Get SP; I64Load $(depthwiseArgs_lines+0); Set R8
+	Get SP; I64Load $(depthwiseArgs_lines+8); Set R9
+	Get R9; I64Const $1; I64GeS; If
+	Loop
+	Get R8; I32WrapI64; Set SP; Get SP; I32Load8U $(15); Drop; Get SP; I64Load $0; Set R10
+	Get R10; Get R6; I64Add; Set R10
+	Get SP; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(79); Drop; Get PC_B; V128Load $0; Set V10
+	Get PC_B; V128Load $16; Set V11
+	Get PC_B; V128Load $32; Set V12
+	Get PC_B; V128Load $48; Set V13
+	Get PC_B; V128Load $64; Set V14
+	Get R5; I64Const $0; I64GeS; If
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
+	Get V0; Get V15; Get V10; F32x4Mul; F32x4Add; Set V0
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V1; Get V15; Get V14; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V13; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
+	Get V6; Get V15; Get V14; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V15; Get V13; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V15; Get V12; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V15; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-1; I64GeS; If
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V0; Get V15; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V10; F32x4Mul; F32x4Add; Set V1
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
+	Get V2; Get V15; Get V14; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V13; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V15; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V7; Get V15; Get V14; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V15; Get V13; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V15; Get V12; F32x4Mul; F32x4Add; Set V9
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-2; I64GeS; If
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
+	Get V0; Get V15; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V10; F32x4Mul; F32x4Add; Set V2
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V3; Get V15; Get V14; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V13; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V15; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V15; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
+	Get V8; Get V15; Get V14; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V15; Get V13; F32x4Mul; F32x4Add; Set V9
+	Get R10; Get R0; I64Add; Set R10
+	Get R5; I64Const $-3; I64GeS; If
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V0; Get V15; Get V13; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V10; F32x4Mul; F32x4Add; Set V3
+	End
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V15
+	Get V4; Get V15; Get V14; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V15; Get V13; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V15; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V15; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V15; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V9; Get V15; Get V14; F32x4Mul; F32x4Add; Set V9
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V15
+	Get V0; Get V15; Get V14; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V15; Get V13; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V15; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V15; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V15; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V15
+	Get V5; Get V15; Get V14; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V15; Get V13; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V15; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V15; Get V11; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V15; Get V10; F32x4Mul; F32x4Add; Set V9
+	Get R8; I32WrapI64; Set SP; Get SP; I64Load $8; Set R11
+	Get R11; Get R4; I64Add; Set R11
+	Get R10; Get R0; I64Add; Set R10
+	Get R11; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(143); Drop; Get PC_B; V128Load $80; Set V10
+	Get PC_B; V128Load $96; Set V11
+	Get PC_B; V128Load $112; Set V12
+	Get PC_B; V128Load $128; Set V13
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
+	Get V0; Get V14; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V2; Get V14; Get V13; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V12; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V11; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get R7; I64Const $15; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get V7; Get V14; Get V13; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V12; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V14; Get V11; F32x4Mul; F32x4Add; Set V9
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V0; Get V14; Get V11; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get V3; Get V14; Get V13; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V12; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V11; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get R7; I64Const $16; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V8; Get V14; Get V13; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V14; Get V12; F32x4Mul; F32x4Add; Set V9
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V14
+	Get V0; Get V14; Get V12; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V11; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V4; Get V14; Get V13; F32x4Mul; F32x4Add; Set V4
+	Get V5; Get V14; Get V12; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V11; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get R7; I64Const $17; I64GtS; If
+	Get R10; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get V9; Get V14; Get V13; F32x4Mul; F32x4Add; Set V9
+	End
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V0; Get V14; Get V13; F32x4Mul; F32x4Add; Set V0
+	Get V1; Get V14; Get V12; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V11; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get V5; Get V14; Get V13; F32x4Mul; F32x4Add; Set V5
+	Get V6; Get V14; Get V12; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V11; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get R10; Get R0; I64Add; Set R10
+	Get R10; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V14
+	Get V1; Get V14; Get V13; F32x4Mul; F32x4Add; Set V1
+	Get V2; Get V14; Get V12; F32x4Mul; F32x4Add; Set V2
+	Get V3; Get V14; Get V11; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V14; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get R7; I64Const $14; I64GtS; If
+	Get R10; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V14
+	Get V6; Get V14; Get V13; F32x4Mul; F32x4Add; Set V6
+	Get V7; Get V14; Get V12; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V14; Get V11; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V14; Get V10; F32x4Mul; F32x4Add; Set V9
+	End
+	Get R8; I64Const $16; I64Add; Set R8
+	Get R9; I64Const $-1; I64Add; Set R9
+	Get R9; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get PC_B; I64Load $(depthwiseArgs_addend+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V0; Get V10; F32x4Add; Set V0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V1; Get V10; F32x4Add; Set V1
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V2; Get V10; F32x4Add; Set V2
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V3; Get V10; F32x4Add; Set V3
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V4; Get V10; F32x4Add; Set V4
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V5; Get V10; F32x4Add; Set V5
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V6; Get V10; F32x4Add; Set V6
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V7; Get V10; F32x4Add; Set V7
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V10
+	Get V8; Get V10; F32x4Add; Set V8
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V10
+	Get V9; Get V10; F32x4Add; Set V9
+	End
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(depthwiseArgs__size-1); Drop; Get SP; I64Load $(depthwiseArgs_finish+0); Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get PC_B; F32Load $24; F32x4Splat; Set V10
+	Get V10; Get V0; F32x4Pmax; Set V0
+	Get V10; Get V1; F32x4Pmax; Set V1
+	Get V10; Get V2; F32x4Pmax; Set V2
+	Get V10; Get V3; F32x4Pmax; Set V3
+	Get V10; Get V4; F32x4Pmax; Set V4
+	Get V10; Get V5; F32x4Pmax; Set V5
+	Get V10; Get V6; F32x4Pmax; Set V6
+	Get V10; Get V7; F32x4Pmax; Set V7
+	Get V10; Get V8; F32x4Pmax; Set V8
+	Get V10; Get V9; F32x4Pmax; Set V9
+	End
+	Get PC_B; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get PC_B; F32Load $24; F32x4Splat; Set V10
+	Get PC_B; F32Load $28; F32x4Splat; Set V11
+	Get V0; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V0
+	Get V1; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V1
+	Get V2; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V2
+	Get V3; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V3
+	Get V4; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V4
+	Get V5; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V5
+	Get V6; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V6
+	Get V7; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V7
+	Get V8; Get V10; F32x4Pmax; Set V12
+	Get V12; Get V11; F32x4Pmin; Set V8
+	Get V9; Get V10; F32x4Pmax; Set V10
+	Get V10; Get V11; F32x4Pmin; Set V9
+	End
+	Get PC_B; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get PC_B; F32Load $24; F32x4Splat; Set V10
+	Get PC_B; F32Load $28; F32x4Splat; Set V11
+	Get PC_B; F32Load $36; F32x4Splat; Set V12
+	Get PC_B; F32Load $16; F32x4Splat; Set V13
+	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V0; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V0; Get V14; F32x4Mul; F32x4Add; Set V0
+	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V1; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V1; Get V14; F32x4Mul; F32x4Add; Set V1
+	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V2; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V2; Get V14; F32x4Mul; F32x4Add; Set V2
+	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V3; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V3; Get V14; F32x4Mul; F32x4Add; Set V3
+	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V4; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V4; Get V14; F32x4Mul; F32x4Add; Set V4
+	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V5; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V5; Get V14; F32x4Mul; F32x4Add; Set V5
+	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V6; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V6; Get V14; F32x4Mul; F32x4Add; Set V6
+	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V7; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V7; Get V14; F32x4Mul; F32x4Add; Set V7
+	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V8; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V14
+	Get V14; Get V11; F32x4Pmin; Set V14
+	Get V12; Get V8; Get V14; F32x4Mul; F32x4Add; Set V8
+	Get PC_B; F32Load $20; F32x4Splat; Set V14
+	Get V14; Get V13; Get V9; F32x4Mul; F32x4Add; Set V14
+	Get V14; Get V10; F32x4Pmax; Set V10
+	Get V10; Get V11; F32x4Pmin; Set V11
+	Get V12; Get V9; Get V11; F32x4Mul; F32x4Add; Set V9
+	End
+	Get PC_B; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get PC_B; F32Load $32; F32x4Splat; Set V10
+	Get PC_B; F32Load $36; F32x4Splat; Set V11
+	Get V11; Get V0; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V11; Get V1; Get V10; F32x4Mul; F32x4Add; Set V1
+	Get V11; Get V2; Get V10; F32x4Mul; F32x4Add; Set V2
+	Get V11; Get V3; Get V10; F32x4Mul; F32x4Add; Set V3
+	Get V11; Get V4; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V11; Get V5; Get V10; F32x4Mul; F32x4Add; Set V5
+	Get V11; Get V6; Get V10; F32x4Mul; F32x4Add; Set V6
+	Get V11; Get V7; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get V11; Get V9; Get V10; F32x4Mul; F32x4Add; Set V9
+	End
+	Get SP; I64Load $(depthwiseArgs_outStride+0); Set R5
+	Get SP; I64Load $(depthwiseArgs_to+0); Set R6
+	Get R6; Get R3; I64Add; Set R6
+	Get SP; I64Load $(depthwiseArgs_out+0); Set R7
+	Get R6; Get R7; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V1; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V2; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V3; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V5; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V7; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set PC_B; Get PC_B; Get V8; V128Store $0, $0
+	Get R6; Get R5; I64Add; Set R6
+	Get R6; I32WrapI64; Set SP; Get SP; Get V9; V128Store $0, $0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(depthwiseArgs__size-1); Drop; Get PC_B; I64Load $(depthwiseArgs_weightStride+0); Set R5
+	Get R4; Get R5; I64Add; Set R4
+	Get R3; I64Const $16; I64Add; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R3; Get R5; I64LtS; BrIf $0; End
+	Get PC_B; I64Load $(depthwiseArgs_column+0); Set R3
+	Get R3; I64Const $10; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_column+0)
+	Get R0; I64Const $10; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_from+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_from+0)
+	Get PC_B; I64Load $(depthwiseArgs_outStride+0); Set R3
+	Get R3; I64Const $10; I64Mul; Set R3
+	Get PC_B; I64Load $(depthwiseArgs_to+0); Set R4
+	Get R4; Get R3; I64Add; Set R4
+	Get PC_B; Get R4; I64Store $(depthwiseArgs_to+0)
+	Get PC_B; I64Load $(depthwiseArgs_tiles+0); Set R3
+	Get R3; I64Const $-1; I64Add; Set R3
+	Get PC_B; Get R3; I64Store $(depthwiseArgs_tiles+0)
+	Get R3; I64Const $0; I64GtS; BrIf $0; End
 	Get F0; I32ReinterpretF32; Set SP; RET

@@ -202,195 +202,375 @@ func (args *depthwiseArgs) run(set Set) {
 	switch set {
 	case AVX2:
 		switch args.variant {
-		case 1101:
-			depthwise1101AVX2(args)
-		case 1104:
-			depthwise1104AVX2(args)
-		case 1105:
-			depthwise1105AVX2(args)
-		case 1106:
-			depthwise1106AVX2(args)
-		case 1107:
-			depthwise1107AVX2(args)
-		case 1108:
-			depthwise1108AVX2(args)
-		case 1109:
-			depthwise1109AVX2(args)
-		case 1110:
-			depthwise1110AVX2(args)
-		case 3101:
-			depthwise3101AVX2(args)
-		case 3104:
-			depthwise3104AVX2(args)
-		case 3105:
-			depthwise3105AVX2(args)
-		case 3106:
-			depthwise3106AVX2(args)
-		case 3107:
-			depthwise3107AVX2(args)
-		case 3108:
-			depthwise3108AVX2(args)
-		case 3109:
-			depthwise3109AVX2(args)
-		case 3110:
-			depthwise3110AVX2(args)
-		case 3201:
-			depthwise3201AVX2(args)
-		case 3204:
-			depthwise3204AVX2(args)
-		case 3205:
-			depthwise3205AVX2(args)
-		case 3206:
-			depthwise3206AVX2(args)
-		case 3207:
-			depthwise3207AVX2(args)
-		case 3208:
-			depthwise3208AVX2(args)
-		case 3209:
-			depthwise3209AVX2(args)
-		case 3210:
-			depthwise3210AVX2(args)
-		case 5101:
-			depthwise5101AVX2(args)
-		case 5104:
-			depthwise5104AVX2(args)
-		case 5105:
-			depthwise5105AVX2(args)
-		case 5106:
-			depthwise5106AVX2(args)
-		case 5107:
-			depthwise5107AVX2(args)
-		case 5108:
-			depthwise5108AVX2(args)
-		case 5109:
-			depthwise5109AVX2(args)
-		case 5110:
-			depthwise5110AVX2(args)
-		case 5201:
-			depthwise5201AVX2(args)
-		case 5204:
-			depthwise5204AVX2(args)
-		case 5205:
-			depthwise5205AVX2(args)
-		case 5206:
-			depthwise5206AVX2(args)
-		case 5207:
-			depthwise5207AVX2(args)
-		case 5208:
-			depthwise5208AVX2(args)
-		case 5209:
-			depthwise5209AVX2(args)
-		case 5210:
-			depthwise5210AVX2(args)
-		case 7101:
-			depthwise7101AVX2(args)
-		case 7104:
-			depthwise7104AVX2(args)
-		case 7105:
-			depthwise7105AVX2(args)
-		case 7106:
-			depthwise7106AVX2(args)
-		case 7107:
-			depthwise7107AVX2(args)
-		case 7108:
-			depthwise7108AVX2(args)
+		case 11101:
+			depthwise11101AVX2(args)
+		case 11104:
+			depthwise11104AVX2(args)
+		case 11105:
+			depthwise11105AVX2(args)
+		case 11106:
+			depthwise11106AVX2(args)
+		case 11107:
+			depthwise11107AVX2(args)
+		case 11108:
+			depthwise11108AVX2(args)
+		case 11109:
+			depthwise11109AVX2(args)
+		case 11110:
+			depthwise11110AVX2(args)
+		case 21103:
+			depthwise21103AVX2(args)
+		case 21104:
+			depthwise21104AVX2(args)
+		case 21105:
+			depthwise21105AVX2(args)
+		case 13101:
+			depthwise13101AVX2(args)
+		case 13104:
+			depthwise13104AVX2(args)
+		case 13105:
+			depthwise13105AVX2(args)
+		case 13106:
+			depthwise13106AVX2(args)
+		case 13107:
+			depthwise13107AVX2(args)
+		case 13108:
+			depthwise13108AVX2(args)
+		case 13109:
+			depthwise13109AVX2(args)
+		case 13110:
+			depthwise13110AVX2(args)
+		case 23103:
+			depthwise23103AVX2(args)
+		case 23104:
+			depthwise23104AVX2(args)
+		case 23105:
+			depthwise23105AVX2(args)
+		case 13201:
+			depthwise13201AVX2(args)
+		case 13204:
+			depthwise13204AVX2(args)
+		case 13205:
+			depthwise13205AVX2(args)
+		case 13206:
+			depthwise13206AVX2(args)
+		case 13207:
+			depthwise13207AVX2(args)
+		case 13208:
+			depthwise13208AVX2(args)
+		case 13209:
+			depthwise13209AVX2(args)
+		case 13210:
+			depthwise13210AVX2(args)
+		case 23203:
+			depthwise23203AVX2(args)
+		case 23204:
+			depthwise23204AVX2(args)
+		case 23205:
+			depthwise23205AVX2(args)
+		case 15101:
+			depthwise15101AVX2(args)
+		case 15104:
+			depthwise15104AVX2(args)
+		case 15105:
+			depthwise15105AVX2(args)
+		case 15106:
+			depthwise15106AVX2(args)
+		case 15107:
+			depthwise15107AVX2(args)
+		case 15108:
+			depthwise15108AVX2(args)
+		case 15109:
+			depthwise15109AVX2(args)
+		case 15110:
+			depthwise15110AVX2(args)
+		case 25103:
+			depthwise25103AVX2(args)
+		case 25104:
+			depthwise25104AVX2(args)
+		case 25105:
+			depthwise25105AVX2(args)
+		case 15201:
+			depthwise15201AVX2(args)
+		case 15204:
+			depthwise15204AVX2(args)
+		case 15205:
+			depthwise15205AVX2(args)
+		case 15206:
+			depthwise15206AVX2(args)
+		case 15207:
+			depthwise15207AVX2(args)
+		case 15208:
+			depthwise15208AVX2(args)
+		case 15209:
+			depthwise15209AVX2(args)
+		case 15210:
+			depthwise15210AVX2(args)
+		case 25203:
+			depthwise25203AVX2(args)
+		case 25204:
+			depthwise25204AVX2(args)
+		case 25205:
+			depthwise25205AVX2(args)
+		case 17101:
+			depthwise17101AVX2(args)
+		case 17104:
+			depthwise17104AVX2(args)
+		case 17105:
+			depthwise17105AVX2(args)
+		case 17106:
+			depthwise17106AVX2(args)
+		case 17107:
+			depthwise17107AVX2(args)
+		case 17108:
+			depthwise17108AVX2(args)
+		case 17109:
+			depthwise17109AVX2(args)
+		case 17110:
+			depthwise17110AVX2(args)
+		case 27103:
+			depthwise27103AVX2(args)
+		case 27104:
+			depthwise27104AVX2(args)
+		case 27105:
+			depthwise27105AVX2(args)
+		case 19101:
+			depthwise19101AVX2(args)
+		case 19104:
+			depthwise19104AVX2(args)
+		case 19105:
+			depthwise19105AVX2(args)
+		case 19106:
+			depthwise19106AVX2(args)
+		case 19107:
+			depthwise19107AVX2(args)
+		case 19108:
+			depthwise19108AVX2(args)
+		case 19109:
+			depthwise19109AVX2(args)
+		case 19110:
+			depthwise19110AVX2(args)
+		case 29103:
+			depthwise29103AVX2(args)
+		case 29104:
+			depthwise29104AVX2(args)
+		case 29105:
+			depthwise29105AVX2(args)
 		default:
 			panic("kernel: no such variant of depthwise")
 		}
 	case AVX512:
 		switch args.variant {
-		case 1101:
-			depthwise1101AVX512(args)
-		case 1104:
-			depthwise1104AVX512(args)
-		case 1105:
-			depthwise1105AVX512(args)
-		case 1106:
-			depthwise1106AVX512(args)
-		case 1107:
-			depthwise1107AVX512(args)
-		case 1108:
-			depthwise1108AVX512(args)
-		case 1109:
-			depthwise1109AVX512(args)
-		case 1110:
-			depthwise1110AVX512(args)
-		case 3101:
-			depthwise3101AVX512(args)
-		case 3104:
-			depthwise3104AVX512(args)
-		case 3105:
-			depthwise3105AVX512(args)
-		case 3106:
-			depthwise3106AVX512(args)
-		case 3107:
-			depthwise3107AVX512(args)
-		case 3108:
-			depthwise3108AVX512(args)
-		case 3109:
-			depthwise3109AVX512(args)
-		case 3110:
-			depthwise3110AVX512(args)
-		case 3201:
-			depthwise3201AVX512(args)
-		case 3204:
-			depthwise3204AVX512(args)
-		case 3205:
-			depthwise3205AVX512(args)
-		case 3206:
-			depthwise3206AVX512(args)
-		case 3207:
-			depthwise3207AVX512(args)
-		case 3208:
-			depthwise3208AVX512(args)
-		case 3209:
-			depthwise3209AVX512(args)
-		case 3210:
-			depthwise3210AVX512(args)
-		case 5101:
-			depthwise5101AVX512(args)
-		case 5104:
-			depthwise5104AVX512(args)
-		case 5105:
-			depthwise5105AVX512(args)
-		case 5106:
-			depthwise5106AVX512(args)
-		case 5107:
-			depthwise5107AVX512(args)
-		case 5108:
-			depthwise5108AVX512(args)
-		case 5109:
-			depthwise5109AVX512(args)
-		case 5110:
-			depthwise5110AVX512(args)
-		case 5201:
-			depthwise5201AVX512(args)
-		case 5204:
-			depthwise5204AVX512(args)
-		case 5205:
-			depthwise5205AVX512(args)
-		case 5206:
-			depthwise5206AVX512(args)
-		case 5207:
-			depthwise5207AVX512(args)
-		case 5208:
-			depthwise5208AVX512(args)
-		case 5209:
-			depthwise5209AVX512(args)
-		case 5210:
-			depthwise5210AVX512(args)
-		case 7101:
-			depthwise7101AVX512(args)
-		case 7104:
-			depthwise7104AVX512(args)
-		case 7105:
-			depthwise7105AVX512(args)
-		case 7106:
-			depthwise7106AVX512(args)
-		case 7107:
-			depthwise7107AVX512(args)
-		case 7108:
-			depthwise7108AVX512(args)
+		case 11101:
+			depthwise11101AVX512(args)
+		case 11104:
+			depthwise11104AVX512(args)
+		case 11105:
+			depthwise11105AVX512(args)
+		case 11106:
+			depthwise11106AVX512(args)
+		case 11107:
+			depthwise11107AVX512(args)
+		case 11108:
+			depthwise11108AVX512(args)
+		case 11109:
+			depthwise11109AVX512(args)
+		case 11110:
+			depthwise11110AVX512(args)
+		case 21104:
+			depthwise21104AVX512(args)
+		case 21105:
+			depthwise21105AVX512(args)
+		case 21106:
+			depthwise21106AVX512(args)
+		case 21107:
+			depthwise21107AVX512(args)
+		case 21108:
+			depthwise21108AVX512(args)
+		case 21109:
+			depthwise21109AVX512(args)
+		case 21110:
+			depthwise21110AVX512(args)
+		case 13101:
+			depthwise13101AVX512(args)
+		case 13104:
+			depthwise13104AVX512(args)
+		case 13105:
+			depthwise13105AVX512(args)
+		case 13106:
+			depthwise13106AVX512(args)
+		case 13107:
+			depthwise13107AVX512(args)
+		case 13108:
+			depthwise13108AVX512(args)
+		case 13109:
+			depthwise13109AVX512(args)
+		case 13110:
+			depthwise13110AVX512(args)
+		case 23104:
+			depthwise23104AVX512(args)
+		case 23105:
+			depthwise23105AVX512(args)
+		case 23106:
+			depthwise23106AVX512(args)
+		case 23107:
+			depthwise23107AVX512(args)
+		case 23108:
+			depthwise23108AVX512(args)
+		case 23109:
+			depthwise23109AVX512(args)
+		case 23110:
+			depthwise23110AVX512(args)
+		case 13201:
+			depthwise13201AVX512(args)
+		case 13204:
+			depthwise13204AVX512(args)
+		case 13205:
+			depthwise13205AVX512(args)
+		case 13206:
+			depthwise13206AVX512(args)
+		case 13207:
+			depthwise13207AVX512(args)
+		case 13208:
+			depthwise13208AVX512(args)
+		case 13209:
+			depthwise13209AVX512(args)
+		case 13210:
+			depthwise13210AVX512(args)
+		case 23204:
+			depthwise23204AVX512(args)
+		case 23205:
+			depthwise23205AVX512(args)
+		case 23206:
+			depthwise23206AVX512(args)
+		case 23207:
+			depthwise23207AVX512(args)
+		case 23208:
+			depthwise23208AVX512(args)
+		case 23209:
+			depthwise23209AVX512(args)
+		case 23210:
+			depthwise23210AVX512(args)
+		case 15101:
+			depthwise15101AVX512(args)
+		case 15104:
+			depthwise15104AVX512(args)
+		case 15105:
+			depthwise15105AVX512(args)
+		case 15106:
+			depthwise15106AVX512(args)
+		case 15107:
+			depthwise15107AVX512(args)
+		case 15108:
+			depthwise15108AVX512(args)
+		case 15109:
+			depthwise15109AVX512(args)
+		case 15110:
+			depthwise15110AVX512(args)
+		case 25104:
+			depthwise25104AVX512(args)
+		case 25105:
+			depthwise25105AVX512(args)
+		case 25106:
+			depthwise25106AVX512(args)
+		case 25107:
+			depthwise25107AVX512(args)
+		case 25108:
+			depthwise25108AVX512(args)
+		case 25109:
+			depthwise25109AVX512(args)
+		case 25110:
+			depthwise25110AVX512(args)
+		case 15201:
+			depthwise15201AVX512(args)
+		case 15204:
+			depthwise15204AVX512(args)
+		case 15205:
+			depthwise15205AVX512(args)
+		case 15206:
+			depthwise15206AVX512(args)
+		case 15207:
+			depthwise15207AVX512(args)
+		case 15208:
+			depthwise15208AVX512(args)
+		case 15209:
+			depthwise15209AVX512(args)
+		case 15210:
+			depthwise15210AVX512(args)
+		case 25204:
+			depthwise25204AVX512(args)
+		case 25205:
+			depthwise25205AVX512(args)
+		case 25206:
+			depthwise25206AVX512(args)
+		case 25207:
+			depthwise25207AVX512(args)
+		case 25208:
+			depthwise25208AVX512(args)
+		case 25209:
+			depthwise25209AVX512(args)
+		case 25210:
+			depthwise25210AVX512(args)
+		case 17101:
+			depthwise17101AVX512(args)
+		case 17104:
+			depthwise17104AVX512(args)
+		case 17105:
+			depthwise17105AVX512(args)
+		case 17106:
+			depthwise17106AVX512(args)
+		case 17107:
+			depthwise17107AVX512(args)
+		case 17108:
+			depthwise17108AVX512(args)
+		case 17109:
+			depthwise17109AVX512(args)
+		case 17110:
+			depthwise17110AVX512(args)
+		case 27104:
+			depthwise27104AVX512(args)
+		case 27105:
+			depthwise27105AVX512(args)
+		case 27106:
+			depthwise27106AVX512(args)
+		case 27107:
+			depthwise27107AVX512(args)
+		case 27108:
+			depthwise27108AVX512(args)
+		case 27109:
+			depthwise27109AVX512(args)
+		case 27110:
+			depthwise27110AVX512(args)
+		case 19101:
+			depthwise19101AVX512(args)
+		case 19104:
+			depthwise19104AVX512(args)
+		case 19105:
+			depthwise19105AVX512(args)
+		case 19106:
+			depthwise19106AVX512(args)
+		case 19107:
+			depthwise19107AVX512(args)
+		case 19108:
+			depthwise19108AVX512(args)
+		case 19109:
+			depthwise19109AVX512(args)
+		case 19110:
+			depthwise19110AVX512(args)
+		case 29104:
+			depthwise29104AVX512(args)
+		case 29105:
+			depthwise29105AVX512(args)
+		case 29106:
+			depthwise29106AVX512(args)
+		case 29107:
+			depthwise29107AVX512(args)
+		case 29108:
+			depthwise29108AVX512(args)
+		case 29109:
+			depthwise29109AVX512(args)
+		case 29110:
+			depthwise29110AVX512(args)
 		default:
 			panic("kernel: no such variant of depthwise")
 		}
@@ -400,280 +580,550 @@ func (args *depthwiseArgs) run(set Set) {
 }
 
 //go:noescape
-func depthwise1101AVX2(args *depthwiseArgs)
+func depthwise11101AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1104AVX2(args *depthwiseArgs)
+func depthwise11104AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1105AVX2(args *depthwiseArgs)
+func depthwise11105AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1106AVX2(args *depthwiseArgs)
+func depthwise11106AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1107AVX2(args *depthwiseArgs)
+func depthwise11107AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1108AVX2(args *depthwiseArgs)
+func depthwise11108AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1109AVX2(args *depthwiseArgs)
+func depthwise11109AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1110AVX2(args *depthwiseArgs)
+func depthwise11110AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3101AVX2(args *depthwiseArgs)
+func depthwise21103AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3104AVX2(args *depthwiseArgs)
+func depthwise21104AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3105AVX2(args *depthwiseArgs)
+func depthwise21105AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3106AVX2(args *depthwiseArgs)
+func depthwise13101AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3107AVX2(args *depthwiseArgs)
+func depthwise13104AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3108AVX2(args *depthwiseArgs)
+func depthwise13105AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3109AVX2(args *depthwiseArgs)
+func depthwise13106AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3110AVX2(args *depthwiseArgs)
+func depthwise13107AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3201AVX2(args *depthwiseArgs)
+func depthwise13108AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3204AVX2(args *depthwiseArgs)
+func depthwise13109AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3205AVX2(args *depthwiseArgs)
+func depthwise13110AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3206AVX2(args *depthwiseArgs)
+func depthwise23103AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3207AVX2(args *depthwiseArgs)
+func depthwise23104AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3208AVX2(args *depthwiseArgs)
+func depthwise23105AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3209AVX2(args *depthwiseArgs)
+func depthwise13201AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3210AVX2(args *depthwiseArgs)
+func depthwise13204AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5101AVX2(args *depthwiseArgs)
+func depthwise13205AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5104AVX2(args *depthwiseArgs)
+func depthwise13206AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5105AVX2(args *depthwiseArgs)
+func depthwise13207AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5106AVX2(args *depthwiseArgs)
+func depthwise13208AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5107AVX2(args *depthwiseArgs)
+func depthwise13209AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5108AVX2(args *depthwiseArgs)
+func depthwise13210AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5109AVX2(args *depthwiseArgs)
+func depthwise23203AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5110AVX2(args *depthwiseArgs)
+func depthwise23204AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5201AVX2(args *depthwiseArgs)
+func depthwise23205AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5204AVX2(args *depthwiseArgs)
+func depthwise15101AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5205AVX2(args *depthwiseArgs)
+func depthwise15104AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5206AVX2(args *depthwiseArgs)
+func depthwise15105AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5207AVX2(args *depthwiseArgs)
+func depthwise15106AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5208AVX2(args *depthwiseArgs)
+func depthwise15107AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5209AVX2(args *depthwiseArgs)
+func depthwise15108AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5210AVX2(args *depthwiseArgs)
+func depthwise15109AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7101AVX2(args *depthwiseArgs)
+func depthwise15110AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7104AVX2(args *depthwiseArgs)
+func depthwise25103AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7105AVX2(args *depthwiseArgs)
+func depthwise25104AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7106AVX2(args *depthwiseArgs)
+func depthwise25105AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7107AVX2(args *depthwiseArgs)
+func depthwise15201AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7108AVX2(args *depthwiseArgs)
+func depthwise15204AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1101AVX512(args *depthwiseArgs)
+func depthwise15205AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1104AVX512(args *depthwiseArgs)
+func depthwise15206AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1105AVX512(args *depthwiseArgs)
+func depthwise15207AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1106AVX512(args *depthwiseArgs)
+func depthwise15208AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1107AVX512(args *depthwiseArgs)
+func depthwise15209AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1108AVX512(args *depthwiseArgs)
+func depthwise15210AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1109AVX512(args *depthwiseArgs)
+func depthwise25203AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1110AVX512(args *depthwiseArgs)
+func depthwise25204AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3101AVX512(args *depthwiseArgs)
+func depthwise25205AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3104AVX512(args *depthwiseArgs)
+func depthwise17101AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3105AVX512(args *depthwiseArgs)
+func depthwise17104AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3106AVX512(args *depthwiseArgs)
+func depthwise17105AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3107AVX512(args *depthwiseArgs)
+func depthwise17106AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3108AVX512(args *depthwiseArgs)
+func depthwise17107AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3109AVX512(args *depthwiseArgs)
+func depthwise17108AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3110AVX512(args *depthwiseArgs)
+func depthwise17109AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3201AVX512(args *depthwiseArgs)
+func depthwise17110AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3204AVX512(args *depthwiseArgs)
+func depthwise27103AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3205AVX512(args *depthwiseArgs)
+func depthwise27104AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3206AVX512(args *depthwiseArgs)
+func depthwise27105AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3207AVX512(args *depthwiseArgs)
+func depthwise19101AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3208AVX512(args *depthwiseArgs)
+func depthwise19104AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3209AVX512(args *depthwiseArgs)
+func depthwise19105AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3210AVX512(args *depthwiseArgs)
+func depthwise19106AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5101AVX512(args *depthwiseArgs)
+func depthwise19107AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5104AVX512(args *depthwiseArgs)
+func depthwise19108AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5105AVX512(args *depthwiseArgs)
+func depthwise19109AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5106AVX512(args *depthwiseArgs)
+func depthwise19110AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5107AVX512(args *depthwiseArgs)
+func depthwise29103AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5108AVX512(args *depthwiseArgs)
+func depthwise29104AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5109AVX512(args *depthwiseArgs)
+func depthwise29105AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5110AVX512(args *depthwiseArgs)
+func depthwise11101AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5201AVX512(args *depthwiseArgs)
+func depthwise11104AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5204AVX512(args *depthwiseArgs)
+func depthwise11105AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5205AVX512(args *depthwiseArgs)
+func depthwise11106AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5206AVX512(args *depthwiseArgs)
+func depthwise11107AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5207AVX512(args *depthwiseArgs)
+func depthwise11108AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5208AVX512(args *depthwiseArgs)
+func depthwise11109AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5209AVX512(args *depthwiseArgs)
+func depthwise11110AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5210AVX512(args *depthwiseArgs)
+func depthwise21104AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7101AVX512(args *depthwiseArgs)
+func depthwise21105AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7104AVX512(args *depthwiseArgs)
+func depthwise21106AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7105AVX512(args *depthwiseArgs)
+func depthwise21107AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7106AVX512(args *depthwiseArgs)
+func depthwise21108AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7107AVX512(args *depthwiseArgs)
+func depthwise21109AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7108AVX512(args *depthwiseArgs)
+func depthwise21110AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise13101AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise13104AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise13105AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise13106AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise13107AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise13108AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise13109AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise13110AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise23104AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise23105AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise23106AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise23107AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise23108AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise23109AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise23110AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise13201AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise13204AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise13205AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise13206AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise13207AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise13208AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise13209AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise13210AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise23204AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise23205AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise23206AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise23207AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise23208AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise23209AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise23210AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise15101AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise15104AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise15105AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise15106AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise15107AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise15108AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise15109AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise15110AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise25104AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise25105AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise25106AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise25107AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise25108AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise25109AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise25110AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise15201AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise15204AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise15205AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise15206AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise15207AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise15208AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise15209AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise15210AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise25204AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise25205AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise25206AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise25207AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise25208AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise25209AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise25210AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise17101AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise17104AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise17105AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise17106AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise17107AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise17108AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise17109AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise17110AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise27104AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise27105AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise27106AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise27107AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise27108AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise27109AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise27110AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19101AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19104AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19105AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19106AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19107AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19108AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19109AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19110AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise29104AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise29105AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise29106AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise29107AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise29108AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise29109AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise29110AVX512(args *depthwiseArgs)
 
 func (args *narrowArgs) run(set Set) {
 	switch set {

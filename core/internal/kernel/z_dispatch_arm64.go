@@ -112,98 +112,118 @@ func (args *depthwiseArgs) run(set Set) {
 	switch set {
 	case NEON:
 		switch args.variant {
-		case 1101:
-			depthwise1101NEON(args)
-		case 1104:
-			depthwise1104NEON(args)
-		case 1105:
-			depthwise1105NEON(args)
-		case 1106:
-			depthwise1106NEON(args)
-		case 1107:
-			depthwise1107NEON(args)
-		case 1108:
-			depthwise1108NEON(args)
-		case 1109:
-			depthwise1109NEON(args)
-		case 1110:
-			depthwise1110NEON(args)
-		case 3101:
-			depthwise3101NEON(args)
-		case 3104:
-			depthwise3104NEON(args)
-		case 3105:
-			depthwise3105NEON(args)
-		case 3106:
-			depthwise3106NEON(args)
-		case 3107:
-			depthwise3107NEON(args)
-		case 3108:
-			depthwise3108NEON(args)
-		case 3109:
-			depthwise3109NEON(args)
-		case 3110:
-			depthwise3110NEON(args)
-		case 3201:
-			depthwise3201NEON(args)
-		case 3204:
-			depthwise3204NEON(args)
-		case 3205:
-			depthwise3205NEON(args)
-		case 3206:
-			depthwise3206NEON(args)
-		case 3207:
-			depthwise3207NEON(args)
-		case 3208:
-			depthwise3208NEON(args)
-		case 3209:
-			depthwise3209NEON(args)
-		case 3210:
-			depthwise3210NEON(args)
-		case 5101:
-			depthwise5101NEON(args)
-		case 5104:
-			depthwise5104NEON(args)
-		case 5105:
-			depthwise5105NEON(args)
-		case 5106:
-			depthwise5106NEON(args)
-		case 5107:
-			depthwise5107NEON(args)
-		case 5108:
-			depthwise5108NEON(args)
-		case 5109:
-			depthwise5109NEON(args)
-		case 5110:
-			depthwise5110NEON(args)
-		case 5201:
-			depthwise5201NEON(args)
-		case 5204:
-			depthwise5204NEON(args)
-		case 5205:
-			depthwise5205NEON(args)
-		case 5206:
-			depthwise5206NEON(args)
-		case 5207:
-			depthwise5207NEON(args)
-		case 5208:
-			depthwise5208NEON(args)
-		case 5209:
-			depthwise5209NEON(args)
-		case 5210:
-			depthwise5210NEON(args)
-		case 7101:
-			depthwise7101NEON(args)
-		case 7104:
-			depthwise7104NEON(args)
-		case 7105:
-			depthwise7105NEON(args)
-		case 7106:
-			depthwise7106NEON(args)
-		case 7107:
-			depthwise7107NEON(args)
-		case 7108:
-			depthwise7108NEON(args)
+		case 11101:
+			depthwise11101NEON(args)
+		case 11104:
+			depthwise11104NEON(args)
+		case 11105:
+			depthwise11105NEON(args)
+		case 11106:
+			depthwise11106NEON(args)
+		case 11107:
+			depthwise11107NEON(args)
+		case 11108:
+			depthwise11108NEON(args)
+		case 11109:
+			depthwise11109NEON(args)
+		case 11110:
+			depthwise11110NEON(args)
+		case 13101:
+			depthwise13101NEON(args)
+		case 13104:
+			depthwise13104NEON(args)
+		case 13105:
+			depthwise13105NEON(args)
+		case 13106:
+			depthwise13106NEON(args)
+		case 13107:
+			depthwise13107NEON(args)
+		case 13108:
+			depthwise13108NEON(args)
+		case 13109:
+			depthwise13109NEON(args)
+		case 13110:
+			depthwise13110NEON(args)
+		case 13201:
+			depthwise13201NEON(args)
+		case 13204:
+			depthwise13204NEON(args)
+		case 13205:
+			depthwise13205NEON(args)
+		case 13206:
+			depthwise13206NEON(args)
+		case 13207:
+			depthwise13207NEON(args)
+		case 13208:
+			depthwise13208NEON(args)
+		case 13209:
+			depthwise13209NEON(args)
+		case 13210:
+			depthwise13210NEON(args)
+		case 15101:
+			depthwise15101NEON(args)
+		case 15104:
+			depthwise15104NEON(args)
+		case 15105:
+			depthwise15105NEON(args)
+		case 15106:
+			depthwise15106NEON(args)
+		case 15107:
+			depthwise15107NEON(args)
+		case 15108:
+			depthwise15108NEON(args)
+		case 15109:
+			depthwise15109NEON(args)
+		case 15110:
+			depthwise15110NEON(args)
+		case 15201:
+			depthwise15201NEON(args)
+		case 15204:
+			depthwise15204NEON(args)
+		case 15205:
+			depthwise15205NEON(args)
+		case 15206:
+			depthwise15206NEON(args)
+		case 15207:
+			depthwise15207NEON(args)
+		case 15208:
+			depthwise15208NEON(args)
+		case 15209:
+			depthwise15209NEON(args)
+		case 15210:
+			depthwise15210NEON(args)
+		case 17101:
+			depthwise17101NEON(args)
+		case 17104:
+			depthwise17104NEON(args)
+		case 17105:
+			depthwise17105NEON(args)
+		case 17106:
+			depthwise17106NEON(args)
+		case 17107:
+			depthwise17107NEON(args)
+		case 17108:
+			depthwise17108NEON(args)
+		case 17109:
+			depthwise17109NEON(args)
+		case 17110:
+			depthwise17110NEON(args)
+		case 19101:
+			depthwise19101NEON(args)
+		case 19104:
+			depthwise19104NEON(args)
+		case 19105:
+			depthwise19105NEON(args)
+		case 19106:
+			depthwise19106NEON(args)
+		case 19107:
+			depthwise19107NEON(args)
+		case 19108:
+			depthwise19108NEON(args)
+		case 19109:
+			depthwise19109NEON(args)
+		case 19110:
+			depthwise19110NEON(args)
 		default:
 			panic("kernel: no such variant of depthwise")
 		}
@@ -213,142 +233,172 @@ func (args *depthwiseArgs) run(set Set) {
 }
 
 //go:noescape
-func depthwise1101NEON(args *depthwiseArgs)
+func depthwise11101NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1104NEON(args *depthwiseArgs)
+func depthwise11104NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1105NEON(args *depthwiseArgs)
+func depthwise11105NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1106NEON(args *depthwiseArgs)
+func depthwise11106NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1107NEON(args *depthwiseArgs)
+func depthwise11107NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1108NEON(args *depthwiseArgs)
+func depthwise11108NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1109NEON(args *depthwiseArgs)
+func depthwise11109NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1110NEON(args *depthwiseArgs)
+func depthwise11110NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3101NEON(args *depthwiseArgs)
+func depthwise13101NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3104NEON(args *depthwiseArgs)
+func depthwise13104NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3105NEON(args *depthwiseArgs)
+func depthwise13105NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3106NEON(args *depthwiseArgs)
+func depthwise13106NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3107NEON(args *depthwiseArgs)
+func depthwise13107NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3108NEON(args *depthwiseArgs)
+func depthwise13108NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3109NEON(args *depthwiseArgs)
+func depthwise13109NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3110NEON(args *depthwiseArgs)
+func depthwise13110NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3201NEON(args *depthwiseArgs)
+func depthwise13201NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3204NEON(args *depthwiseArgs)
+func depthwise13204NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3205NEON(args *depthwiseArgs)
+func depthwise13205NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3206NEON(args *depthwiseArgs)
+func depthwise13206NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3207NEON(args *depthwiseArgs)
+func depthwise13207NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3208NEON(args *depthwiseArgs)
+func depthwise13208NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3209NEON(args *depthwiseArgs)
+func depthwise13209NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3210NEON(args *depthwiseArgs)
+func depthwise13210NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5101NEON(args *depthwiseArgs)
+func depthwise15101NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5104NEON(args *depthwiseArgs)
+func depthwise15104NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5105NEON(args *depthwiseArgs)
+func depthwise15105NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5106NEON(args *depthwiseArgs)
+func depthwise15106NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5107NEON(args *depthwiseArgs)
+func depthwise15107NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5108NEON(args *depthwiseArgs)
+func depthwise15108NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5109NEON(args *depthwiseArgs)
+func depthwise15109NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5110NEON(args *depthwiseArgs)
+func depthwise15110NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5201NEON(args *depthwiseArgs)
+func depthwise15201NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5204NEON(args *depthwiseArgs)
+func depthwise15204NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5205NEON(args *depthwiseArgs)
+func depthwise15205NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5206NEON(args *depthwiseArgs)
+func depthwise15206NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5207NEON(args *depthwiseArgs)
+func depthwise15207NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5208NEON(args *depthwiseArgs)
+func depthwise15208NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5209NEON(args *depthwiseArgs)
+func depthwise15209NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5210NEON(args *depthwiseArgs)
+func depthwise15210NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7101NEON(args *depthwiseArgs)
+func depthwise17101NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7104NEON(args *depthwiseArgs)
+func depthwise17104NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7105NEON(args *depthwiseArgs)
+func depthwise17105NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7106NEON(args *depthwiseArgs)
+func depthwise17106NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7107NEON(args *depthwiseArgs)
+func depthwise17107NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7108NEON(args *depthwiseArgs)
+func depthwise17108NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise17109NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise17110NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19101NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19104NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19105NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19106NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19107NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19108NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19109NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19110NEON(args *depthwiseArgs)
 
 func (args *narrowArgs) run(set Set) {
 	switch set {

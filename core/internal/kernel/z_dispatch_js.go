@@ -112,98 +112,118 @@ func (args *depthwiseArgs) run(set Set) {
 	switch set {
 	case V128:
 		switch args.variant {
-		case 1101:
-			depthwise1101V128(args)
-		case 1104:
-			depthwise1104V128(args)
-		case 1105:
-			depthwise1105V128(args)
-		case 1106:
-			depthwise1106V128(args)
-		case 1107:
-			depthwise1107V128(args)
-		case 1108:
-			depthwise1108V128(args)
-		case 1109:
-			depthwise1109V128(args)
-		case 1110:
-			depthwise1110V128(args)
-		case 3101:
-			depthwise3101V128(args)
-		case 3104:
-			depthwise3104V128(args)
-		case 3105:
-			depthwise3105V128(args)
-		case 3106:
-			depthwise3106V128(args)
-		case 3107:
-			depthwise3107V128(args)
-		case 3108:
-			depthwise3108V128(args)
-		case 3109:
-			depthwise3109V128(args)
-		case 3110:
-			depthwise3110V128(args)
-		case 3201:
-			depthwise3201V128(args)
-		case 3204:
-			depthwise3204V128(args)
-		case 3205:
-			depthwise3205V128(args)
-		case 3206:
-			depthwise3206V128(args)
-		case 3207:
-			depthwise3207V128(args)
-		case 3208:
-			depthwise3208V128(args)
-		case 3209:
-			depthwise3209V128(args)
-		case 3210:
-			depthwise3210V128(args)
-		case 5101:
-			depthwise5101V128(args)
-		case 5104:
-			depthwise5104V128(args)
-		case 5105:
-			depthwise5105V128(args)
-		case 5106:
-			depthwise5106V128(args)
-		case 5107:
-			depthwise5107V128(args)
-		case 5108:
-			depthwise5108V128(args)
-		case 5109:
-			depthwise5109V128(args)
-		case 5110:
-			depthwise5110V128(args)
-		case 5201:
-			depthwise5201V128(args)
-		case 5204:
-			depthwise5204V128(args)
-		case 5205:
-			depthwise5205V128(args)
-		case 5206:
-			depthwise5206V128(args)
-		case 5207:
-			depthwise5207V128(args)
-		case 5208:
-			depthwise5208V128(args)
-		case 5209:
-			depthwise5209V128(args)
-		case 5210:
-			depthwise5210V128(args)
-		case 7101:
-			depthwise7101V128(args)
-		case 7104:
-			depthwise7104V128(args)
-		case 7105:
-			depthwise7105V128(args)
-		case 7106:
-			depthwise7106V128(args)
-		case 7107:
-			depthwise7107V128(args)
-		case 7108:
-			depthwise7108V128(args)
+		case 11101:
+			depthwise11101V128(args)
+		case 11104:
+			depthwise11104V128(args)
+		case 11105:
+			depthwise11105V128(args)
+		case 11106:
+			depthwise11106V128(args)
+		case 11107:
+			depthwise11107V128(args)
+		case 11108:
+			depthwise11108V128(args)
+		case 11109:
+			depthwise11109V128(args)
+		case 11110:
+			depthwise11110V128(args)
+		case 13101:
+			depthwise13101V128(args)
+		case 13104:
+			depthwise13104V128(args)
+		case 13105:
+			depthwise13105V128(args)
+		case 13106:
+			depthwise13106V128(args)
+		case 13107:
+			depthwise13107V128(args)
+		case 13108:
+			depthwise13108V128(args)
+		case 13109:
+			depthwise13109V128(args)
+		case 13110:
+			depthwise13110V128(args)
+		case 13201:
+			depthwise13201V128(args)
+		case 13204:
+			depthwise13204V128(args)
+		case 13205:
+			depthwise13205V128(args)
+		case 13206:
+			depthwise13206V128(args)
+		case 13207:
+			depthwise13207V128(args)
+		case 13208:
+			depthwise13208V128(args)
+		case 13209:
+			depthwise13209V128(args)
+		case 13210:
+			depthwise13210V128(args)
+		case 15101:
+			depthwise15101V128(args)
+		case 15104:
+			depthwise15104V128(args)
+		case 15105:
+			depthwise15105V128(args)
+		case 15106:
+			depthwise15106V128(args)
+		case 15107:
+			depthwise15107V128(args)
+		case 15108:
+			depthwise15108V128(args)
+		case 15109:
+			depthwise15109V128(args)
+		case 15110:
+			depthwise15110V128(args)
+		case 15201:
+			depthwise15201V128(args)
+		case 15204:
+			depthwise15204V128(args)
+		case 15205:
+			depthwise15205V128(args)
+		case 15206:
+			depthwise15206V128(args)
+		case 15207:
+			depthwise15207V128(args)
+		case 15208:
+			depthwise15208V128(args)
+		case 15209:
+			depthwise15209V128(args)
+		case 15210:
+			depthwise15210V128(args)
+		case 17101:
+			depthwise17101V128(args)
+		case 17104:
+			depthwise17104V128(args)
+		case 17105:
+			depthwise17105V128(args)
+		case 17106:
+			depthwise17106V128(args)
+		case 17107:
+			depthwise17107V128(args)
+		case 17108:
+			depthwise17108V128(args)
+		case 17109:
+			depthwise17109V128(args)
+		case 17110:
+			depthwise17110V128(args)
+		case 19101:
+			depthwise19101V128(args)
+		case 19104:
+			depthwise19104V128(args)
+		case 19105:
+			depthwise19105V128(args)
+		case 19106:
+			depthwise19106V128(args)
+		case 19107:
+			depthwise19107V128(args)
+		case 19108:
+			depthwise19108V128(args)
+		case 19109:
+			depthwise19109V128(args)
+		case 19110:
+			depthwise19110V128(args)
 		default:
 			panic("kernel: no such variant of depthwise")
 		}
@@ -213,142 +233,172 @@ func (args *depthwiseArgs) run(set Set) {
 }
 
 //go:noescape
-func depthwise1101V128(args *depthwiseArgs)
+func depthwise11101V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1104V128(args *depthwiseArgs)
+func depthwise11104V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1105V128(args *depthwiseArgs)
+func depthwise11105V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1106V128(args *depthwiseArgs)
+func depthwise11106V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1107V128(args *depthwiseArgs)
+func depthwise11107V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1108V128(args *depthwiseArgs)
+func depthwise11108V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1109V128(args *depthwiseArgs)
+func depthwise11109V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise1110V128(args *depthwiseArgs)
+func depthwise11110V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3101V128(args *depthwiseArgs)
+func depthwise13101V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3104V128(args *depthwiseArgs)
+func depthwise13104V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3105V128(args *depthwiseArgs)
+func depthwise13105V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3106V128(args *depthwiseArgs)
+func depthwise13106V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3107V128(args *depthwiseArgs)
+func depthwise13107V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3108V128(args *depthwiseArgs)
+func depthwise13108V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3109V128(args *depthwiseArgs)
+func depthwise13109V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3110V128(args *depthwiseArgs)
+func depthwise13110V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3201V128(args *depthwiseArgs)
+func depthwise13201V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3204V128(args *depthwiseArgs)
+func depthwise13204V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3205V128(args *depthwiseArgs)
+func depthwise13205V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3206V128(args *depthwiseArgs)
+func depthwise13206V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3207V128(args *depthwiseArgs)
+func depthwise13207V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3208V128(args *depthwiseArgs)
+func depthwise13208V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3209V128(args *depthwiseArgs)
+func depthwise13209V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise3210V128(args *depthwiseArgs)
+func depthwise13210V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5101V128(args *depthwiseArgs)
+func depthwise15101V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5104V128(args *depthwiseArgs)
+func depthwise15104V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5105V128(args *depthwiseArgs)
+func depthwise15105V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5106V128(args *depthwiseArgs)
+func depthwise15106V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5107V128(args *depthwiseArgs)
+func depthwise15107V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5108V128(args *depthwiseArgs)
+func depthwise15108V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5109V128(args *depthwiseArgs)
+func depthwise15109V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5110V128(args *depthwiseArgs)
+func depthwise15110V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5201V128(args *depthwiseArgs)
+func depthwise15201V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5204V128(args *depthwiseArgs)
+func depthwise15204V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5205V128(args *depthwiseArgs)
+func depthwise15205V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5206V128(args *depthwiseArgs)
+func depthwise15206V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5207V128(args *depthwiseArgs)
+func depthwise15207V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5208V128(args *depthwiseArgs)
+func depthwise15208V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5209V128(args *depthwiseArgs)
+func depthwise15209V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise5210V128(args *depthwiseArgs)
+func depthwise15210V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7101V128(args *depthwiseArgs)
+func depthwise17101V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7104V128(args *depthwiseArgs)
+func depthwise17104V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7105V128(args *depthwiseArgs)
+func depthwise17105V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7106V128(args *depthwiseArgs)
+func depthwise17106V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7107V128(args *depthwiseArgs)
+func depthwise17107V128(args *depthwiseArgs)
 
 //go:noescape
-func depthwise7108V128(args *depthwiseArgs)
+func depthwise17108V128(args *depthwiseArgs)
+
+//go:noescape
+func depthwise17109V128(args *depthwiseArgs)
+
+//go:noescape
+func depthwise17110V128(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19101V128(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19104V128(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19105V128(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19106V128(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19107V128(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19108V128(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19109V128(args *depthwiseArgs)
+
+//go:noescape
+func depthwise19110V128(args *depthwiseArgs)
 
 func (args *narrowArgs) run(set Set) {
 	switch set {
