@@ -14,7 +14,29 @@ import (
 )
 
 // fuseEpilogue moves the scales, biases, residuals and activations after a matmul or a convolution into it.
-var fuseEpilogue = rewrite.Greedy("fuse-epilogue", rewrite.Rule{Name: "epilogue", Apply: absorbIntoEpilogue})
+var fuseEpilogue = rewrite.Greedy("fuse-epilogue",
+	rewrite.Rule{Name: "self-gate", Root: "multiply", Apply: joinSelfGate},
+	rewrite.Rule{Name: "epilogue", Apply: absorbIntoEpilogue},
+)
+
+// joinSelfGate makes one activation of x·sigmoid(x) or x·hardsigmoid(x), where an epilogue can then take it.
+func joinSelfGate(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
+	gated := map[driver.ActivationKind]driver.ActivationKind{driver.Sigmoid: driver.Swish, driver.HardSigmoid: driver.HardSwish}
+	for _, factors := range [][2]string{{"x", "y"}, {"y", "x"}} {
+		x := in.Value(factors[0])
+		gate, ok := formulaOf(absorbable(r, in.Value(factors[1]), in.Op))
+		if !ok || x.Op() == nil || x.NumUses() != 2 || epilogueOf(r, r.Registry.Args(x.Op())) == nil {
+			continue
+		}
+		if activation, ok := gate.activation(); ok && gate.inputs[0] == x && gated[activation.Kind] != driver.Identity {
+			var joined driver.Expr
+			activation.Kind = gated[activation.Kind]
+			joined.Activate(activation, joined.Input(0))
+			return by(r.Value(fused.MapOp, []*ir.Value{x}, fused.Encode(joined)))
+		}
+	}
+	return nil
+}
 
 func absorbIntoEpilogue(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	f, ok := formulaOf(in)
@@ -66,7 +88,7 @@ func epilogueOf(r *rewrite.Rewriter, in *op.Args) *epilogue {
 // absorb adds a formula of the op's result x, if the order of an epilogue allows:
 // activation(sum·channelScale + bias + residual)·scale + shift.
 func (e *epilogue) absorb(r *rewrite.Rewriter, f formula, x *ir.Value) bool {
-	activated := e.number("scale", 1) != 1 || e.number("shift", 0) != 0 || e.args["activation"] != nil && e.args["activation"] != ir.String("")
+	activated := e.number("scale", 1) != 1 || e.number("shift", 0) != 0 || e.hasActivation()
 	if fn, ok := f.affineIn(x, e.channels); ok {
 		return !activated && e.absorbBefore(r, fn) || e.absorbAfter(fn)
 	}
@@ -83,6 +105,10 @@ func (e *epilogue) absorb(r *rewrite.Rewriter, f formula, x *ir.Value) bool {
 	}
 	e.args["residual"] = residual
 	return true
+}
+
+func (e *epilogue) hasActivation() bool {
+	return e.args["activation"] != nil && e.args["activation"] != ir.String("")
 }
 
 func (e *epilogue) absorbBefore(r *rewrite.Rewriter, fn affine) bool {

@@ -30,6 +30,14 @@ func TestFuseEpilogue(t *testing.T) {
 			g.Inputs["r"], g.Inputs["x"] = g.Noise(5, 4), g.Noise(1, 3)
 			g.Fetch(g.Value("scale", g.Value("relu", g.Value("add", g.Value("matmul", x, g.Weight(3, 4)), residual)), 2, 1))
 		}},
+		{"silu and a hard swish, written out", "fused.matmul fused.matmul", func(g *graph) {
+			x, y := product(g), product(g)
+			g.Fetch(g.Value("multiply", x, g.Value("sigmoid", x)), g.Value("multiply", g.Value("hardsigmoid", y, 0.3, 0.4), y))
+		}},
+		{"not the gate of another value", "matmul sigmoid multiply", func(g *graph) {
+			x := product(g)
+			g.Fetch(x, g.Value("multiply", x, g.Value("sigmoid", g.Feed(2, 4))))
+		}},
 		{"shared weights", "fused.matmul fused.matmul", func(g *graph) {
 			x, w := g.Feed(2, 3), g.Weight(3, 4)
 			g.Fetch(g.Value("scale", g.Value("matmul", x, w), 2), g.Value("subtract", g.Weight(4), g.Value("matmul", g.Feed(1, 3), w)))

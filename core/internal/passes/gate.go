@@ -56,14 +56,17 @@ func absorbShortcut(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 // pointwise returns the arguments of the NHWC 1×1 convolution that gives v, in the block of reader, or else nil.
 func pointwise(r *rewrite.Rewriter, v *ir.Value, reader *ir.Op) *op.Args {
 	conv := r.Producer(v, "conv2d")
-	if conv == nil || conv.Op.Block() != reader.Block() || conv.Layout() != op.ChannelsLast || conv.Int("groups") != 1 {
-		return nil
-	}
-	filter := conv.Shape("filter")
-	if !filter.Known() || filter[2] != 1 || filter[3] != 1 || !allEqual(conv.Ints("strides"), 1) || !allEqual(conv.Ints("paddings"), 0) {
+	if conv == nil || conv.Op.Block() != reader.Block() || !isPointwise(conv) {
 		return nil
 	}
 	return conv
+}
+
+// isPointwise reports whether a convolution is NHWC, and a matmul of each pixel.
+func isPointwise(conv *op.Args) bool {
+	filter := conv.Shape("filter")
+	return conv.Layout() == op.ChannelsLast && conv.Int("groups") == 1 && filter.Known() && filter[2] == 1 && filter[3] == 1 &&
+		allEqual(conv.Ints("strides"), 1) && allEqual(conv.Ints("paddings"), 0)
 }
 
 // squeezeFirst takes the mean before a convolution whose only other reader is a gate.

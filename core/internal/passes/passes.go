@@ -20,7 +20,7 @@ var Functionalize = rewrite.Pass{Name: "functionalize", KeepsTypes: true, Run: f
 var portable = []rewrite.Pass{expand, fold, simplify, layout, commonSubexpressions, mergeBranches, foldGates, pruneLoops, hoist}
 
 // fusions give ops of the dialect fused.
-var fusions = []rewrite.Pass{fuseRotary, narrowRows, fuseRMSNorm, fuseAttention, appendInPlace, fuseEpilogue, fuseWidening, fuseElementwise}
+var fusions = []rewrite.Pass{fuseRotary, narrowRows, fuseRMSNorm, fuseAttention, appendInPlace, fuseEpilogue, fuseWidening, sinkUpsampling, fuseElementwise}
 
 // Required returns the passes without which a program cannot run. Dead code goes first, since no rule expands a dead op.
 func Required() []rewrite.Pass { return []rewrite.Pass{DeadCode, expand} }

@@ -21,7 +21,8 @@ import (
 )
 
 // epilogueOp is an op whose sums an epilogue finishes: out = activation(sum·gain + bias + residual)·scale + shift.
-// The operands gain, a per-channel scale, and bias have a value for each index of the last axis; the residual is broadcast, as by add.
+// The operands gain, a per-channel scale, and bias have a value for each index of the last axis; the residual is broadcast, as by add,
+// unless the attribute broadcast is false.
 //
 // Beside a float32 x the weights may be stored narrower, and are read as float32. With int8 weights, the precision "int8"
 // lets x be rounded to 8 bits: by a scale for each row or window or, unless it is 0, by x_limit, which also clips x.
@@ -46,7 +47,7 @@ func (s epilogueOp) declare(name, weights, attributes string) declare.Op {
 	return declare.Op{
 		Signature: fmt.Sprintf(`%s(Tensor x, Tensor %s, Tensor? gain, Tensor? bias, Tensor? residual, %s,
 			str activation = "", double alpha = 0, double beta = 0, double scale = 1, double shift = 0,
-			str precision = "float32", double x_limit = 0) -> out`, name, weights, attributes),
+			str precision = "float32", double x_limit = 0, bool broadcast = true) -> out`, name, weights, attributes),
 		InferMeta:    func(m *op.Meta) error { return s.infer(m, weights) },
 		Symbolic:     func(o *symbolic.Op) { o.Set("out", o.Broadcast(s.dims(o), o.Dims("residual"))...) },
 		Decompose:    decomposeEpilogue(strings.TrimPrefix(name, "fused.")),
@@ -70,6 +71,11 @@ func (s epilogueOp) infer(m *op.Meta, weights string) error {
 	}
 	for _, operand := range []string{"gain", "bias", "residual"} {
 		if err := infermeta.WantDType(m, operand, tensor.Only(m.DType("x"))); err != nil {
+			return err
+		}
+	}
+	if !m.Bool("broadcast") {
+		if err := infermeta.WantShape(m, "residual", sums...); err != nil {
 			return err
 		}
 	}

@@ -33,6 +33,7 @@ const purposes = new Map(
     "append-in-place": "Lets a loop append to its KV cache in place",
     "fuse-epilogue": "Moves biases and activations into matmuls and convolutions",
     "fuse-widening": "Lets layers read weights that are stored in 8 or 16 bits",
+    "sink-upsampling": "Runs a 1×1 convolution before an upsampling",
     "fuse-elementwise": "Joins chains of element-wise ops",
     fuse: "All the fusions",
     quantize: "Puts matmuls and dense convolutions in int8, after optimize",
