@@ -3166,3 +3166,20 @@ func rotateAVX2(args *rotateArgs)
 
 //go:noescape
 func rotateAVX512(args *rotateArgs)
+
+func (args *butterflyArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		butterflyAVX2(args)
+	case AVX512:
+		butterflyAVX512(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func butterflyAVX2(args *butterflyArgs)
+
+//go:noescape
+func butterflyAVX512(args *butterflyArgs)

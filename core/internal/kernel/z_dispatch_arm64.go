@@ -1461,3 +1461,15 @@ func (args *rotateArgs) run(set Set) {
 
 //go:noescape
 func rotateNEON(args *rotateArgs)
+
+func (args *butterflyArgs) run(set Set) {
+	switch set {
+	case NEON:
+		butterflyNEON(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func butterflyNEON(args *butterflyArgs)

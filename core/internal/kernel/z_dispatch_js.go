@@ -1231,3 +1231,15 @@ func (args *rotateArgs) run(set Set) {
 
 //go:noescape
 func rotateV128(args *rotateArgs)
+
+func (args *butterflyArgs) run(set Set) {
+	switch set {
+	case V128:
+		butterflyV128(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func butterflyV128(args *butterflyArgs)

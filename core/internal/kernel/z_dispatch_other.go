@@ -71,3 +71,5 @@ func (args *bilinearArgs) run(Set) { args.portable() }
 func (args *subtractProductArgs) run(Set) { args.portable() }
 
 func (args *rotateArgs) run(Set) { args.portable() }
+
+func (args *butterflyArgs) run(Set) { args.portable() }

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"math/cmplx"
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/memory"
+	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/prim"
@@ -24,7 +23,7 @@ var fftC2C = declare.Op{
 	InferMeta: func(m *op.Meta) error {
 		return inferFFT(m, m.DType("x"), func(size int) int { return size })
 	},
-	Kernels:  []op.Kernel{op.OnHost(tensor.Complexes, runFFT(false))},
+	Kernels:  transforming(tensor.Complexes, tensor.Complex128),
 	Gradient: adjoint.Symmetric,
 }
 
@@ -34,7 +33,7 @@ var fftR2C = declare.Op{
 	InferMeta: func(m *op.Meta) error {
 		return inferFFT(m, infermeta.ComplexOf(m.DType("x")), func(size int) int { return frequencies(m, size) })
 	},
-	Kernels:  []op.Kernel{op.OnHost(tensor.Floats, runFFT(false))},
+	Kernels:  transforming(tensor.Floats, tensor.Float64),
 	Gradient: gradR2C,
 }
 
@@ -55,7 +54,7 @@ var fftC2R = declare.Op{
 			infermeta.WantSizes("last_dim_size", given),
 			inferFFT(m, infermeta.RealOf(m.DType("x")), func(size int) int { return cmp.Or(given, 2*(size-1)) }))
 	},
-	Kernels:  []op.Kernel{op.OnHost(tensor.Complexes, runFFT(true))},
+	Kernels:  transforming(tensor.Complexes, tensor.Complex128),
 	Gradient: gradC2R,
 }
 
@@ -96,74 +95,49 @@ func inferFFT(m *op.Meta, dtype tensor.DType, resize func(int) int) error {
 	return nil
 }
 
-// runFFT returns the kernel, which transforms one axis at a time. If x holds half of a real signal's spectrum,
-// the halved axis goes last, when its other half can be mirrored; otherwise first, since it may shrink.
-func runFFT(halved bool) func(*op.Call) error {
-	return func(c *op.Call) error {
-		shape, target := c.Shape("x"), c.ResultType("out").Shape
-		axes, err := infermeta.Axes(c.Ints("axes"), len(shape))
-		if err != nil || target.Len() == 0 {
-			return err
+func transforming(dtypes tensor.DTypes, widest tensor.DType) []op.Kernel {
+	return []op.Kernel{op.OnHost(tensor.Only(widest), runFFT[float64]), op.OnHost(dtypes, runFFT[single])}
+}
+
+// runFFT transforms one axis at a time. If x holds half of a real signal's spectrum, the halved axis goes last,
+// when its other half can be mirrored; otherwise first, since it may shrink.
+func runFFT[T kernel.Float](c *op.Call) error {
+	x, out := c.Tensor("x"), c.Result("out")
+	axes, err := infermeta.Axes(c.Ints("axes"), len(x.Shape()))
+	if err != nil || out.Len() == 0 {
+		return err
+	}
+	halved, complexes := !tensor.Complexes.Has(out.DType()), infermeta.ComplexOf(tensor.DTypeOf[T]())
+	if !halved {
+		slices.Reverse(axes)
+	}
+	for i, axis := range axes {
+		next, last := out, i == len(axes)-1
+		if !last || out.DType() != precisionOf[T](out) {
+			if next, err = tensor.Zeros(complexes, infermeta.With(x.Shape(), axis, out.Shape()[axis])...); err != nil {
+				return err
+			}
 		}
-		last := axes[len(axes)-1]
-		if !halved {
-			slices.Reverse(axes)
-		}
-		values := op.In[complex128](c, "x")
-		for _, axis := range axes {
-			pass := axisPass{from: shape[axis], to: target[axis], inner: shape[axis+1:].Len(), mirror: halved && axis == last}
-			values, shape = pass.run(c, values), infermeta.With(shape, axis, target[axis])
-		}
-		c.Set("out", tensor.Must(tensor.New(values, target...)))
+		transformAxis(c, linesOf[T](next, axis), linesOf[T](x, axis), halved && last)
+		x = next
+	}
+	if x == out {
 		return nil
 	}
+	return out.CopyFrom(x)
 }
 
-// axisPass transforms the lines along one axis, whose elements lie inner apart.
-type axisPass struct {
-	from, to, inner int
-	mirror          bool
+// precisionOf returns the dtype in which a tensor's numbers, or their parts, are T.
+func precisionOf[T kernel.Float](t *tensor.Tensor) tensor.DType {
+	if tensor.Complexes.Has(t.DType()) {
+		return infermeta.ComplexOf(tensor.DTypeOf[T]())
+	}
+	return tensor.DTypeOf[T]()
 }
 
-func (p axisPass) run(c *op.Call, x []complex128) []complex128 {
-	length, lines := p.from, len(x)/p.from
-	if p.mirror {
-		length = p.to
-	}
-	f, out := newFourier(length), memory.Make[complex128](lines*p.to)
-	forward, scale := c.Bool("forward"), complex(scaleOf(c, length), 0)
-	checkpoint := func() {}
-	if length > 1<<14 { // shorter lines wait for the checkpoints between them
-		checkpoint = c.Checkpoint
-	}
-	c.For(lines, length, func(start, end int) {
-		line, scratch := memory.Make[complex128](length), f.newScratch()
-		for i := start; i < end; i++ {
-			outer, inner := i/p.inner, i%p.inner
-			p.load(line, x[outer*p.from*p.inner+inner:])
-			f.transform(line, scratch, checkpoint)
-			if !forward { // the backward transform has the same values at the opposite frequencies
-				slices.Reverse(line[1:])
-			}
-			for k, value := range line[:p.to] {
-				out[(outer*p.to+k)*p.inner+inner] = value * scale
-			}
-		}
-	})
-	return out
-}
-
-func (p axisPass) load(line, x []complex128) {
-	if !p.mirror {
-		for k := range line {
-			line[k] = x[k*p.inner]
-		}
-		return
-	}
-	clear(line)
-	for k := range min(p.from, len(line)/2+1) {
-		line[(len(line)-k)%len(line)], line[k] = cmplx.Conj(x[k*p.inner]), x[k*p.inner]
-	}
+func linesOf[T kernel.Float](t *tensor.Tensor, axis int) lines[T] {
+	values := kernel.Elements[T](t.As(precisionOf[T](t)).Bytes())
+	return lines[T]{values, t.Shape()[axis], t.Shape()[axis+1:].Len(), len(values) / t.Len()}
 }
 
 func scaleOf(c *op.Call, length int) float64 {

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"math/cmplx"
 
+	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/core/internal/memory"
 )
 
@@ -13,18 +14,18 @@ const maxRadix = 61
 
 // fourier is the forward, unscaled transform of one length. It takes O(n log n) for any length,
 // and is safe for concurrent use.
-type fourier struct {
+type fourier[T kernel.Float] struct {
 	length int
 	// A length with small factors takes a pass for each, over the roots of unity.
 	factors []int
 	roots   []complex128
 	// Any other is a convolution with a chirp (Bluestein), through a longer transform.
-	longer        *fourier
+	longer        *fourier[T]
 	chirp, filter []complex128
 }
 
-func newFourier(length int) *fourier {
-	f := &fourier{length: length}
+func newFourier[T kernel.Float](length int) *fourier[T] {
+	f := &fourier[T]{length: length}
 	rest := length
 	for ; rest%4 == 0; rest /= 4 {
 		f.factors = append(f.factors, 4)
@@ -35,7 +36,7 @@ func newFourier(length int) *fourier {
 		}
 	}
 	if rest > 1 {
-		return newChirpFourier(length)
+		return newChirpFourier[T](length)
 	}
 	f.roots = memory.Make[complex128](length)
 	for k := range f.roots {
@@ -44,15 +45,21 @@ func newFourier(length int) *fourier {
 	return f
 }
 
-func newChirpFourier(length int) *fourier {
+func newChirpFourier[T kernel.Float](length int) *fourier[T] {
 	padded := 1 << bits.Len(uint(2*length-2))
-	f := &fourier{length: length, longer: newFourier(padded), chirp: memory.Make[complex128](length), filter: memory.Make[complex128](padded)}
+	f := &fourier[T]{length: length, longer: newFourier[T](padded), chirp: memory.Make[complex128](length), filter: memory.Make[complex128](padded)}
+	s := f.longer.newSpace(1, func() {})
+	filter := batchIn(s.lines, padded, 1)
+	re, im := filter.part(0), filter.part(1)
 	for k := range f.chirp {
 		f.chirp[k] = root(k*k%(2*length), 2*length)
-		f.filter[k] = cmplx.Conj(f.chirp[k]) * complex(1/float64(padded), 0)
-		f.filter[(padded-k)%padded] = f.filter[k]
+		re[k], im[k] = T(real(f.chirp[k])), T(-imag(f.chirp[k]))
+		re[(padded-k)%padded], im[(padded-k)%padded] = re[k], im[k]
 	}
-	f.longer.transform(f.filter, f.longer.newScratch(), func() {})
+	f.longer.transform(filter, s)
+	for k := range f.filter {
+		f.filter[k] = complex(float64(re[k])/float64(padded), float64(im[k])/float64(padded))
+	}
 	return f
 }
 
@@ -62,88 +69,66 @@ func root(k, n int) complex128 {
 	return quarters[4*k/n] * cmplx.Rect(1, -math.Pi/2*float64(4*k%n)/float64(n))
 }
 
-// newScratch returns the memory that one transform at a time needs.
-func (f *fourier) newScratch() []complex128 {
-	return memory.Make[complex128](max(f.length, 2*len(f.filter)))
+// A space is the memory that one batch at a time needs.
+type space[T kernel.Float] struct {
+	lines, spare, padded, factors []T
+	// checkpoint is called after each pass over the data.
+	checkpoint func()
 }
 
-// transform works in place, and calls checkpoint after each pass over the data.
-func (f *fourier) transform(x, scratch []complex128, checkpoint func()) {
+func (f *fourier[T]) newSpace(lanes int, checkpoint func()) *space[T] {
+	room, radix := func(points int) []T { return memory.Make[T](2 * points * lanes) }, 2
+	for _, factor := range f.factors {
+		radix = max(radix, factor)
+	}
+	return &space[T]{room(f.length), room(max(f.length, len(f.filter))), room(len(f.filter)), make([]T, 4*radix*radix), checkpoint}
+}
+
+// transform works in place, by Stockham's algorithm: each pass turns interleaved transforms into radix times as many.
+func (f *fourier[T]) transform(b batch[T], s *space[T]) {
 	if f.longer != nil {
-		f.convolve(x, scratch, checkpoint)
+		f.convolve(b, s)
 		return
 	}
-	from, to, stride := x, scratch[:f.length], 1
+	from, to, stride := b.values, s.spare[:len(b.values)], 1
 	for _, radix := range f.factors {
-		switch radix {
-		case 2:
-			f.halve(to, from, stride)
-		case 4:
-			f.quarter(to, from, stride)
-		default:
-			f.split(to, from, stride, radix)
+		if radix == 4 {
+			kernel.Butterflies(kernel.Chosen(), to, from, stride*b.lanes, f.roots, stride)
+		} else {
+			f.split(to, from, stride, b.lanes, radix, s.factors)
 		}
 		from, to, stride = to, from, stride*radix
-		checkpoint()
+		s.checkpoint()
 	}
-	copy(x, from)
+	copy(b.values, from)
 }
 
-// split is one pass of Stockham's algorithm: it turns stride interleaved transforms into radix times as many.
-func (f *fourier) split(to, from []complex128, stride, radix int) {
-	part := f.length / radix
+// split is a pass of any radix. Each butterfly is a product with a matrix of roots, which it writes out in real numbers.
+func (f *fourier[T]) split(to, from []T, stride, lanes, radix int, factors []T) {
+	set, part := kernel.Chosen(), f.length/radix
+	blocks := kernel.Blocks{Rows: radix, Depth: 2 * radix, Columns: stride * lanes, OutRow: stride * lanes, ARow: 2 * radix, BRow: part * lanes}
+	forRe, forIm := factors, factors[2*radix*radix:]
+	clear(to)
 	for start := 0; start < part; start += stride {
 		for k := range radix {
-			sums := to[start*radix+k*stride:][:stride]
-			clear(sums)
 			for j := range radix {
-				factor := f.roots[(j*part+start)*k%f.length]
-				for i, value := range from[j*part+start:][:stride] {
-					sums[i] += factor * value
-				}
+				z, at := f.roots[(j*part+start)*k%f.length], 2*radix*k+j
+				forRe[at], forRe[at+radix], forIm[at], forIm[at+radix] = T(-real(z)), T(imag(z)), T(-imag(z)), T(-real(z))
 			}
 		}
+		kernel.SubtractProduct(set, to[start*radix*lanes:], forRe, from[start*lanes:], &blocks)
+		kernel.SubtractProduct(set, to[(f.length+start*radix)*lanes:], forIm, from[start*lanes:], &blocks)
 	}
 }
 
-// halve is split for the radix 2.
-func (f *fourier) halve(to, from []complex128, stride int) {
-	half := f.length / 2
-	for start := 0; start < half; start += stride {
-		low, high, factor := from[start:][:stride], from[half+start:][:stride], f.roots[start]
-		sums, differences := to[2*start:][:stride], to[2*start+stride:][:stride]
-		for i := range low {
-			sums[i], differences[i] = low[i]+high[i], (low[i]-high[i])*factor
-		}
-	}
-}
-
-// quarter is split for the radix 4, whose own roots of unity need no multiplication.
-func (f *fourier) quarter(to, from []complex128, stride int) {
-	part := f.length / 4
-	for start := 0; start < part; start += stride {
-		once, twice, thrice := f.roots[start], f.roots[2*start], f.roots[3*start]
-		for i, at := start, 4*start; i < start+stride; i, at = i+1, at+1 {
-			a, b, c, d := from[i], from[part+i], from[2*part+i], from[3*part+i]
-			turned := complex(imag(b-d), -real(b-d))
-			to[at], to[at+stride] = a+c+(b+d), (a-c+turned)*once
-			to[at+2*stride], to[at+3*stride] = (a+c-(b+d))*twice, (a-c-turned)*thrice
-		}
-	}
-}
-
-func (f *fourier) convolve(x, scratch []complex128, checkpoint func()) {
-	padded, scratch := scratch[:len(f.filter)], scratch[len(f.filter):]
-	clear(padded)
-	for k, chirp := range f.chirp {
-		padded[k] = x[k] * chirp
-	}
-	f.longer.transform(padded, scratch, checkpoint)
-	for k, gain := range f.filter { // conjugation before and after makes the second transform an inverse one
-		padded[k] = cmplx.Conj(padded[k] * gain)
-	}
-	f.longer.transform(padded, scratch, checkpoint)
-	for k, chirp := range f.chirp {
-		x[k] = cmplx.Conj(padded[k]) * chirp
-	}
+func (f *fourier[T]) convolve(b batch[T], s *space[T]) {
+	padded := batchIn(s.padded, len(f.filter), b.lanes)
+	clear(padded.values)
+	padded.setProduct(b, f.chirp)
+	f.longer.transform(padded, s)
+	padded.setProduct(padded, f.filter)
+	padded.conjugate() // before and after, which makes the second transform an inverse one
+	f.longer.transform(padded, s)
+	padded.conjugate()
+	b.setProduct(padded, f.chirp)
 }

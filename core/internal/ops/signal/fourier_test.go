@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/pir/pir/core/internal/kernel"
 )
 
 func TestFourierAgreesWithItsDefinition(t *testing.T) {
@@ -20,23 +22,34 @@ func TestFourierAgreesWithItsDefinition(t *testing.T) {
 				want[k] += x[j] * cmplx.Rect(1, -2*math.Pi*float64(j*k%length)/float64(length))
 			}
 		}
-		f := newFourier(length)
-		f.transform(x, f.newScratch(), func() {})
-		worst := 0.0
-		for k := range x {
-			worst = max(worst, cmplx.Abs(x[k]-want[k]))
-		}
-		assert.Less(t, worst, 1e-12, "length %d", length)
+		assert.Less(t, worstError[float64](x, want, 1), 1e-12, "length %d", length)
+		assert.Less(t, worstError[float32](x, want, 1+length%19), 2e-5, "length %d", length)
 	}
+}
+
+// worstError transforms another multiple of x in each lane.
+func worstError[T kernel.Float](x, want []complex128, lanes int) (worst float64) {
+	f := newFourier[T](len(x))
+	s := f.newSpace(lanes, func() {})
+	b := batchIn(s.lines, len(x), lanes)
+	for i := range b.part(0) {
+		z := x[i/lanes] * complex(float64(1+i%lanes), 0)
+		b.part(0)[i], b.part(1)[i] = T(real(z)), T(imag(z))
+	}
+	f.transform(b, s)
+	for i, re := range b.part(0) {
+		worst = max(worst, cmplx.Abs(complex(float64(re), float64(b.part(1)[i]))/complex(float64(1+i%lanes), 0)-want[i/lanes]))
+	}
+	return worst
 }
 
 func BenchmarkFourier(b *testing.B) {
 	for _, length := range []int{400, 512, 1 << 16, 65537} {
-		f := newFourier(length)
-		x, scratch := make([]complex128, length), f.newScratch()
+		f := newFourier[float32](length)
+		s := f.newSpace(1, func() {})
 		b.Run(fmt.Sprint(length), func(b *testing.B) {
 			for b.Loop() {
-				f.transform(x, scratch, func() {})
+				f.transform(batchIn(s.lines, length, 1), s)
 			}
 		})
 	}

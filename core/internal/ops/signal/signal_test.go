@@ -1,7 +1,12 @@
 package signal_test
 
 import (
+	"math/cmplx"
+	"math/rand/v2"
+	"slices"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/pir/pir/core/internal/ops/optest"
 	"github.com/pir/pir/core/ir"
@@ -33,4 +38,32 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		optest.Call("frame", floats(8, 8), 4, 2, 1).Gives("axis is 1, want 0 or -1"),
 		optest.Call("overlap_add", floats(4, 2), 0).Gives("hop_length is 0"),
 	)
+}
+
+// The recorded cases have too few lines to fill a batch.
+func TestALineHasTheSameSpectrumInAnyBatch(t *testing.T) {
+	const outer, points, inner = 37, 22, 35
+	random, values := rand.New(rand.NewPCG(1, 2)), make([]float32, outer*points*inner)
+	for i := range values {
+		values[i] = random.Float32()
+	}
+	run := func(name string, args ...any) *tensor.Tensor {
+		results, err := optest.Run(t.Context(), name, args...)
+		require.NoError(t, err)
+		return results[0]
+	}
+	x := tensor.Must(tensor.New(values, outer, points, inner))
+	for axis, size := range x.Shape() {
+		spectra := run("fft_r2c", x, []int{axis}, "backward", true, true)
+		back := run("fft_c2r", spectra, []int{axis}, "backward", false, size)
+		require.InDeltaSlice(t, values, tensor.Values[float32](back), 1e-5, "axis %d", axis)
+		others := slices.Delete([]int{0, 1, 2}, axis, axis+1)
+		lastLine := func(of *tensor.Tensor) *tensor.Tensor {
+			return run("slice", of, others, []int{-1, -1}, []int{outer, outer})
+		}
+		want := tensor.Values[complex128](run("fft_r2c", lastLine(x), []int{axis}, "backward", true, true))
+		for k, got := range tensor.Values[complex128](lastLine(spectra)) {
+			require.Less(t, cmplx.Abs(got-want[k]), 1e-5, "axis %d", axis)
+		}
+	}
 }

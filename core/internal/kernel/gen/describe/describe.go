@@ -11,7 +11,7 @@ var Kernels = []simd.Kernel{
 	reduceRowsKernel, reduceColumnsKernel, softmaxKernel, boxKernel, blendKernel, weighKernel, dotsKernel,
 	quantizeKernel, levelTileKernel, quickGeluKernel, widenKernel, widenedRowKernel, leadersKernel,
 	wordsKernel, convertKernel, compareKernel, whereKernel, bilinearKernel,
-	subtractProductKernel, rotateKernel,
+	subtractProductKernel, rotateKernel, butterflyKernel,
 }
 
 // upTo returns the variants from 0 to last, for every target.
