@@ -19,6 +19,9 @@ var steps = []program{
 			g.Value("matmul", x, g.Feed(2, 19, 70), false, true), g.Value("matmul", x, g.Feed(2, 131, 9), true),
 		)
 	}},
+	{"large gemm", func(g *graph) {
+		g.Fetch(g.Value("gelu", g.linear(g.Feed(139, 250), 203)), g.conv(g.Feed(1, 60, 23, 25), 140, 3, 2, 1))
+	}},
 	{"gemm with float16 weights", narrowed(tensor.Float16)},
 	{"gemm with bfloat16 weights", narrowed(tensor.BFloat16)},
 	{"gemm with int8 weights", narrowed(tensor.Int8)},

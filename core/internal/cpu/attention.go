@@ -14,7 +14,7 @@ type attender struct {
 	step                 *driver.Attention
 	heads                tensor.Shape
 	band                 int
-	keys, values         region
+	keys, values         *factor
 	keysView, valuesView driver.View
 }
 
@@ -45,13 +45,14 @@ func noConstants(driver.Buffer) driver.Weight { return nil }
 func (d *Backend) packingAttention(s *driver.Attention, band int, constants driver.Constants) driver.Task {
 	b, heads := &builder{Backend: d, constants: constants}, tensor.Shape{s.Batch, s.Heads}
 	a := &attender{Backend: d, step: s, heads: heads, band: band}
+	const rows = 0 // keeps the panels: bands are too short for AMX, and may leave out keys
 	if s.Keys > 0 {
 		turned := s.K
 		turned.Strides = slices.Clone(s.K.Strides)
 		slices.Reverse(turned.Strides[2:])
-		a.keys, a.keysView = b.packMatrices(turned, heads, scaling{factor: float32(s.Scale)}, matrixShape{d.set, s.Depth, s.Keys})
+		a.keys, a.keysView = b.packMatrices(turned, heads, scaling{factor: float32(s.Scale)}, matrixShape{d.set, s.Depth, s.Keys}, rows)
 	}
-	a.values, a.valuesView = b.packMatrices(s.V, heads, byChannelScale(driver.None), matrixShape{d.set, s.Keys, s.ValueDepth})
+	a.values, a.valuesView = b.packMatrices(s.V, heads, byChannelScale(driver.None), matrixShape{d.set, s.Keys, s.ValueDepth}, rows)
 	b.add(heads.Len()*ceilDiv(s.Queries, a.band), a.band*(2*s.Keys+s.Depth), a.run)
 	return b.task()
 }
@@ -64,25 +65,24 @@ func (a *attender) run(frame *driver.Frame, scratch []float32, part int) {
 	keys := s.Keys
 	if keys > 0 {
 		p := kernel.Product{
-			Rows: rows, Depth: s.Depth, B: a.keys.in(frame)[batchOffset(a.keysView, a.heads, head):], Columns: keys,
+			Rows: rows, Depth: s.Depth, Columns: keys,
 			Output: unfinished(scores), OutStride: s.Keys,
 		}
 		readRows(a.set, &p, matrixIn(buffer[float32](frame, s.Q.Buffer), s.Q, a.heads, head), row, spare)
 		if s.Mask.Buffer != driver.None {
 			a.readMask(&p, matrixIn(buffer[float32](frame, s.Mask.Buffer), s.Mask, a.heads, head), row, spare[rows*s.Depth:])
 		}
-		a.set.Multiply(&p)
+		a.keys.multiply(frame, nil, &p, batchOffset(a.keysView, a.heads, head), 0)
 		keys = p.Columns
 		a.softmax(scores, keys)
 	}
 	out := matrixIn(buffer[float32](frame, s.Out.Buffer), s.Out, a.heads, head)
-	values, shape := a.values.in(frame)[batchOffset(a.valuesView, a.heads, head):], matrixShape{a.set, s.Keys, s.ValueDepth}
-	for panel := range shape.panels() { // one at a time, since only their first rows may be wanted
-		column, columns := shape.panel(panel)
-		a.set.Multiply(&kernel.Product{
-			A: scores, Rows: rows, RowStride: s.Keys, Depth: keys, B: values[column*s.Keys:], Columns: columns,
+	for panel := range a.values.panels() { // one at a time, since only their first rows may be wanted
+		column, columns := a.values.panel(panel)
+		a.values.multiply(frame, nil, &kernel.Product{
+			A: scores, Rows: rows, RowStride: s.Keys, Depth: keys, Columns: columns,
 			Output: unfinished(out.Data[out.Offset+row*out.Row+column:]), OutStride: max(0, out.Row),
-		})
+		}, batchOffset(a.valuesView, a.heads, head), column)
 	}
 }
 

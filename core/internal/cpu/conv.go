@@ -95,14 +95,12 @@ func (b *builder) pointwiseRows(s *driver.Conv) rowProducer {
 		return b.int8PointwiseRows(s)
 	}
 	shape, target := matrixShape{b.set, s.InChannels, s.OutChannels}, newTarget(s.Out, &s.Epilogue)
-	packed, _ := b.packMatrices(s.AsGEMM().B, nil, byChannelScale(s.ChannelScale), shape)
-	return rowProducer{make: func(frame *driver.Frame, _ []byte, in featureMap, row int, out []float32) {
-		p := &kernel.Product{
-			A: in.row(row), Rows: s.Input[2], RowStride: shape.rows, Depth: shape.rows,
-			B: packed.in(frame), Columns: shape.columns, OutStride: shape.columns,
-		}
+	gemm := s.AsGEMM()
+	filter, _ := b.packMatrices(gemm.B, nil, byChannelScale(s.ChannelScale), shape, gemm.M)
+	return rowProducer{filter.scratch(s.Input[2]) * floatSize, func(frame *driver.Frame, scratch []byte, in featureMap, row int, out []float32) {
+		p := &kernel.Product{A: in.row(row), Rows: s.Input[2], RowStride: shape.rows, Depth: shape.rows, Columns: shape.columns, OutStride: shape.columns}
 		target.divert(&p.Output, frame, row*len(out), 0, out)
-		shape.set.Multiply(p)
+		filter.multiply(frame, elements[float32](scratch), p, 0, 0)
 	}}
 }
 

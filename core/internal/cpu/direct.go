@@ -16,11 +16,11 @@ type directConv struct {
 	boxes   driver.Extent
 	boxSize int
 	windows kernel.Product
-	packed  region
+	filter  *factor
 	target  *target
-	// int8, if there is one, takes the place of packed. Its scratch lies at levelsOffset in the box.
-	int8         *int8Matrix
-	levelsOffset int
+	// int8, if there is one, takes the place of filter. The scratch of either lies at spareOffset in the box.
+	int8        *int8Matrix
+	spareOffset int
 }
 
 // filterShape returns that of one group's matrix.
@@ -29,36 +29,57 @@ func (b *builder) filterShape(s *driver.Conv, slides [3]slide) matrixShape {
 	return matrixShape{b.set, taps * s.InChannels / s.Groups, s.OutChannels / s.Groups}
 }
 
-func (b *builder) newDirectConv(s *driver.Conv, slides [3]slide, box driver.Extent) *directConv {
-	c := &directConv{step: s, matrixShape: b.filterShape(s, slides), boxSize: s.InChannels, target: newTarget(s.Out, &s.Epilogue)}
-	for axis := range c.axes {
-		c.axes[axis], c.boxes[axis] = newBoxAxis(slides[axis], box[axis]), ceilDiv(slides[axis].outputs, box[axis])
-		c.boxSize *= c.axes[axis].positions()
-	}
-	c.windows = c.describeWindows()
+// newDirectConv prepares to make so many pixels, in boxes whose size is still to be set.
+func (b *builder) newDirectConv(s *driver.Conv, slides [3]slide, pixels int) *directConv {
+	c := &directConv{step: s, matrixShape: b.filterShape(s, slides), target: newTarget(s.Out, &s.Epilogue)}
 	if b.convInInt8(s) {
 		c.int8 = b.newInt8Matrix(s.Filter, b.filterLayout(s), s.Out, &s.Epilogue)
-		c.levelsOffset = wholeLines(c.boxSize)
-		c.boxSize = c.levelsOffset + c.int8.scratch(box.Len())
 		return c
 	}
-	c.packed = b.packed(filterPacking(s, c.matrixShape, [3]progression{slides[0].taps, slides[1].taps, slides[2].taps}))
+	packing := filterPacking(s, c.matrixShape, [3]progression{slides[0].taps, slides[1].taps, slides[2].taps})
+	c.filter = b.newFactor(packing, c.matrixShape, s.Groups, pixels, windowRuns(s, slides).Len())
 	return c
+}
+
+// windowRuns counts the runs of a window along each axis. Taps along a row that are adjacent make one.
+func windowRuns(s *driver.Conv, slides [3]slide) driver.Extent {
+	runs := driver.Extent{slides[0].taps.count, slides[1].taps.count, slides[2].taps.count}
+	if x := slides[2]; s.Groups == 1 && x.dilation == 1 && x.stride <= x.taps.count {
+		runs[2] = 1
+	}
+	return runs
+}
+
+func (c *directConv) setBox(slides [3]slide, box driver.Extent) {
+	floats := c.step.InChannels
+	for axis := range c.axes {
+		c.axes[axis], c.boxes[axis] = newBoxAxis(slides[axis], box[axis]), ceilDiv(slides[axis].outputs, box[axis])
+		floats *= c.axes[axis].positions()
+	}
+	c.windows, c.spareOffset = c.describeWindows(windowRuns(c.step, slides)), wholeLines(floats)
+	if c.int8 != nil {
+		c.boxSize = c.spareOffset + c.int8.scratch(box.Len())
+	} else {
+		c.boxSize = c.spareOffset + c.filter.scratch(box.Len())
+	}
 }
 
 // direct adds a stage that makes the outputs of the slides, the first of which lies at outOffset in each image.
 func (b *builder) direct(s *driver.Conv, slides [3]slide, outOffset int) {
-	shape, height, width := b.filterShape(s, slides), slides[1].outputs, slides[2].outputs
-	fresh := min(shape.rows*s.Groups, s.InChannels*(slides[1].stride*slides[2].stride+1))
-	cuts := b.cut(s.Batch*slides[0].outputs, height*width, fresh, shape)
-	if b.convInInt8(s) {
-		cuts = b.cutInt8(s.Batch*slides[0].outputs, height*width, shape)
+	planes, height, width := s.Batch*slides[0].outputs, slides[1].outputs, slides[2].outputs
+	c := b.newDirectConv(s, slides, height*width)
+	var cuts blocks
+	if c.int8 != nil {
+		cuts = b.cutInt8(planes, height*width, c.matrixShape)
+	} else {
+		fresh := min(c.rows*s.Groups, s.InChannels*(slides[1].stride*slides[2].stride+1))
+		cuts = b.cutFor(c.filter, planes, height*width, fresh)
 	}
 	box := driver.Extent{1, 1, evenShare(width, cuts.bandRows)}
 	if slides[1].outStride == width*slides[2].outStride && cuts.bandRows >= width {
 		box[1] = evenShare(height, cuts.bandRows/width)
 	}
-	c := b.newDirectConv(s, slides, box)
+	c.setBox(slides, box)
 	b.add(s.Batch*c.boxes.Len()*cuts.groups(), c.boxSize, func(frame *driver.Frame, scratch []float32, part int) {
 		number := part / cuts.groups()
 		image, first := number/c.boxes.Len(), position(c.boxes, number%c.boxes.Len())
@@ -76,7 +97,8 @@ func (b *builder) direct(s *driver.Conv, slides [3]slide, outOffset int) {
 
 // directRows prepares a convolution of images, with a box for each row.
 func (b *builder) directRows(s *driver.Conv) rowProducer {
-	c := b.newDirectConv(s, slidesOf(s), driver.Extent{1, 1, s.Output[2]})
+	c := b.newDirectConv(s, slidesOf(s), s.Output.Len())
+	c.setBox(slidesOf(s), driver.Extent{1, 1, s.Output[2]})
 	return rowProducer{c.boxSize * floatSize, func(frame *driver.Frame, scratch []byte, in featureMap, row int, out []float32) {
 		box := elements[float32](scratch)
 		c.gather(box, in, row/s.Output[1], driver.Extent{0, row % s.Output[1], 0})
@@ -85,11 +107,11 @@ func (b *builder) directRows(s *driver.Conv) rowProducer {
 }
 
 // describeWindows returns where in a box the windows and their taps lie.
-func (c *directConv) describeWindows() kernel.Product {
+func (c *directConv) describeWindows(runs driver.Extent) kernel.Product {
 	z, y, x := &c.axes[0], &c.axes[1], &c.axes[2]
 	pixel := c.step.InChannels
 	row := x.positions() * pixel
-	p := kernel.Product{RowStride: x.outputStep * pixel, Depth: pixel / c.step.Groups, OutStride: x.outStride}
+	p := kernel.Product{RowStride: x.outputStep * pixel, OutStride: x.outStride}
 	if y.box > 1 {
 		p.RowOffsets = make([]int, 0, y.box*x.box)
 		for i := range y.box {
@@ -98,17 +120,12 @@ func (c *directConv) describeWindows() kernel.Product {
 			}
 		}
 	}
-	taps := driver.Extent{z.taps.count, y.taps.count, x.taps.count}
-	if taps.Len() == 0 {
+	if runs.Len() == 0 {
 		return kernel.Product{OutStride: p.OutStride}
 	}
-	if c.step.Groups == 1 && x.tapStep == 1 {
-		// The taps along a row are adjacent, so they make one.
-		taps[2], p.Depth = 1, p.Depth*taps[2]
-	}
-	p.Taps = memory.Make[int](taps.Len())
+	p.Taps, p.Depth = memory.Make[int](runs.Len()), c.rows/runs.Len()
 	for tap := range p.Taps {
-		k := position(taps, tap)
+		k := position(runs, tap)
 		p.Taps[tap] = (k[0]*z.tapStep*y.positions()+k[1]*y.tapStep)*row + k[2]*x.tapStep*pixel
 	}
 	return p
@@ -120,14 +137,14 @@ func (c *directConv) multiply(frame *driver.Frame, box []float32, pixels, column
 	p.Rows, p.Columns = pixels, columns
 	if c.int8 != nil {
 		p.A = box
-		c.int8.multiply(frame, box[c.levelsOffset:], &p, column, offset+column, out[column:])
+		c.int8.multiply(frame, box[c.spareOffset:], &p, column, offset+column, out[column:])
 		return
 	}
 	for group := range c.step.Groups {
 		channel := group*c.columns + column
-		p.A, p.B = box[group*p.Depth:], c.packed.in(frame)[group*c.size()+column*c.rows:]
+		p.A = box[group*p.Depth:]
 		c.target.divert(&p.Output, frame, offset+channel, channel, out[channel:])
-		c.set.Multiply(&p)
+		c.filter.multiply(frame, box[c.spareOffset:], &p, group, column)
 	}
 }
 

@@ -71,8 +71,9 @@ type scaling struct {
 
 func byChannelScale(channelScale driver.Buffer) scaling { return scaling{channelScale, 1} }
 
-// packMatrices packs each different matrix of a view. The view that it returns finds those in the region.
-func (b *builder) packMatrices(view driver.View, batch tensor.Shape, by scaling, shape matrixShape) (region, driver.View) {
+// packMatrices packs each different matrix of a view, which so many rows will meet.
+// The view that it returns finds their numbers in the factor.
+func (b *builder) packMatrices(view driver.View, batch tensor.Shape, by scaling, shape matrixShape, rows int) (*factor, driver.View) {
 	rank, distinct := len(batch), slices.Clone(batch)
 	layout := gemmLayout{matrixShape: shape, offset: view.Offset, row: view.Strides[rank], column: view.Strides[rank+1], factor: by.factor}
 	for d := range distinct {
@@ -90,7 +91,7 @@ func (b *builder) packMatrices(view driver.View, batch tensor.Shape, by scaling,
 	if by.factor != 1 {
 		factors, holds = slices.Repeat([]float32{by.factor}, shape.columns), 0
 	}
-	packed := b.packed(packing{
+	f := b.newFactor(packing{
 		weights: view.Buffer, channelScale: by.channelScale, layout: layout, holds: holds,
 		size: count * shape.size(), parts: ceilDiv(count*panels, run),
 		pack: func(packed, weights, channelScale, _ []float32, part int) {
@@ -101,8 +102,8 @@ func (b *builder) packMatrices(view driver.View, batch tensor.Shape, by scaling,
 				shape.packPanel(packed[i/panels*shape.size():], matrixIn(weights, view, distinct, i/panels), channelScale, i%panels)
 			}
 		},
-	})
-	return packed, driver.Broadcast(driver.None, append(distinct, shape.size()), rank+1)
+	}, shape, count, rows, 1)
+	return f, driver.Broadcast(driver.None, append(distinct, 1), rank+1)
 }
 
 // adjacent reports whether kernels can read the matrices of a view in place.
@@ -128,9 +129,9 @@ func readRows(set kernel.Set, p *kernel.Product, x kernel.Plane[float32], row in
 type gemmRunner struct {
 	step *driver.GEMM
 	blocks
-	packed     region
-	packedView driver.View
-	target     *target
+	right     *factor
+	rightView driver.View
+	target    *target
 }
 
 func (b *builder) gemm(s *driver.GEMM) {
@@ -149,11 +150,11 @@ func (b *builder) gemm(s *driver.GEMM) {
 		return
 	}
 	m := &gemmRunner{step: s, target: newTarget(s.Out.Buffer, &s.Epilogue)}
-	m.blocks = b.cut(count, s.M, s.K, matrixShape{b.set, s.K, s.N})
-	m.packed, m.packedView = b.packMatrices(s.B, s.Batch, byChannelScale(s.ChannelScale), m.matrixShape)
-	scratch := 0
+	m.right, m.rightView = b.packMatrices(s.B, s.Batch, byChannelScale(s.ChannelScale), matrixShape{b.set, s.K, s.N}, s.M)
+	m.blocks = b.cutFor(m.right, count, s.M, s.K)
+	scratch := m.right.scratch(m.bandRows)
 	if !adjacent(s.A) {
-		scratch = m.bandRows * s.K
+		scratch += m.bandRows * s.K
 	}
 	total := count * ceilDiv(s.M, m.bandRows) * m.groups()
 	run := max(1, leastWork/(m.bandRows*(m.size()+1)))
@@ -173,11 +174,8 @@ func (m *gemmRunner) multiply(frame *driver.Frame, scratch []float32, block int)
 	matrix, row := band/bands, band%bands*m.bandRows
 	column, columns := m.group(block % m.groups())
 	out := matrixIn(nil, s.Out, s.Batch, matrix)
-	p := &kernel.Product{
-		Rows: min(m.bandRows, s.M-row), Depth: s.K, Columns: columns, OutStride: out.Row,
-		B: m.packed.in(frame)[batchOffset(m.packedView, s.Batch, matrix)+column*s.K:],
-	}
+	p := &kernel.Product{Rows: min(m.bandRows, s.M-row), Depth: s.K, Columns: columns, OutStride: out.Row}
 	m.target.aim(&p.Output, frame, out.Offset+row*out.Row+column, column)
-	readRows(m.set, p, matrixIn(buffer[float32](frame, s.A.Buffer), s.A, s.Batch, matrix), row, scratch)
-	m.set.Multiply(p)
+	readRows(m.set, p, matrixIn(buffer[float32](frame, s.A.Buffer), s.A, s.Batch, matrix), row, scratch[m.right.scratch(m.bandRows):])
+	m.right.multiply(frame, scratch, p, batchOffset(m.rightView, s.Batch, matrix), column)
 }

@@ -19,6 +19,8 @@ type packing struct {
 	// holds counts the weights that it only moves and scales. If that is all of them, it can be undone.
 	holds int
 	pack  func(packed, weights, channelScale, scratch []float32, part int)
+	// splitting, if there is one, follows the packing of a constant.
+	splitting *splitting
 }
 
 // formLayout names a packing in the weight store.
@@ -44,7 +46,12 @@ func (b *builder) packed(p packing) region {
 		u.scale = floatsOf(channelScale)
 	}
 	u.form, _ = weight.Form(formLayout{b.set, p.layout}, channelScale, func() any {
-		return &packedWeight{floats: p.run(b.threads, elements[float32](b.blocks.Take(p.size*floatSize)), floatsOf(weight), u.scale)}
+		take := func(size int) []float32 { return elements[float32](b.blocks.Take(size * floatSize)) }
+		if s := p.splitting; s != nil {
+			panels := p.run(b.threads, memory.Make[float32](p.size), floatsOf(weight), u.scale)
+			return &packedWeight{floats: s.run(b.threads, take(s.size()), panels)}
+		}
+		return &packedWeight{floats: p.run(b.threads, take(p.size), floatsOf(weight), u.scale)}
 	}).(*packedWeight)
 	if u.reversible() {
 		weight.Release(u)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -17,7 +18,7 @@ const smallestNormalBits, infinityBits = 0x00800000, 0x7f800000
 type packedWeight struct {
 	floats []float32
 	scan   sync.Once
-	// flushed says that the weight has subnormal elements, which are zeros here.
+	// flushed says that the weight has elements so small that some or all of their bits are lost here.
 	flushed bool
 }
 
@@ -42,13 +43,16 @@ func (u *unpacker) Lossless() bool {
 	if u.scale != nil {
 		return false
 	}
-	u.form.scan.Do(func() { u.form.flushed = slices.ContainsFunc(floatsOf(u.weight), subnormal) })
+	least := uint32(smallestNormalBits)
+	if u.splitting != nil {
+		least = math.Float32bits(kernel.LeastSplit)
+	}
+	tiny := func(x float32) bool { return magnitudeBits(x)-1 < least-1 }
+	u.form.scan.Do(func() { u.form.flushed = slices.ContainsFunc(floatsOf(u.weight), tiny) })
 	return !u.form.flushed
 }
 
 func magnitudeBits(x float32) uint32 { return math.Float32bits(x) &^ (1 << 31) }
-
-func subnormal(x float32) bool { return magnitudeBits(x)-1 < smallestNormalBits-1 }
 
 // Unpack implements [driver.Unpacker]. No layout needs an inverse of its own: packing the elements' indices shows
 // where each went, and packing ones shows what it was multiplied by.
@@ -65,11 +69,15 @@ func (u *unpacker) Unpack() *tensor.Tensor {
 		}
 		scales = u.run(u.threads, memory.Make[float32](u.size), weights, u.scale)
 	}
+	packed := u.form.floats
+	if u.splitting != nil {
+		packed = u.splitting.join(packed)
+	}
 	for at, index := range indices {
 		if index == 0 { // padding
 			continue
 		}
-		value := u.form.floats[at]
+		value := packed[at]
 		if scales != nil {
 			value = unscaled(value, scales[at])
 		}

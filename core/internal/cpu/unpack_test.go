@@ -20,11 +20,15 @@ type offered struct {
 func (o *offered) Release(way driver.Unpacker) { o.way = way }
 
 func TestUnpackRecoversAFilter(t *testing.T) {
+	large := driver.Extent{1, 16, 16} // enough for AMX to split the filter
 	for name, change := range map[string]func(s *driver.Conv){
 		"direct":    func(*driver.Conv) {},
 		"grouped":   func(s *driver.Conv) { s.Groups = 2 },
 		"depthwise": func(s *driver.Conv) { s.Groups, s.OutChannels = s.InChannels, s.InChannels },
 		"pointwise": func(s *driver.Conv) { s.Size, s.Output = unit, s.Input },
+		"large": func(s *driver.Conv) {
+			s.InChannels, s.OutChannels, s.Size, s.Input, s.Output = 250, 201, unit, large, large
+		},
 		"expanding": func(s *driver.Conv) { s.Transposed, s.Stride, s.Output = true, s.Size, driver.Extent{1, 9, 9} },
 	} {
 		r := newRig(tensor.Float32, 1)

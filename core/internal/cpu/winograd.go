@@ -67,7 +67,11 @@ func (b *builder) lazyDirectConv(s *driver.Conv, box driver.Extent) func() *dire
 	inFloat := *s
 	inFloat.Rounding = driver.Rounding{}
 	later := &builder{Backend: b.Backend, constants: func(name driver.Buffer) driver.Weight { return weights[name] }}
-	return sync.OnceValue(func() *directConv { return later.newDirectConv(&inFloat, slidesOf(s), box) })
+	return sync.OnceValue(func() *directConv {
+		c := later.newDirectConv(&inFloat, slidesOf(s), box.Len())
+		c.setBox(slidesOf(s), box)
+		return c
+	})
 }
 
 // pointStride pads the floats of one point to an odd number of lines, which spreads the points over the cache's sets.

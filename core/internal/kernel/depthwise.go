@@ -37,7 +37,7 @@ func HasDepthwise(width, stride int) bool {
 
 // ForDepthwise returns the set to use on some channels, and whether they fill one of its vectors.
 func (s Set) ForDepthwise(channels int) (Set, bool) {
-	if s == AVX512 && channels < s.Lanes() {
+	if s.Lanes() > AVX2.Lanes() && channels < s.Lanes() {
 		s = AVX2
 	}
 	return s, channels >= s.Lanes()

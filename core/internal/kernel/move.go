@@ -101,7 +101,7 @@ func (args *transposeArgs) block(row, column, rows, columns int) *transposeArgs 
 }
 
 func (s Set) transpose(dst, x []float32, rows, columns, dstStride, xStride int) {
-	if s == AVX512 && min(rows, columns) < s.Lanes() {
+	if s.Lanes() > AVX2.Lanes() && min(rows, columns) < s.Lanes() {
 		s = AVX2 // A smaller square wastes fewer shuffles.
 	}
 	all := &transposeArgs{dst[:(columns-1)*dstStride+rows], x[:(rows-1)*xStride+columns], rows, columns, dstStride, xStride}

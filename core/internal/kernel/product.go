@@ -22,6 +22,8 @@ type Product struct {
 // blockBytes is the most of a panel that is swept over the rows at once, so that it stays close.
 const blockBytes = 64 << 10
 
+const cacheLine = 64
+
 var (
 	oneTap   = []int{0}
 	noFinish Finish
@@ -32,6 +34,13 @@ func (p *Product) taps() []int {
 		return oneTap
 	}
 	return p.Taps
+}
+
+func (p *Product) rowStart(row int) int {
+	if len(p.RowOffsets) > 0 {
+		return p.RowOffsets[row]
+	}
+	return row * p.RowStride
 }
 
 // Multiply computes a block that is not empty. The bits of a sum do not depend on how rows and panels are shared out.
@@ -105,7 +114,6 @@ const tileUnroll = 4
 
 // sweepRows covers the rows with tiles of nearly equal heights, which between them prefetch the next block.
 func (s Set) sweepRows(args *tileArgs, rows int) {
-	const cacheLine = 64
 	vectors, prefetches := args.width/s.Lanes(), ceilDiv(4*args.width, cacheLine)
 	tiles := ceilDiv(rows, s.tileRows(vectors))
 	short, taller := rows/tiles, rows%tiles

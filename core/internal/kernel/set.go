@@ -20,6 +20,8 @@ const (
 	Portable Set = iota
 	AVX2
 	AVX512
+	// AMX has the kernels of AVX512, and [Set.MultiplySplit].
+	AMX
 	NEON
 	V128
 )
@@ -32,6 +34,7 @@ var sets = [...]struct {
 	Portable: {"portable", 4, 16},
 	AVX2:     {"avx2", 8, 16},
 	AVX512:   {"avx512", 16, 32},
+	AMX:      {"amx", 16, 32},
 	NEON:     {"neon", 4, 32},
 	V128:     {"v128", 4, 16},
 }

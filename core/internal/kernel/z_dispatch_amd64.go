@@ -4,6 +4,70 @@
 
 package kernel
 
+func (args *splitArgs) run(set Set) {
+	switch set {
+	case AMX:
+		splitAVX512(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func splitAVX512(args *splitArgs)
+
+func (args *splitProductArgs) run(set Set) {
+	switch set {
+	case AMX:
+		switch args.variant {
+		case 0:
+			splitProduct0AVX512(args)
+		case 3:
+			splitProduct3AVX512(args)
+		case 4:
+			splitProduct4AVX512(args)
+		case 6:
+			splitProduct6AVX512(args)
+		case 7:
+			splitProduct7AVX512(args)
+		case 8:
+			splitProduct8AVX512(args)
+		case 9:
+			splitProduct9AVX512(args)
+		case 10:
+			splitProduct10AVX512(args)
+		default:
+			panic("kernel: no such variant of splitProduct")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func splitProduct0AVX512(args *splitProductArgs)
+
+//go:noescape
+func splitProduct3AVX512(args *splitProductArgs)
+
+//go:noescape
+func splitProduct4AVX512(args *splitProductArgs)
+
+//go:noescape
+func splitProduct6AVX512(args *splitProductArgs)
+
+//go:noescape
+func splitProduct7AVX512(args *splitProductArgs)
+
+//go:noescape
+func splitProduct8AVX512(args *splitProductArgs)
+
+//go:noescape
+func splitProduct9AVX512(args *splitProductArgs)
+
+//go:noescape
+func splitProduct10AVX512(args *splitProductArgs)
+
 func (args *activateArgs) run(set Set) {
 	switch set {
 	case AVX2:
@@ -33,7 +97,7 @@ func (args *activateArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of activate")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 0:
 			activate0AVX512(args)
@@ -148,7 +212,7 @@ func (args *correlateArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of correlate")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 1:
 			correlate1AVX512(args)
@@ -359,7 +423,7 @@ func (args *depthwiseArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of depthwise")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 11101:
 			depthwise11101AVX512(args)
@@ -1136,7 +1200,7 @@ func (args *narrowArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of narrow")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 1:
 			narrow1AVX512(args)
@@ -1171,7 +1235,7 @@ func (args *packArgs) run(set Set) {
 	switch set {
 	case AVX2:
 		packAVX2(args)
-	case AVX512:
+	case AVX512, AMX:
 		packAVX512(args)
 	default:
 		args.portable()
@@ -1188,7 +1252,7 @@ func (args *rowArgs) run(set Set) {
 	switch set {
 	case AVX2:
 		rowAVX2(args)
-	case AVX512:
+	case AVX512, AMX:
 		rowAVX512(args)
 	default:
 		args.portable()
@@ -1244,7 +1308,7 @@ func (args *tileArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of tile")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 11:
 			tile11AVX512(args)
@@ -1496,7 +1560,7 @@ func (args *winogradInputArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of winogradInput")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 4:
 			winogradInput4AVX512(args)
@@ -1547,7 +1611,7 @@ func (args *winogradOutputArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of winogradOutput")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 42:
 			winogradOutput42AVX512(args)
@@ -1644,7 +1708,7 @@ func (args *operateArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of operate")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 3:
 			operate3AVX512(args)
@@ -1818,7 +1882,7 @@ func (args *affineArgs) run(set Set) {
 	switch set {
 	case AVX2:
 		affineAVX2(args)
-	case AVX512:
+	case AVX512, AMX:
 		affineAVX512(args)
 	default:
 		args.portable()
@@ -1835,7 +1899,7 @@ func (args *mulAddArgs) run(set Set) {
 	switch set {
 	case AVX2:
 		mulAddAVX2(args)
-	case AVX512:
+	case AVX512, AMX:
 		mulAddAVX512(args)
 	default:
 		args.portable()
@@ -1852,7 +1916,7 @@ func (args *fillArgs) run(set Set) {
 	switch set {
 	case AVX2:
 		fillAVX2(args)
-	case AVX512:
+	case AVX512, AMX:
 		fillAVX512(args)
 	default:
 		args.portable()
@@ -1869,7 +1933,7 @@ func (args *transposeArgs) run(set Set) {
 	switch set {
 	case AVX2:
 		transposeAVX2(args)
-	case AVX512:
+	case AVX512, AMX:
 		transposeAVX512(args)
 	default:
 		args.portable()
@@ -1901,7 +1965,7 @@ func (args *reduceRowsArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of reduceRows")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 0:
 			reduceRows0AVX512(args)
@@ -1978,7 +2042,7 @@ func (args *reduceColumnsArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of reduceColumns")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 0:
 			reduceColumns0AVX512(args)
@@ -2047,7 +2111,7 @@ func (args *softmaxArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of softmax")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 0:
 			softmax0AVX512(args)
@@ -2084,7 +2148,7 @@ func (args *boxArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of box")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 0:
 			box0AVX512(args)
@@ -2123,7 +2187,7 @@ func (args *blendArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of blend")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 1:
 			blend1AVX512(args)
@@ -2161,7 +2225,7 @@ func (args *weighArgs) run(set Set) {
 	switch set {
 	case AVX2:
 		weighAVX2(args)
-	case AVX512:
+	case AVX512, AMX:
 		weighAVX512(args)
 	default:
 		args.portable()
@@ -2178,7 +2242,7 @@ func (args *dotsArgs) run(set Set) {
 	switch set {
 	case AVX2:
 		dotsAVX2(args)
-	case AVX512:
+	case AVX512, AMX:
 		dotsAVX512(args)
 	default:
 		args.portable()
@@ -2206,7 +2270,7 @@ func (args *quantizeArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of quantize")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 1:
 			quantize1AVX512(args)
@@ -2307,7 +2371,7 @@ func (args *levelTileArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of levelTile")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 111:
 			levelTile111AVX512(args)
@@ -2624,7 +2688,7 @@ func (args *quickGeluArgs) run(set Set) {
 	switch set {
 	case AVX2:
 		quickGeluAVX2(args)
-	case AVX512:
+	case AVX512, AMX:
 		quickGeluAVX512(args)
 	default:
 		args.portable()
@@ -2650,7 +2714,7 @@ func (args *widenArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of widen")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 0:
 			widen0AVX512(args)
@@ -2709,7 +2773,7 @@ func (args *widenedRowArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of widenedRow")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 1:
 			widenedRow1AVX512(args)
@@ -2832,7 +2896,7 @@ func (args *leadersArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of leaders")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 3:
 			leaders3AVX512(args)
@@ -2877,7 +2941,7 @@ func (args *wordsArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of words")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 1:
 			words1AVX512(args)
@@ -2950,7 +3014,7 @@ func (args *convertArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of convert")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 0:
 			convert0AVX512(args)
@@ -3015,7 +3079,7 @@ func (args *compareArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of compare")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 0:
 			compare0AVX512(args)
@@ -3093,7 +3157,7 @@ func (args *whereArgs) run(set Set) {
 	switch set {
 	case AVX2:
 		whereAVX2(args)
-	case AVX512:
+	case AVX512, AMX:
 		whereAVX512(args)
 	default:
 		args.portable()
@@ -3115,7 +3179,7 @@ func (args *bilinearArgs) run(set Set) {
 		default:
 			panic("kernel: no such variant of bilinear")
 		}
-	case AVX512:
+	case AVX512, AMX:
 		switch args.variant {
 		case 0:
 			bilinear0AVX512(args)
@@ -3137,7 +3201,7 @@ func (args *subtractProductArgs) run(set Set) {
 	switch set {
 	case AVX2:
 		subtractProductAVX2(args)
-	case AVX512:
+	case AVX512, AMX:
 		subtractProductAVX512(args)
 	default:
 		args.portable()
@@ -3154,7 +3218,7 @@ func (args *rotateArgs) run(set Set) {
 	switch set {
 	case AVX2:
 		rotateAVX2(args)
-	case AVX512:
+	case AVX512, AMX:
 		rotateAVX512(args)
 	default:
 		args.portable()

@@ -4,6 +4,10 @@
 
 package kernel
 
+func (args *splitArgs) run(Set) { args.portable() }
+
+func (args *splitProductArgs) run(Set) { args.portable() }
+
 func (args *activateArgs) run(set Set) {
 	switch set {
 	case V128:

@@ -71,6 +71,9 @@ func generate() (map[string][]byte, error) {
 	for _, arch := range architectures {
 		for _, backend := range arch.backends {
 			for _, kernel := range describe.Kernels {
+				if !kernel.Suits(backend.Target()) {
+					continue
+				}
 				text, err := assemble(kernel, backend)
 				if err != nil {
 					return nil, err

@@ -18,7 +18,9 @@ import (
 // The back ends. AVX2 also needs FMA and F16C; AVX512 needs its F, DQ and BW parts. Dots of bytes need VNNI.
 var (
 	AVX2   simd.Backend = backend{Name: "AVX2", Lanes: 8, Vectors: 16, Ints: len(ints), Gathers: true, WordDots: true, PairDots: true, ByteDots: true}
-	AVX512 simd.Backend = backend{Name: "AVX512", Lanes: 16, Vectors: 32, Ints: len(ints), Gathers: true, WordDots: true, PairDots: true, ByteDots: true}
+	AVX512 simd.Backend = backend{
+		Name: "AVX512", Lanes: 16, Vectors: 32, Ints: len(ints), Gathers: true, WordDots: true, PairDots: true, ByteDots: true, Matrices: "AMX",
+	}
 )
 
 // ints are the registers that kernels get. The frame pointer comes last, so that few use it.
@@ -42,6 +44,8 @@ func (b backend) Temporaries(in simd.Instruction) int {
 		if !b.masked() {
 			return 1
 		}
+	case simd.OpHighHalves:
+		return 1
 	case simd.OpGather:
 		return 2
 	case simd.OpStoreLevels:

@@ -39,6 +39,8 @@ func (e *emitter) Arithmetic(in simd.Instruction) {
 		e.choose(in)
 	case simd.OpEvenBlocks, simd.OpOddBlocks:
 		e.blocks(in)
+	case simd.OpHighHalves:
+		e.highHalves(in)
 	case simd.OpSumWords:
 		e.sumWords(in)
 	case simd.OpAddDotBytes:

@@ -38,8 +38,10 @@ func (e *emitter) Memory(in simd.Instruction) {
 		e.storeLevels(in)
 	case simd.OpGather:
 		e.gather(in)
-	default:
+	case simd.OpPrefetch:
 		e.prefetch(in)
+	default:
+		e.matrix(in)
 	}
 }
 

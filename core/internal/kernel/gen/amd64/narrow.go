@@ -1,6 +1,7 @@
 package amd64
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/mmcloughlin/avo/ir"
@@ -75,8 +76,13 @@ func (e *emitter) addDotBytes(in simd.Instruction) {
 	}
 	sum, unsigned, signed := uint8(in.Out-1), uint8(in.In[0]-1), uint8(in.In[1]-1)
 	// VEX.256.66.0F38.W0 50 /r. The prefix holds register bits inverted.
-	code := []uint8{0xc4, ^sum&8<<4 | 0x40 | ^signed&8<<2 | 2, ^unsigned&15<<3 | 5, 0x50, 0xc0 | sum&7<<3 | signed&7}
-	word := uint32(code[0]) | uint32(code[1])<<8 | uint32(code[2])<<16 | uint32(code[3])<<24
-	e.Instruction(&ir.Instruction{Opcode: "LONG", Operands: []operand.Op{operand.U32(word)}})
-	e.Instruction(&ir.Instruction{Opcode: "BYTE", Operands: []operand.Op{operand.U8(code[4])}})
+	e.spell(0xc4, ^sum&8<<4|0x40|^signed&8<<2|2, ^unsigned&15<<3|5, 0x50, 0xc0|sum&7<<3|signed&7)
+}
+
+// spell writes the bytes of an instruction, of which there are at least four.
+func (e *emitter) spell(code ...uint8) {
+	e.Instruction(&ir.Instruction{Opcode: "LONG", Operands: []operand.Op{operand.U32(binary.LittleEndian.Uint32(code))}})
+	for _, rest := range code[4:] {
+		e.Instruction(&ir.Instruction{Opcode: "BYTE", Operands: []operand.Op{operand.U8(rest)}})
+	}
 }

@@ -31,6 +31,9 @@ func (k Kernel) Compile(backend Backend) ([]Function, error) {
 	return functions, nil
 }
 
+// Suits reports whether a target can run the kernel.
+func (k Kernel) Suits(target Target) bool { return !k.NeedsMatrices || target.Matrices != "" }
+
 // VariantsFor lists a target's variants. A kernel that declares none has the one variant 0.
 func (k Kernel) VariantsFor(target Target) []int {
 	if k.Variants == nil {

@@ -22,6 +22,9 @@ type Target struct {
 	// WordDots, PairDots and ByteDots say that it has [Builder.DotWords], [Builder.DotPairs] and [Builder.AddDotBytes].
 	// The last is an extension, which a processor may lack.
 	WordDots, PairDots, ByteDots bool
+	// Matrices names the kernel.Set that adds [Matrix] registers to this one, if there is one.
+	// Such a target has [Builder.HighHalves] too, and its partial loads and stores take from 0 to Lanes lanes.
+	Matrices string
 }
 
 // Kernel describes a family of functions. For the Name "sum", package kernel declares a struct sumArgs with a
@@ -31,6 +34,8 @@ type Kernel struct {
 	// Variants lists the values that the struct's field variant may have. If it is nil there is no such field.
 	Variants func(Target) []int
 	Body     func(b *Builder, variant int)
+	// NeedsMatrices says that it is only for targets that have Matrices.
+	NeedsMatrices bool
 }
 
 // Backend turns functions into Go assembly for one instruction set.
@@ -141,6 +146,12 @@ const (
 	OpStoreLevels // of Imm bytes each
 	OpGather      // the floats that In[0] counts from the address
 	OpPrefetch    // into the first cache if Imm is 1
+	OpOpenMatrices
+	OpCloseMatrices
+	OpClearMatrix
+	OpLoadMatrix  // whose rows lie Ints[0] bytes apart
+	OpStoreMatrix // the same
+	OpAddProduct
 
 	OpAdd
 	OpSub
@@ -166,8 +177,9 @@ const (
 	OpAddWords
 	OpSumWords
 	OpAddDotBytes // Out = In[2] + In[0]·In[1], and is In[2]
-	OpShiftLeft   // by Imm
-	OpShiftRight  // by Imm
+	OpHighHalves
+	OpShiftLeft  // by Imm
+	OpShiftRight // by Imm
 	OpToFloat
 	OpToInt
 	OpEvenBlocks // of Imm lanes
@@ -199,6 +211,7 @@ type Instruction struct {
 	Address     Address
 	Relation    Relation
 	Imm         int
+	Matrices    []Matrix
 	// FirstLane marks a Splat that need fill only that lane, and a multiply-add that must take In[1] from there.
 	FirstLane bool
 }
