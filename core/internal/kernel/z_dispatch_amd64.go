@@ -3235,7 +3235,7 @@ func (args *butterflyArgs) run(set Set) {
 	switch set {
 	case AVX2:
 		butterflyAVX2(args)
-	case AVX512:
+	case AVX512, AMX:
 		butterflyAVX512(args)
 	default:
 		args.portable()
