@@ -33,6 +33,8 @@ type GEMM struct {
 	M, N, K   int
 	A, B, Out View
 	Epilogue
+	// OnlyGreatest says that all that matters of a row is where its greatest elements lie. Others may be any less.
+	OnlyGreatest bool
 }
 
 // Buffers implements [Step].

@@ -149,6 +149,10 @@ func (b *builder) gemm(s *driver.GEMM) {
 	if b.narrowGEMM(s) {
 		return
 	}
+	if b.shortlists(s) {
+		b.shortlist(s)
+		return
+	}
 	m := &gemmRunner{step: s, target: newTarget(s.Out.Buffer, &s.Epilogue)}
 	m.right, m.rightView = b.packMatrices(s.B, s.Batch, byChannelScale(s.ChannelScale), matrixShape{b.set, s.K, s.N}, s.M)
 	m.blocks = b.cutFor(m.right, count, s.M, s.K)

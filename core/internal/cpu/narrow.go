@@ -1,11 +1,9 @@
 package cpu
 
 import (
-	"context"
 	"slices"
 
 	"github.com/pir/pir/core/internal/memory"
-	"github.com/pir/pir/core/internal/parallel"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
@@ -40,15 +38,6 @@ func (l *narrowLayout) eachRow(panel int, visit func(row, stored, packed int)) {
 		within := k % l.together
 		visit(k, column*l.column+k%l.channels*l.channel+k/l.channels, column*l.depth+(k-within)*width+within)
 	}
-}
-
-// eachPanel visits the panels, side by side.
-func (l *narrowLayout) eachPanel(threads int, visit func(panel, column, columns int)) {
-	// Only cancellation makes this fail.
-	_ = parallel.Run(context.Background(), threads, l.panels(), parallel.Func(func(_, panel int) {
-		column, columns := l.panel(panel)
-		visit(panel, column, columns)
-	}))
 }
 
 // A narrowForm is a weight packed in elements of 8 or 16 bits. It implements [driver.Unpacker].

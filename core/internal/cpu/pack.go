@@ -110,6 +110,15 @@ func (m matrixShape) panel(number int) (column, columns int) {
 	return column, m.set.Panel(m.columns - column)
 }
 
+// eachPanel visits the panels, side by side.
+func (m matrixShape) eachPanel(threads int, visit func(panel, column, columns int)) {
+	// Only cancellation makes this fail.
+	_ = parallel.Run(context.Background(), threads, m.panels(), parallel.Func(func(_, panel int) {
+		column, columns := m.panel(panel)
+		visit(panel, column, columns)
+	}))
+}
+
 // packPanel packs one panel of x into a matrix.
 func (m matrixShape) packPanel(matrix []float32, x kernel.Plane[float32], channelScale []float32, number int) {
 	column, columns := m.panel(number)

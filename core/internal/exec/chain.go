@@ -5,7 +5,7 @@ import "github.com/pir/pir/internal/driver"
 // chain joins neighbouring convolutions that hand a result to each other alone, where the device gains by it.
 func (b *builder) chain() error {
 	chainer, ok := b.executable.Backend.(driver.Chainer)
-	if !ok || b.executable.Device != nil {
+	if !ok {
 		return nil
 	}
 	tasks, uses := b.tasks, b.uses()

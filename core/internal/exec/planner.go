@@ -65,11 +65,12 @@ func (p *planner) close(start int) (*plan, error) {
 	if err := p.exportLive(b.nodes[start:p.end]); err != nil {
 		return nil, err
 	}
-	if err := p.chain(); err != nil {
-		return nil, err
-	}
-	if err := p.redirect(); err != nil {
-		return nil, err
+	if p.executable.Device == nil {
+		for _, improve := range []func() error{p.chain, p.redirect, p.markGreatest} {
+			if err := improve(); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return p.finish()
 }

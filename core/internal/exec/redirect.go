@@ -8,9 +8,6 @@ import (
 
 // redirect has a step whose result is only copied write it where the copy would, in the copy's turn.
 func (b *builder) redirect() error {
-	if b.executable.Device != nil {
-		return nil
-	}
 	tasks, uses := b.tasks, b.uses()
 	b.tasks = make([]task, 0, len(tasks))
 	// writers has, for each buffer, one more than the number of the last task that wrote it.
