@@ -42,19 +42,22 @@ func TestStepsWriteStraightIntoPlace(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			text := head + c.ops + "\n" + `"fetch"(%y) {name: "y", col: 0}`
 			inputs := feeds{"x": waves(tensor.Float32, 2, 4, 6, 3), "small": waves(tensor.Float32, 2, 2, 2, 3), "w": waves(tensor.Float32, 5, 3, 1, 1)}
-			session := open(t, parse(t, text), core.Options{Unoptimized: true})
-			timings, err := session.Profile(t.Context(), inputs)
-			require.NoError(t, err)
-			var steps []string
-			for _, timing := range timings {
-				steps = append(steps, strings.Fields(timing.Step)[0])
-			}
-			require.Equal(t, c.steps, strings.Join(steps, " "))
-
-			// A value that is fetched must be written out.
-			between := map[bool]string{true: "%piece", false: "%flipped"}[strings.Contains(text, "%piece")]
-			apart := parse(t, text+"\n"+`"fetch"(`+between+`) {name: "between", col: 1}`)
-			require.Equal(t, first(t, open(t, apart, core.Options{Unoptimized: true}), inputs), first(t, session, inputs))
+			expectInPlace(t, text, map[bool]string{true: "%piece", false: "%flipped"}[strings.Contains(text, "%piece")], inputs, c.steps)
 		})
 	}
+}
+
+// expectInPlace checks the kinds of a program's steps, and that it gives what it does when a value is fetched, and so written out.
+func expectInPlace(t *testing.T, text, between string, inputs feeds, steps string) {
+	t.Helper()
+	session := open(t, parse(t, text), core.Options{Unoptimized: true})
+	timings, err := session.Profile(t.Context(), inputs)
+	require.NoError(t, err)
+	var kinds []string
+	for _, timing := range timings {
+		kinds = append(kinds, strings.Fields(timing.Step)[0])
+	}
+	require.Equal(t, steps, strings.Join(kinds, " "))
+	apart := parse(t, text+"\n"+`"fetch"(`+between+`) {name: "between", col: 1}`)
+	require.Equal(t, first(t, open(t, apart, core.Options{Unoptimized: true}), inputs), first(t, session, inputs))
 }

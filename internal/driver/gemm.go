@@ -83,6 +83,8 @@ type Conv struct {
 	Transposed                             bool
 	Window
 	X, Filter, Out Buffer
+	// Parts, which only a [Joiner] is given, take the place of X.
+	Parts []InputPart
 	Epilogue
 }
 
@@ -107,7 +109,11 @@ func (s *Conv) AsGEMM() *GEMM {
 
 // Buffers implements [Step].
 func (s *Conv) Buffers() (reads, writes []Buffer) {
-	return []Buffer{s.X, s.Filter, s.ChannelScale, s.Bias, s.Residual}, []Buffer{s.Out}
+	reads = []Buffer{s.X, s.Filter, s.ChannelScale, s.Bias, s.Residual}
+	for _, part := range s.Parts {
+		reads = append(reads, part.X)
+	}
+	return reads, []Buffer{s.Out}
 }
 
 // Describe implements [Step].

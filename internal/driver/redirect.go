@@ -20,7 +20,7 @@ func Redirect(producer Step, then *Copy) Step {
 			return Redirect(repeating, then)
 		}
 	case *Conv:
-		if s.Pointwise() && s.DType == tensor.Float32 {
+		if s.Pointwise() && s.Parts == nil && s.DType == tensor.Float32 {
 			return Redirect(s.AsGEMM(), then)
 		}
 	case *GEMM:
@@ -102,24 +102,34 @@ func (s *Resize) asCopy() *Copy {
 
 // followedBy returns nil unless the copy only spaces out the rows of one matrix. A residual would have to be spaced out too.
 func (s *GEMM) followedBy(then *Copy) *GEMM {
-	rank, matrix := len(s.Batch), tensor.Shape{s.M, s.N}
-	if s.Batch.Len() != 1 || s.Residual != None {
+	rank := len(s.Batch)
+	dense := s.Out.Offset == 0 && (s.M == 1 || s.Out.Strides[rank] == s.N)
+	if s.Batch.Len() != 1 || s.Residual != None || !dense || s.DType.Size() != then.DType.Size() {
 		return nil
 	}
-	out := View{Offset: s.Out.Offset, Strides: s.Out.Strides[rank:]}
-	moved := (&Copy{DType: s.DType, Shape: matrix, From: Dense(None, matrix), To: out}).followedBy(then)
-	if moved == nil {
-		return nil
-	}
-	pitch := s.N
-	if d := slices.Index(moved.From.Strides, s.N); d >= 0 {
-		pitch = moved.To.Strides[d]
-	}
-	spacedOut := func(from, to int) bool { return to == from/s.N*pitch+from%s.N }
-	if pitch < s.N || !slices.EqualFunc(moved.From.Strides, moved.To.Strides, spacedOut) {
+	pitch := then.pitchFor(s.M, s.N)
+	if pitch == 0 {
 		return nil
 	}
 	spaced := *s
 	spaced.Out = View{Buffer: then.To.Buffer, Offset: then.To.Offset, Strides: append(make([]int, rank), pitch, 1)}
 	return &spaced
+}
+
+// pitchFor returns how far apart the copy puts the rows of a dense matrix, or 0 if it does anything but space them out.
+func (s *Copy) pitchFor(rows, columns int) int {
+	matrix := tensor.Shape{rows, columns}
+	moved := (&Copy{DType: s.DType, Shape: matrix, From: Dense(None, matrix), To: Dense(None, matrix)}).followedBy(s)
+	if moved == nil {
+		return 0
+	}
+	pitch := columns
+	if d := slices.Index(moved.From.Strides, columns); d >= 0 {
+		pitch = moved.To.Strides[d]
+	}
+	spacedOut := func(from, to int) bool { return to == from/columns*pitch+from%columns }
+	if pitch < columns || !slices.EqualFunc(moved.From.Strides, moved.To.Strides, spacedOut) {
+		return 0
+	}
+	return pitch
 }

@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"slices"
+
 	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -58,6 +60,8 @@ func (b *builder) method(s *driver.Conv) method {
 	switch {
 	case s.FLOPs() == 0 || s.Input.Len() == 0 || s.Output.Len() == 0:
 		return plainMethod
+	case s.Parts != nil:
+		return directMethod
 	case s.Transposed && expands(s):
 		return expandMethod
 	case s.Groups == s.InChannels && s.Groups == s.OutChannels && fillsVector:
@@ -74,6 +78,16 @@ func (b *builder) method(s *driver.Conv) method {
 		return winogradMethod
 	}
 	return directMethod
+}
+
+// Joins implements [driver.Joiner]. The direct method copies its input into the cache anyway, and can do so from parts.
+func (d *Backend) Joins(s *driver.Conv, constants driver.Constants) bool {
+	// With more weights the concat is a small share of the time, and each group of columns would repeat it.
+	const mostWeights = 256 << 10
+	b, whole := &builder{Backend: d, constants: constants}, *s
+	whole.Parts = nil
+	return s.DType == tensor.Float32 && !s.Transposed && s.Batch*s.Input.Len()*s.InChannels >= chainedFloats &&
+		s.InChannels*s.OutChannels*s.Size.Len() <= mostWeights && slices.Contains([]method{directMethod, pointwiseMethod}, b.method(&whole))
 }
 
 // rowProducer prepares a convolution whose method is direct, pointwise, depthwise or expand.

@@ -89,7 +89,7 @@ func (b *builder) direct(s *driver.Conv, slides [3]slide, outOffset int) {
 			offset += first[axis] * slides[axis].outStride
 			pixels *= min(box[axis], slides[axis].outputs-first[axis])
 		}
-		c.gather(scratch, inputMap(frame, s), image, first)
+		c.gather(frame, scratch, inputMap(frame, s), image, first)
 		column, columns := cuts.group(part % cuts.groups())
 		c.multiply(frame, scratch, pixels, column, columns, offset, buffer[float32](frame, s.Out)[offset:])
 	})
@@ -101,7 +101,7 @@ func (b *builder) directRows(s *driver.Conv) rowProducer {
 	c.setBox(slidesOf(s), driver.Extent{1, 1, s.Output[2]})
 	return rowProducer{c.boxSize * floatSize, func(frame *driver.Frame, scratch []byte, in featureMap, row int, out []float32) {
 		box := elements[float32](scratch)
-		c.gather(box, in, row/s.Output[1], driver.Extent{0, row % s.Output[1], 0})
+		c.gather(frame, box, in, row/s.Output[1], driver.Extent{0, row % s.Output[1], 0})
 		c.multiply(frame, box, s.Output[2], 0, c.columns, row*len(out), out)
 	}}
 }
@@ -149,7 +149,7 @@ func (c *directConv) multiply(frame *driver.Frame, box []float32, pixels, column
 }
 
 // gather copies the input of the box that starts at an output.
-func (c *directConv) gather(box []float32, in featureMap, image int, first driver.Extent) {
+func (c *directConv) gather(frame *driver.Frame, box []float32, in featureMap, image int, first driver.Extent) {
 	s, z, y, x := c.step, &c.axes[0], &c.axes[1], &c.axes[2]
 	boxRow := x.positions() * s.InChannels
 	for i := range z.positions() * y.positions() {
@@ -159,19 +159,45 @@ func (c *directConv) gather(box []float32, in featureMap, image int, first drive
 			clear(row)
 			continue
 		}
-		source := in.row((image*s.Input[0]+depth)*s.Input[1] + height)
+		number := (image*s.Input[0]+depth)*s.Input[1] + height
 		for run := range x.runs {
-			pixels := progression{x.source(first[2], run*x.length), x.step, x.length}
-			copyPadded(row[run*x.length*s.InChannels:], source, pixels, s.InChannels)
+			to, pixels := row[run*x.length*s.InChannels:], progression{x.source(first[2], run*x.length), x.step, x.length}
+			if s.Parts == nil {
+				copyPadded(to, in.row(number), pixels, s.InChannels)
+			} else {
+				c.joinPadded(frame, to, number, pixels)
+			}
 		}
 	}
 }
 
-// copyPadded copies pixels of a row, with zeros for those that lie outside it.
-func copyPadded(to, row []float32, pixels progression, channels int) {
-	first, end := inside(pixels.first, pixels.step, pixels.count, len(row)/channels)
+// joinPadded is like copyPadded, for a row of an input that is in parts.
+func (c *directConv) joinPadded(frame *driver.Frame, to []float32, row int, pixels progression) {
+	s := c.step
+	first, end := clearPadding(to, pixels, s.Input[2], s.InChannels)
+	if first == end {
+		return
+	}
+	for _, part := range s.Parts {
+		from := kernel.Plane[float32]{
+			Data: buffer[float32](frame, part.X), Offset: (row*s.Input[2] + pixels.at(first)) * part.Channels, Row: pixels.step * part.Channels, Column: 1,
+		}
+		place := kernel.Plane[float32]{Data: to, Offset: first*s.InChannels + part.First, Row: s.InChannels, Column: 1}
+		kernel.LoopsOf[float32](c.set).Move(place, from, end-first, part.Channels)
+	}
+}
+
+// clearPadding writes zeros for the pixels that lie outside a row, and returns the range of the others.
+func clearPadding(to []float32, pixels progression, width, channels int) (first, end int) {
+	first, end = inside(pixels.first, pixels.step, pixels.count, width)
 	clear(to[:first*channels])
 	clear(to[end*channels : pixels.count*channels])
+	return first, end
+}
+
+// copyPadded copies pixels of a row, with zeros for those that lie outside it.
+func copyPadded(to, row []float32, pixels progression, channels int) {
+	first, end := clearPadding(to, pixels, len(row)/channels, channels)
 	together := 1
 	if pixels.step == 1 {
 		together = end - first

@@ -213,7 +213,7 @@ func (w *winograd) finish(frame *driver.Frame, products, work []float32, t tile,
 		for j := 0; j < t.columns.count; j += run {
 			row, column := t.rows.at(i), t.columns.at(j)
 			at := offset(row, column)
-			plain.gather(work, inputMap(frame, s), t.image, driver.Extent{0, row, column})
+			plain.gather(frame, work, inputMap(frame, s), t.image, driver.Extent{0, row, column})
 			plain.multiply(frame, work, min(run, t.columns.count), 0, w.columns, at, buffer[float32](frame, s.Out)[at:])
 		}
 	}

@@ -66,7 +66,7 @@ func (p *planner) close(start int) (*plan, error) {
 		return nil, err
 	}
 	if p.executable.Device == nil {
-		for _, improve := range []func() error{p.chain, p.redirect, p.markGreatest} {
+		for _, improve := range []func() error{p.join, p.chain, p.redirect, p.markGreatest} {
 			if err := improve(); err != nil {
 				return nil, err
 			}
