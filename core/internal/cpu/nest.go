@@ -81,13 +81,20 @@ func (n *nest) cut(size int) {
 	n.tileRows = max(1, min(n.rows.extent, size/n.tileColumns))
 }
 
+// shortStride is one at which a view still uses its cache lines well, so that only a larger tile is worth transposing.
+const shortStride = 4
+
 // transposeAlong reports whether a view is adjacent along another loop than the columns, and makes that one the rows.
 func (n *nest) transposeAlong(view int) bool {
-	if distance(n.columns.strides[view]) <= 1 {
+	stride, least := distance(n.columns.strides[view]), tiny
+	if stride <= 1 {
 		return false
 	}
+	if stride <= shortStride {
+		least *= shortStride
+	}
 	for d, l := range n.outer {
-		if l.strides[view] == 1 && l.extent*n.columns.extent >= tiny {
+		if l.strides[view] == 1 && l.extent*n.columns.extent >= least {
 			n.outer[d], n.rows = n.rows, l
 		}
 	}

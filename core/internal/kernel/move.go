@@ -56,12 +56,16 @@ func moveEach[T any](to, from Plane[T], rows, columns int) {
 		to.Row, to.Column, from.Row, from.Column = to.Column, to.Row, from.Column, from.Row
 	}
 	for r := range rows {
-		write, read := to.Offset+r*to.Row, from.Offset+r*from.Row
-		for range columns {
-			to.Data[write] = from.Data[read]
-			write += to.Column
-			read += from.Column
-		}
+		moveRow(to.Data, from.Data, to.Offset+r*to.Row, from.Offset+r*from.Row, to.Column, from.Column, columns)
+	}
+}
+
+// moveRow is apart so that its loop has the registers to itself.
+//
+//go:noinline
+func moveRow[T any](to, from []T, write, read, toStep, fromStep, count int) {
+	for ; count > 0; count, write, read = count-1, write+toStep, read+fromStep {
+		to[write] = from[read]
 	}
 }
 

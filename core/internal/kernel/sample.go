@@ -75,7 +75,14 @@ func (s Set) blend(dst, x []float32, channels, taps int, index []int, weight []f
 }
 
 func blend[T Float](dst, x []T, channels, taps int, index []int, weight []T) {
-	if channels == 1 && taps == 2 { // the planes of an image in NCHW
+	if channels == 1 && taps == 1 { // the planes of an image in NCHW
+		weight = weight[:len(dst)]
+		for i, at := range index[:len(dst)] {
+			dst[i] = weight[i] * x[at]
+		}
+		return
+	}
+	if channels == 1 && taps == 2 {
 		for i := range dst {
 			dst[i] = weight[2*i]*x[index[2*i]] + weight[2*i+1]*x[index[2*i+1]]
 		}

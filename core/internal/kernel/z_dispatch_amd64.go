@@ -3247,3 +3247,30 @@ func butterflyAVX2(args *butterflyArgs)
 
 //go:noescape
 func butterflyAVX512(args *butterflyArgs)
+
+func (args *maximaArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 0:
+			maxima0AVX2(args)
+		default:
+			panic("kernel: no such variant of maxima")
+		}
+	case AVX512, AMX:
+		switch args.variant {
+		case 0:
+			maxima0AVX512(args)
+		default:
+			panic("kernel: no such variant of maxima")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func maxima0AVX2(args *maximaArgs)
+
+//go:noescape
+func maxima0AVX512(args *maximaArgs)

@@ -1477,3 +1477,15 @@ func (args *butterflyArgs) run(set Set) {
 
 //go:noescape
 func butterflyNEON(args *butterflyArgs)
+
+func (args *maximaArgs) run(set Set) {
+	switch set {
+	case NEON:
+		switch args.variant {
+		default:
+			panic("kernel: no such variant of maxima")
+		}
+	default:
+		args.portable()
+	}
+}

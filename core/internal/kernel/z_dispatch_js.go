@@ -1247,3 +1247,15 @@ func (args *butterflyArgs) run(set Set) {
 
 //go:noescape
 func butterflyV128(args *butterflyArgs)
+
+func (args *maximaArgs) run(set Set) {
+	switch set {
+	case V128:
+		switch args.variant {
+		default:
+			panic("kernel: no such variant of maxima")
+		}
+	default:
+		args.portable()
+	}
+}

@@ -77,3 +77,5 @@ func (args *subtractProductArgs) run(Set) { args.portable() }
 func (args *rotateArgs) run(Set) { args.portable() }
 
 func (args *butterflyArgs) run(Set) { args.portable() }
+
+func (args *maximaArgs) run(Set) { args.portable() }

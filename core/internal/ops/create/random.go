@@ -67,7 +67,7 @@ func runUniform[T float32 | float64](c *op.Call) error {
 
 // inPieces fills out in order, with a checkpoint before each piece. All pieces but the last have an even length.
 func inPieces[T any](c *op.Call, out []T, fill func(piece []T)) {
-	for piece := range slices.Chunk(out, 1<<16) {
+	for piece := range slices.Chunk(out, 1<<15) {
 		c.Checkpoint()
 		fill(piece)
 	}

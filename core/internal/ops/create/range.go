@@ -132,9 +132,16 @@ var logspace = declare.Op{
 	Symbolic:  symbolic.Shaped("num"),
 	Kernels: []op.Kernel{op.OnHost(tensor.Reals, func(c *op.Call) error {
 		out, base := spaceEvenly[float64](c), bound[float64](c.Args, "base")
+		// The error of an exponential vanishes in rounding to float32, but could take 1 from a whole number.
+		log := math.Log(base)
+		quick := c.DataType("dtype") == tensor.Float32 && log != 0 && math.Abs(log) <= math.MaxFloat64
 		c.For(len(out), powerCost, func(start, end int) {
 			for i := start; i < end; i++ {
-				out[i] = math.Pow(base, out[i])
+				if quick {
+					out[i] = math.Exp(out[i] * log)
+				} else {
+					out[i] = math.Pow(base, out[i])
+				}
 			}
 		})
 		return nil

@@ -21,6 +21,9 @@ import (
 
 // The ops of this file have no seed.
 
+// unseeded returns a generator for one call. It is faster than the one that package rand shares among threads.
+func unseeded() *rand.Rand { return rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())) }
+
 var randint = declare.Op{
 	Signature: "randint(int low, int high, IntArray shape, DataType dtype = int64, Place place = any) -> out",
 	Traits:    op.Random | op.Primitive,
@@ -33,10 +36,10 @@ var randint = declare.Op{
 	},
 	Symbolic: symbolic.Shaped("shape"),
 	Kernels: []op.Kernel{op.OnHost(infermeta.Indices, func(c *op.Call) error {
-		low, high := int64(c.Int("low")), int64(c.Int("high"))
+		low, high, random := int64(c.Int("low")), int64(c.Int("high")), unseeded()
 		inPieces(c, op.Out[int64](c, "out"), func(piece []int64) {
 			for i := range piece {
-				piece[i] = low + rand.Int64N(high-low)
+				piece[i] = low + random.Int64N(high-low)
 			}
 		})
 		return nil
@@ -49,13 +52,18 @@ var randperm = declare.Op{
 	Legacy:    []declare.Legacy{{Type: "randperm"}},
 	InferMeta: inferPoints("n"),
 	Kernels: []op.Kernel{op.OnHost(tensor.Reals, func(c *op.Call) error {
-		out, meter := op.Out[int64](c, "out"), pace.Of(c)
-		for i := range out {
-			meter.Spend(1)
-			other := rand.IntN(i + 1)
-			out[i] = out[other]
-			out[other] = int64(i)
-		}
+		out, random, done := op.Out[int64](c, "out"), unseeded(), 0
+		inPieces(c, out, func(piece []int64) {
+			// Drawing ahead lets the cache misses of the swaps overlap.
+			for i := range piece {
+				piece[i] = random.Int64N(int64(done + i + 1))
+			}
+			for i, other := range piece {
+				piece[i] = out[other]
+				out[other] = int64(done + i)
+			}
+			done += len(piece)
+		})
 		return nil
 	})},
 }
@@ -89,10 +97,10 @@ var exponential = declare.Op{
 	InferMeta: infermeta.Unchanged,
 	Symbolic:  symbolic.Unchanged,
 	Kernels: []op.Kernel{op.OnHost(tensor.Floats, func(c *op.Call) error {
-		rate := c.Float("lam")
+		rate, random := c.Float("lam"), unseeded()
 		inPieces(c, op.Out[float64](c, "out"), func(piece []float64) {
 			for i := range piece {
-				piece[i] = rand.ExpFloat64() / rate
+				piece[i] = random.ExpFloat64() / rate
 			}
 		})
 		return nil
@@ -139,8 +147,11 @@ var multinomial = declare.Op{
 
 func runMultinomial(c *op.Call) error {
 	weights, out, samples := op.In[float64](c, "x"), op.Out[int64](c, "out"), c.Int("num_samples")
+	if c.DType("x") == tensor.Float64 {
+		weights = slices.Clone(weights) // any other dtype has been copied already
+	}
 	classes, draw, needed := c.Shape("x")[c.Type("x").Rank()-1], drawDistinct, samples
-	if c.Bool("replacement") {
+	if c.Bool("replacement") || samples == 1 {
 		draw, needed = drawFreely, 1
 	}
 	for ; len(out) > 0; weights, out = weights[classes:], out[samples:] {
@@ -162,14 +173,16 @@ func runMultinomial(c *op.Call) error {
 	return nil
 }
 
-func drawFreely(c *op.Call, out []int64, weights []float64) {
-	sums := slices.Clone(weights)
-	for i := 1; i < len(sums); i++ {
-		sums[i] += sums[i-1]
+// drawFreely takes the weights, and overwrites them with their running sums.
+func drawFreely(c *op.Call, out []int64, sums []float64) {
+	total := 0.0
+	for i, weight := range sums {
+		total += weight
+		sums[i] = total
 	}
 	inPieces(c, out, func(piece []int64) {
 		for i := range piece {
-			class, _ := slices.BinarySearch(sums, (1-rand.Float64())*sums[len(sums)-1])
+			class, _ := slices.BinarySearch(sums, (1-rand.Float64())*total)
 			piece[i] = int64(class)
 		}
 	})

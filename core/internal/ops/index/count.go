@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/parallel"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/op"
@@ -40,17 +41,15 @@ var bincount = declare.Op{
 	}),
 }
 
-// tally adds each element's weight, or 1 if there are no weights, to its bin. A negative bin is none.
-func tally(c *op.Call, totals []float64, bins []int64, weights []float64) {
+// tally adds each element's weight, or 1 if there are no weights, to its bin.
+func tally[T float32 | float64](c *op.Call, totals []float64, bins []int64, weights []T) {
 	for first := 0; first < len(bins); first += parallel.Interval {
 		c.Checkpoint()
 		for i, bin := range bins[first:min(first+parallel.Interval, len(bins))] {
-			switch {
-			case bin < 0:
-			case weights == nil:
+			if weights == nil {
 				totals[bin]++
-			default:
-				totals[bin] += weights[first+i]
+			} else {
+				totals[bin] += float64(weights[first+i])
 			}
 		}
 	}
@@ -75,24 +74,19 @@ var histogram = declare.Op{
 
 // runHistogram computes in the precision of the input, whose rounding decides the bin of a value on an edge.
 func runHistogram[T float32 | float64](c *op.Call) error {
-	values, weights, out := op.In[T](c, "input"), op.In[float64](c, "weight"), op.Out[float64](c, "out")
+	values, weights, out := op.In[T](c, "input"), op.In[T](c, "weight"), op.Out[float64](c, "out")
 	low, high := histogramRange(c)
 	if !(high-low <= math.MaxFloat64) {
 		return fmt.Errorf("the range from %v to %v is not finite", low, high)
 	}
-	bins := make([]int64, 0, min(len(values), parallel.Interval))
-	for run := range slices.Chunk(values, parallel.Interval) {
-		bins = bins[:len(run)]
-		for i, value := range run {
-			bins[i] = -1
-			if value >= T(low) && value <= T(high) {
-				bins[i] = min(int64((value-T(low))*T(len(out))/T(high-low)), int64(len(out)-1))
-			}
-		}
-		if tally(c, out, bins, weights); weights != nil {
-			weights = weights[len(run):]
-		}
+	// What lies outside goes to a spare bin, which takes no branch that would be mispredicted.
+	bins, totals, spare := make([]int64, min(len(values), parallel.Interval)), memory.Make[float64](len(out)+1), int64(len(out))
+	for first := 0; first < len(values); first += len(bins) {
+		bins = bins[:min(len(bins), len(values)-first)]
+		findBins(bins, values[first:], T(low), T(high), T(high-low), spare)
+		tally(c, totals, bins, weights[min(first, len(weights)):])
 	}
+	copy(out, totals)
 	if c.Bool("density") {
 		area := 0.0
 		for _, height := range out {
@@ -103,6 +97,19 @@ func runHistogram[T float32 | float64](c *op.Call) error {
 		}
 	}
 	return nil
+}
+
+func findBins[T float32 | float64](bins []int64, values []T, low, high, width T, count int64) {
+	for i, value := range values[:len(bins)] {
+		bin := min(int64((value-low)*T(count)/width), count-1)
+		if inside := value >= low; !inside { // NaN too
+			bin = count
+		}
+		if value > high {
+			bin = count
+		}
+		bins[i] = int64(min(uint64(bin), uint64(count))) // a width that is not finite can make it anything
+	}
 }
 
 // histogramRange returns min and max in the input's dtype or, if they are equal, the range of the values.

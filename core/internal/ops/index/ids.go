@@ -85,20 +85,31 @@ var tdmChild = declare.Op{
 const firstChild = 3
 
 func runTDMChild(c *op.Call) error {
-	info, size, width := op.In[int64](c, "tree_info"), c.Shape("tree_info")[0], c.Shape("tree_info")[1]
+	info, size, width := integersIn(c.Tensor("tree_info")), c.Shape("tree_info")[0], c.Shape("tree_info")[1]
 	children, isLeaf, count := op.Out[int64](c, "child"), op.Out[bool](c, "leaf_mask"), c.Int("child_nums")
 	nodes, err := naturals(c.Ints("x"), size)
 	for i, node := range nodes {
-		listed := info[node*width+firstChild:][:count]
-		if node == 0 || listed[0] == 0 {
+		listed := node*width + firstChild
+		if node == 0 || info(listed) == 0 {
 			continue
 		}
-		for j, child := range listed {
+		for j := range count {
+			child := info(listed + j)
 			if child < 0 || child >= int64(size) {
 				return fmt.Errorf("tree_info holds the child %d, want from 0 to %d", child, size-1)
 			}
-			children[i*count+j], isLeaf[i*count+j] = child, info[int(child)*width] != 0
+			children[i*count+j], isLeaf[i*count+j] = child, info(int(child)*width) != 0
 		}
 	}
 	return err
+}
+
+// integersIn reads int32 or int64 where they lie, for a large table of which few are wanted.
+func integersIn(t *tensor.Tensor) func(i int) int64 {
+	if t.DType() == tensor.Int32 {
+		values := tensor.Values[int32](t)
+		return func(i int) int64 { return int64(values[i]) }
+	}
+	values := tensor.Values[int64](t)
+	return func(i int) int64 { return values[i] }
 }

@@ -150,10 +150,12 @@ type numbering struct {
 func (n *numbering) of(nodes []int64) []int64 {
 	numbers := make([]int64, len(nodes))
 	for i, node := range nodes {
-		if _, known := n.numbers[node]; !known {
-			n.numbers[node], n.nodes = int64(len(n.nodes)), append(n.nodes, node)
+		number, known := n.numbers[node]
+		if !known {
+			number = int64(len(n.nodes))
+			n.numbers[node], n.nodes = number, append(n.nodes, node)
 		}
-		numbers[i] = n.numbers[node]
+		numbers[i] = number
 	}
 	return numbers
 }

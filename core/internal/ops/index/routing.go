@@ -91,7 +91,9 @@ var classCenterSample = declare.Op{
 	},
 	Kernels: []op.Kernel{op.OnHost(infermeta.Indices, func(c *op.Call) error {
 		n, labels, classes := numbering{numbers: map[int64]int64{}}, op.In[int64](c, "label"), int64(c.Int("num_classes"))
-		if n.of(slices.Sorted(slices.Values(labels))); len(labels) > 0 && (n.nodes[0] < 0 || n.nodes[len(n.nodes)-1] >= classes) {
+		distinct := numbering{numbers: map[int64]int64{}}
+		places := distinct.of(labels)
+		if n.of(slices.Sorted(slices.Values(distinct.nodes))); len(labels) > 0 && (n.nodes[0] < 0 || n.nodes[len(n.nodes)-1] >= classes) {
 			return fmt.Errorf("label holds %d to %d, want classes below %d", n.nodes[0], n.nodes[len(n.nodes)-1], classes)
 		}
 		const entryBytes = 64
@@ -102,7 +104,10 @@ var classCenterSample = declare.Op{
 		for samples := c.Int("num_samples"); len(n.nodes) < samples; meter.Spend(entryBytes) {
 			n.of([]int64{random.Int64N(classes)})
 		}
-		copy(op.Out[int64](c, "remapped_label"), n.of(labels))
+		remapped, numbers := op.Out[int64](c, "remapped_label"), n.of(distinct.nodes)
+		for i, place := range places {
+			remapped[i] = numbers[place]
+		}
 		c.Set("sampled_local_class_center", tensor.Vector(n.nodes...))
 		return nil
 	})},

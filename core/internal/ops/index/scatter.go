@@ -205,10 +205,16 @@ func indexedRows(x tensor.Shape, indices []*tensor.Tensor) (rows []int, shape, r
 	if _, err = shape.Bytes(tensor.Int64); err != nil {
 		return nil, nil, nil, err
 	}
-	rows = make([]int, shape.Len())
+	if len(lists) == 0 {
+		rows = []int{0}
+	}
 	for i, list := range lists {
-		if len(list) != len(rows) {
+		if len(list) != shape.Len() {
 			list = strided.Spread(tensor.Must(tensorOf(list).Reshape(shapes[i]...)), shape).Ints()
+		}
+		if i == 0 {
+			rows = list
+			continue
 		}
 		for j, position := range list {
 			rows[j] = rows[j]*sizes[i] + position

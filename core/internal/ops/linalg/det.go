@@ -64,7 +64,7 @@ func eachDeterminant(c *op.Call, visit func(i int, factor complex128)) error {
 	case dtype == tensor.Float64:
 		return eachPivot[double](c, visit)
 	case tensor.Floats.Has(dtype):
-		return eachPivot[float32](c, visit)
+		return eachPivot[single](c, visit)
 	}
 	return eachPivot[complex128](c, visit)
 }

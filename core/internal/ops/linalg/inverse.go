@@ -21,7 +21,7 @@ var matrixPower = declare.Op{
 	Gradient:  gradMatrixPower,
 }
 
-var raising = byScalar(raiseMatrices[float32], raiseMatrices[double], raiseMatrices[complex128])
+var raising = byScalar(raiseMatrices[single], raiseMatrices[double], raiseMatrices[complex128])
 
 // raiseMatrices takes the exponent to be -1 if the op has none.
 func raiseMatrices[T scalar](c *op.Call) error {

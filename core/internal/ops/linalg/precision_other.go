@@ -2,7 +2,7 @@
 
 package linalg
 
-// single and double hold real matrices, in the factorizations that the browser computes in complex128.
+// single and double hold real matrices.
 type (
 	single = float32
 	double = float64

@@ -233,7 +233,7 @@ var cross = declare.Op{
 		_, err := crossAxis(m.Args)
 		return cmp.Or(err, infermeta.WantShape(m, "y", m.Shape("x")...), wantDTypeOf(m, "x", "y"), infermeta.Unchanged(m))
 	},
-	Kernels: []op.Kernel{op.OnHost(tensor.Numbers, func(c *op.Call) error {
+	Kernels: []op.Kernel{op.OnHost(tensor.Only(tensor.Float32), crossSingles), op.OnHost(tensor.Numbers, func(c *op.Call) error {
 		axis, err := crossAxis(c.Args)
 		if err != nil {
 			return err
@@ -245,6 +245,26 @@ var cross = declare.Op{
 		return nil
 	})},
 	Gradient: gradCross,
+}
+
+func crossSingles(c *op.Call) error {
+	axis, err := crossAxis(c.Args)
+	if err != nil {
+		return err
+	}
+	x, y, out, step := op.In[float32](c, "x"), op.In[float32](c, "y"), op.Out[float32](c, "out"), c.Shape("x")[axis+1:].Len()
+	c.For(len(out)/max(3*step, 1), 3*step, func(start, end int) {
+		for first := 3 * step * start; first < 3*step*end; first += 3 * step {
+			for i := first; i < first+step; i++ {
+				j, k := i+step, i+2*step
+				// The conversions forbid a fused multiply-add, with which parallel vectors would not give 0.
+				out[i] = float32(x[j]*y[k]) - float32(x[k]*y[j])
+				out[j] = float32(x[k]*y[i]) - float32(x[i]*y[k])
+				out[k] = float32(x[i]*y[j]) - float32(x[j]*y[i])
+			}
+		}
+	})
+	return nil
 }
 
 func crossAxis(in *op.Args) (int, error) {

@@ -70,7 +70,13 @@ var activations = []unary{
 	{
 		name: "mish", decompose: decomposeMish, attrs: "float lambda = 20", legacy: []declare.Legacy{{Type: "mish", Names: op.Names{"lambda": "threshold"}}},
 		formula: withAttrs(func(in *op.Args, x term) term {
-			return x.mul(x.above(in.Float("lambda")).choose(x, softplus(x)).tanh())
+			const saturated = 20 // from where tanh is 1 in any precision, with softplus or without
+			if in.Float("lambda") < saturated {
+				return x.mul(x.above(in.Float("lambda")).choose(x, softplus(x)).tanh())
+			}
+			e := x.min(x.number(saturated)).exp()
+			n := e.mul(e.plus(2))
+			return x.mul(n.div(n.plus(2)))
 		}),
 		gradient: gradMish,
 	},

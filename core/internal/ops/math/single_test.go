@@ -19,7 +19,7 @@ func TestSinglesAgreeWithDoubles(t *testing.T) {
 	}
 	x, few := tensor.Vector(values...), tensor.Vector[float32](0, float32(math.Copysign(0, -1)), 0.3, -7, float32(math.Inf(1)), float32(math.Inf(-1)))
 	calls := map[string][]*tensor.Tensor{}
-	for name := range strings.FieldsSeq("expm1 log1p log2 log10 tan asin acos sinh cosh asinh acosh atanh") {
+	for name := range strings.FieldsSeq("expm1 log1p log2 log10 tan asin acos sinh cosh asinh acosh atanh i0 i1 i0e i1e") {
 		calls[name] = []*tensor.Tensor{x}
 	}
 	for name := range strings.FieldsSeq("atan2 copysign remainder floor_divide") {
@@ -56,4 +56,20 @@ func TestLogarithmsOfWholePowersAreExact(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, exponents, tensor.Values[float32](results[0]))
 	}
+}
+
+// Go's own Erfinv loses digits near 0, so the judge is the function that it inverts.
+func TestErfinvOfSingles(t *testing.T) {
+	values := []float32{0, 1e-30, -1e-12}
+	for gap := 0x1p-24; gap < 1; gap *= 1.01 {
+		values = append(values, float32(1-gap), float32(-gap))
+	}
+	results, err := optest.Run(t.Context(), "erfinv", tensor.Vector(append(values, 1, -3)...))
+	require.NoError(t, err)
+	got := tensor.Values[float64](results[0])
+	for i, x := range values {
+		slope := 2 / math.SqrtPi * math.Exp(-got[i]*got[i])
+		require.LessOrEqual(t, math.Abs(math.Erf(got[i])-float64(x))/slope, 1e-6*math.Abs(got[i]), "erfinv(%v)", x)
+	}
+	require.Equal(t, []float64{math.Inf(1), math.Inf(-1)}, got[len(values):])
 }

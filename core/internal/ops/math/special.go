@@ -13,7 +13,10 @@ import (
 var specials = []unary{
 	{name: "erf", primitive: true, gradient: gradErf, inPlace: true, dtype: toFloat, formula: of1(func(x term) term { return x.apply(driver.Erf) })},
 	// Past ±1 Paddle gives an infinity, not NaN.
-	{name: "erfinv", primitive: true, gradient: gradErfinv, inPlace: true, dtype: toFloat, real: func(x float64) float64 { return math.Erfinv(min(max(x, -1), 1)) }},
+	{
+		name: "erfinv", primitive: true, gradient: gradErfinv, inPlace: true, dtype: toFloat, single: term.erfinv,
+		real: func(x float64) float64 { return math.Erfinv(min(max(x, -1), 1)) },
+	},
 	{name: "lgamma", primitive: true, inPlace: true, dtype: toFloat, real: logGamma, gradient: gradLgamma},
 	{name: "gammaln", gradient: gradLgamma, inPlace: true, legacy: []declare.Legacy{{Type: "lgamma", WriteOnly: true}}, dtype: toFloat, real: logGamma},
 	{name: "digamma", primitive: true, inPlace: true, dtype: toFloat, real: digamma, gradient: gradDigamma},
@@ -26,10 +29,10 @@ var specials = []unary{
 			return map1(c, func(x float64) float64 { return polygamma(n, x) })
 		}),
 	}},
-	{name: "i0", gradient: gradI0, inPlace: true, legacy: lowerCase("i0"), dtype: toFloat, real: func(x float64) float64 { return bessel(0, x) }},
-	{name: "i1", gradient: gradI1, legacy: lowerCase("i1"), dtype: toFloat, real: func(x float64) float64 { return bessel(1, x) }},
-	{name: "i0e", gradient: gradI0e, legacy: lowerCase("i0e"), dtype: toFloat, real: func(x float64) float64 { return scaledBessel(0, x) }},
-	{name: "i1e", gradient: gradI1e, legacy: lowerCase("i1e"), dtype: toFloat, real: func(x float64) float64 { return scaledBessel(1, x) }},
+	{name: "i0", gradient: gradI0, inPlace: true, legacy: lowerCase("i0"), dtype: toFloat, single: term.i0, real: func(x float64) float64 { return bessel(0, x) }},
+	{name: "i1", gradient: gradI1, legacy: lowerCase("i1"), dtype: toFloat, single: term.i1, real: func(x float64) float64 { return bessel(1, x) }},
+	{name: "i0e", gradient: gradI0e, legacy: lowerCase("i0e"), dtype: toFloat, single: term.i0e, real: func(x float64) float64 { return scaledBessel(0, x) }},
+	{name: "i1e", gradient: gradI1e, legacy: lowerCase("i1e"), dtype: toFloat, single: term.i1e, real: func(x float64) float64 { return scaledBessel(1, x) }},
 }
 
 // lowerCase returns the legacy form of an op so new that its slots have Paddle 3's names.

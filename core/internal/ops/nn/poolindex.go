@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/kernel"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
@@ -29,8 +31,8 @@ var lpPool2D = declare.Op{
 
 // composeLpPool takes the sum of a box from its average.
 func composeLpPool(in prim.Args) prim.Term {
-	x, order, kernel := in.In("x"), in.Float("norm_type"), in.Ints("kernel_size")
-	args := ir.Named{"kernel_size": kernel, "pooling_type": "max"}
+	x, order, size := in.In("x"), in.Float("norm_type"), in.Ints("kernel_size")
+	args := ir.Named{"kernel_size": size, "pooling_type": "max"}
 	for _, name := range []string{"strides", "paddings", "ceil_mode", "data_format", "global_pooling", "adaptive", "padding_algorithm"} {
 		args[name] = in.Attr(name)
 	}
@@ -64,7 +66,7 @@ func (p pooling) withIndex() declare.Op {
 		Kernels: []op.Kernel{op.OnHost(tensor.Floats, func(c *op.Call) error {
 			g, err := p.geometry(c.Args)
 			if err == nil && c.Result("out").Len() > 0 {
-				findMaxima(c, g.in, g.spans(true))
+				err = findMaxima(c, g.in, g.spans(true))
 			}
 			return err
 		})},
@@ -119,10 +121,9 @@ func runFractionalPool(c *op.Call) error {
 	if c.Result("out").Len() == 0 {
 		return nil
 	}
-	findMaxima(c, x, spansOf(output, func(axis, o int) driver.Span {
+	return findMaxima(c, x, spansOf(output, func(axis, o int) driver.Span {
 		return fractionalSpan(o, x.size[axis], output[axis], sizes[axis], u)
 	}))
-	return nil
 }
 
 // fractionalSpan returns a box of the given size; if that is 0 the boxes adjoin, and u is scaled to keep their sizes within one.
@@ -138,18 +139,24 @@ func fractionalSpan(o, input, output, size int, u float32) driver.Span {
 	return driver.Span{Start: edge(o), End: min(edge(o)+size, input)}
 }
 
-func findMaxima(c *op.Call, im images, spans [3][]driver.Span) {
-	if c.DType("x") == tensor.Float64 {
+func findMaxima(c *op.Call, im images, spans [3][]driver.Span) error {
+	switch {
+	case im.size.Len() > math.MaxInt32:
+		return fmt.Errorf("x has images of the size %v, too large for the int32 of mask", im.size)
+	case c.DType("x") == tensor.Float64:
 		findMaximaOf[float64](c, im, spans)
-	} else {
+	default:
 		findMaximaOf[float32](c, im, spans)
 	}
+	return nil
 }
 
 // findMaximaOf takes images with their channels first.
 func findMaximaOf[T float32 | float64](c *op.Call, im images, spans [3][]driver.Span) {
 	x, out, mask := op.In[T](c, "x"), op.Out[T](c, "out"), op.Out[int32](c, "mask")
 	input, layers, rows, columns := extentOf(im.size, 1), len(spans[0]), len(spans[1]), len(spans[2])
+	set := kernel.Chosen()
+	taps, empty := tapsOf(spans[2])
 	c.For(im.batch*im.channels*layers*rows, input.Len()/(layers*rows)+columns, func(first, end int) {
 		for line := first; line < end; line++ {
 			plane, deep, high := x[line/rows/layers*input.Len():][:input.Len()], spans[0][line/rows%layers], spans[1][line%rows]
@@ -159,26 +166,31 @@ func findMaximaOf[T float32 | float64](c *op.Call, im images, spans [3][]driver.
 			}
 			for d := deep.Start; d < deep.End; d++ {
 				for h := high.Start; h < high.End; h++ {
-					raiseMaxima(maxima, places, plane, (d*input[1]+h)*input[2], spans[2])
+					kernel.RaiseMaxima(set, maxima, places, plane, int32((d*input[1]+h)*input[2]), taps)
 				}
+			}
+			for _, i := range empty {
+				maxima[i], places[i] = -math.MaxFloat32, -1
 			}
 		}
 	})
 }
 
-// raiseMaxima meets each box with its part of the row that starts at a pixel. It keeps the maximum as an integer,
-// which the compiler can replace without a branch.
-func raiseMaxima[T float32 | float64](maxima []T, places []int32, plane []T, start int, boxes []driver.Span) {
+// tapsOf lists the first pixel of every box, then the second, and so on. A short box repeats its last, and an empty one has the pixel 0.
+func tapsOf(boxes []driver.Span) (taps []int32, empty []int) {
+	widest := 0
 	for i, box := range boxes {
-		best, place := math.Float64bits(float64(maxima[i])), places[i]
-		for j, value := range plane[start+box.Start : start+box.End] {
-			bits, pixel := math.Float64bits(float64(value)), int32(start+box.Start+j)
-			if float64(value) > math.Float64frombits(best) {
-				best, place = bits, pixel
-			}
+		if widest = max(widest, box.End-box.Start); box.End <= box.Start {
+			empty = append(empty, i)
 		}
-		maxima[i], places[i] = T(math.Float64frombits(best)), place
 	}
+	taps = memory.Make[int32](widest * len(boxes))
+	for i := range taps {
+		if box := boxes[i%len(boxes)]; box.End > box.Start {
+			taps[i] = int32(min(box.Start+i/len(boxes), box.End-1))
+		}
+	}
+	return taps, empty
 }
 
 // lowerLpPool sums powers, of which Paddle takes no absolute value, as averages that divide by 1.

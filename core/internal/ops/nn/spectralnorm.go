@@ -3,10 +3,10 @@ package nn
 import (
 	"cmp"
 	"fmt"
-	"math"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -29,44 +29,20 @@ var spectralNorm = declare.Op{
 }
 
 func runSpectralNorm(c *op.Call) error {
-	weight, u, v := op.In[float64](c, "weight"), op.In[float64](c, "u"), op.In[float64](c, "v")
-	axis := driver.Along(c.Shape("weight"), c.Int("dim"), c.Int("dim")+1)
-	place := func(i int) (row, column int) {
-		return i / axis.Inner % axis.Extent, i/axis.Inner/axis.Extent*axis.Inner + i%axis.Inner
+	dtype, axis := lowering.ComputeType(c.DType("weight")), driver.Along(c.Shape("weight"), c.Int("dim"), c.Int("dim")+1)
+	weight, u, v := c.Tensor("weight").As(dtype), c.Tensor("u").As(dtype), c.Tensor("v").As(dtype)
+	if weight.Len() == 0 {
+		return nil
+	}
+	matrix := c.Eval("transpose", tensor.Must(weight.Reshape(axis.Outer, axis.Extent, axis.Inner)), []int{1, 0, 2})
+	matrix = tensor.Must(matrix.Reshape(axis.Extent, axis.Outer*axis.Inner))
+	unit := func(x *tensor.Tensor) *tensor.Tensor {
+		return c.Eval("divide", x, c.Eval("scale", c.Eval("p_norm", x), 1, c.Float("eps")))
 	}
 	for range c.Int("power_iters") {
-		c.Checkpoint()
-		v = make([]float64, len(v))
-		for i, w := range weight {
-			row, column := place(i)
-			v[column] += w * u[row]
-		}
-		toUnitLength(v, c.Float("eps"))
-		u = make([]float64, len(u))
-		for i, w := range weight {
-			row, column := place(i)
-			u[row] += w * v[column]
-		}
-		toUnitLength(u, c.Float("eps"))
+		v = unit(c.Eval("matmul", u, matrix))
+		u = unit(c.Eval("matmul", matrix, v))
 	}
-	sigma := 0.0
-	for i, w := range weight {
-		row, column := place(i)
-		sigma += u[row] * w * v[column]
-	}
-	out := op.Out[float64](c, "out")
-	for i, w := range weight {
-		out[i] = w / sigma
-	}
+	c.Set("out", c.Eval("divide", weight, c.Eval("matmul", c.Eval("matmul", u, matrix), v)))
 	return nil
-}
-
-func toUnitLength(vector []float64, epsilon float64) {
-	length := 0.0
-	for _, value := range vector {
-		length = math.Hypot(length, value)
-	}
-	for i := range vector {
-		vector[i] /= length + epsilon
-	}
 }

@@ -113,9 +113,9 @@ var chunkTags = map[string]string{"IOB": "BI", "IOE": "IE", "IOBES": "BIES", "pl
 
 type chunk struct{ sequence, start, end, kind int }
 
-func chunksIn(c *op.Call, sequences [][]int64) map[chunk]bool {
+// chunksIn lists them in order.
+func chunksIn(c *op.Call, sequences [][]int64) (found []chunk) {
 	tags, outside, excluded := chunkTags[c.Str("chunk_scheme")], c.Int("num_chunk_types"), c.Ints("excluded_chunk_types")
-	found := map[chunk]bool{}
 	for sequence, labels := range sequences {
 		kind := func(i int) int { return int(labels[i]) / len(tags) }
 		tag := func(i int) byte { return tags[uint64(labels[i])%uint64(len(tags))] }
@@ -126,7 +126,7 @@ func chunksIn(c *op.Call, sequences [][]int64) map[chunk]bool {
 				continue
 			}
 			if kind(i) != outside && !slices.Contains(excluded, kind(i)) {
-				found[chunk{sequence, start, next, kind(i)}] = true
+				found = append(found, chunk{sequence, start, next, kind(i)})
 			}
 			start = next
 		}
@@ -140,8 +140,12 @@ func evaluateChunks(c *op.Call) error {
 		return err
 	}
 	inferred, labelled, correct := chunksIn(c, inference), chunksIn(c, label), 0
-	for found := range inferred {
-		if labelled[found] {
+	rest := labelled
+	for _, found := range inferred {
+		for len(rest) > 0 && cmp.Or(rest[0].sequence-found.sequence, rest[0].start-found.start) < 0 {
+			rest = rest[1:]
+		}
+		if len(rest) > 0 && rest[0] == found {
 			correct++
 		}
 	}

@@ -34,7 +34,7 @@ var warpRNNT = declare.Op{
 		return cmp.Or(wantBlank(m, input[3]), infermeta.WantShape(m, "label", input[0], tensor.Unknown),
 			infermeta.WantDType(m, "label", infermeta.Indices), wantLengths(m, input[0], "input_lengths", "label_lengths"))
 	},
-	Kernels: []op.Kernel{op.OnHost(tensor.Floats, runRNNT)},
+	Kernels: []op.Kernel{op.OnHost(tensor.Only(tensor.Float64), runRNNT[float64]), op.OnHost(tensor.Floats, runRNNT[float32])},
 	Gradient: adjoint.Of(func(r adjoint.Rule) {
 		if r.Reached("warprnntgrad") {
 			r.Refuse("of the second order")
@@ -52,7 +52,7 @@ var warpRNNTGrad = declare.Op{
 	Decompose: prim.One(func(in prim.Args) prim.Term { return in.In("warprnntgrad").Mul(in.In("loss_grad").Along(0, 4)) }),
 }
 
-func runRNNT(c *op.Call) error {
+func runRNNT[T float32 | float64](c *op.Call) error {
 	shape := c.Shape("input")
 	lengths, err := readLengths(c.Args, "input_lengths", shape[1])
 	if err != nil {
@@ -65,11 +65,13 @@ func runRNNT(c *op.Call) error {
 	if err != nil {
 		return err
 	}
-	x, slopes, losses, size := op.In[float64](c, "input"), op.Out[float64](c, "warprnntgrad"), op.Out[float64](c, "loss"), shape[1:].Len()
+	x, slopes, losses, size := op.In[T](c, "input"), op.Out[T](c, "warprnntgrad"), op.Out[float64](c, "loss"), shape[1:].Len()
 	c.For(shape[0], size, func(start, end int) {
 		for i := start; i < end; i++ {
 			l := transducer{steps: lengths[i], labels: labels[i], blank: c.Int("blank"), width: shape[2], classes: shape[3]}
-			losses[i] = l.align(pace.Of(c), x[i*size:][:size], slopes[i*size:][:size], c.Float("fastemit_lambda"))
+			read := func(element int) float64 { return float64(x[i*size+element]) }
+			lower := func(element int, share float64) { slopes[i*size+element] -= T(share) }
+			losses[i] = l.align(pace.Of(c), read, lower, c.Float("fastemit_lambda"))
 		}
 	})
 	return nil
@@ -96,24 +98,24 @@ func (l transducer) moves(node int, visit func(next, element int, emits bool)) {
 	}
 }
 
-// align returns the loss and writes its gradient. FastEmit makes that larger for the labels.
-func (l transducer) align(meter *pace.Meter, x, slopes []float64, fastEmit float64) float64 {
+// align returns the loss and lowers its gradient from 0. FastEmit makes that larger for the labels.
+func (l transducer) align(meter *pace.Meter, x func(element int) float64, lower func(element int, share float64), fastEmit float64) float64 {
 	end := l.steps * (len(l.labels) + 1)
 	forward, backward := slices.Repeat([]float64{math.Inf(-1)}, end+1), slices.Repeat([]float64{math.Inf(-1)}, end+1)
 	forward[0], backward[end] = 0, 0
 	for node := range end {
 		meter.Spend(logAddCost)
-		l.moves(node, func(next, element int, _ bool) { forward[next] = logAdd(forward[next], forward[node]+x[element]) })
+		l.moves(node, func(next, element int, _ bool) { forward[next] = logAdd(forward[next], forward[node]+x(element)) })
 	}
 	for node := end - 1; node >= 0; node-- {
 		meter.Spend(logAddCost)
 		l.moves(node, func(next, element int, emits bool) {
-			backward[node] = logAdd(backward[node], x[element]+backward[next])
-			share := math.Exp(forward[node] + x[element] + backward[next] - forward[end])
+			backward[node] = logAdd(backward[node], x(element)+backward[next])
+			share := math.Exp(forward[node] + x(element) + backward[next] - forward[end])
 			if emits {
 				share *= 1 + fastEmit
 			}
-			slopes[element] -= share
+			lower(element, share)
 		})
 	}
 	return -forward[end]

@@ -48,15 +48,29 @@ func (s *Source) Uint64() uint64 {
 func (s *Source) twist() {
 	const lowBits = 1<<31 - 1
 	for i := range s.state {
-		joined := s.state[i]&^lowBits | s.state[(i+1)%stateSize]&lowBits
-		s.state[i] = s.state[(i+shiftSize)%stateSize] ^ joined>>1 ^ (joined&1)*0xb5026f5aa96619e9
+		next, far := i+1, i+shiftSize
+		if far >= stateSize {
+			if far -= stateSize; next == stateSize {
+				next = 0
+			}
+		}
+		joined := s.state[i]&^lowBits | s.state[next]&lowBits
+		s.state[i] = s.state[far] ^ joined>>1 ^ -(joined&1)&0xb5026f5aa96619e9
 	}
 	s.used = 0
 }
 
+// toFloat is T(x), without the branch on the top bit that half of all draws would mispredict.
+func toFloat[T float32 | float64](x uint64) T {
+	if x < 1<<55 {
+		return T(int64(x))
+	}
+	return 2 * T(int64(x>>1|x&1)) // the lowest bit is too far down to count for more than breaking a tie
+}
+
 // Uniform draws a number from low up to, but not including, high.
 func Uniform[T float32 | float64](s *Source, low, high T) T {
-	unit := T(s.Uint64()) / (1 << 64)
+	unit := toFloat[T](s.Uint64()) * 0x1p-64
 	if unit == 1 {
 		unit = T(math.Nextafter(1, 0))
 	}

@@ -20,3 +20,11 @@ func TestTenThousandthNumber(t *testing.T) {
 func TestSeedZeroIsNotRepeated(t *testing.T) {
 	assert.NotEqual(t, mersenne.New(0).Uint64(), mersenne.New(0).Uint64())
 }
+
+func TestUniformRoundsAsAConversionDoes(t *testing.T) {
+	source, bits := mersenne.New(7), mersenne.New(7)
+	for range 5000 {
+		assert.Equal(t, float64(bits.Uint64())/(1<<64), mersenne.Uniform[float64](source, 0, 1))
+		assert.Equal(t, float32(bits.Uint64())/(1<<64), mersenne.Uniform[float32](source, 0, 1))
+	}
+}

@@ -3,13 +3,8 @@ package describe
 import "github.com/pir/pir/core/internal/kernel/gen/simd"
 
 var bilinearKernel = simd.Kernel{
-	Name: "bilinear",
-	Variants: func(target simd.Target) []int {
-		if !target.Gathers {
-			return nil
-		}
-		return []int{0}
-	},
+	Name:     "bilinear",
+	Variants: ifGathers,
 	Body: func(b *simd.Builder, _ int) {
 		planeSize, outSize := b.Stride("pixels"), b.Stride("stride")
 		sweep(b, b.Len("columns"), func(a access, offset simd.Int) {

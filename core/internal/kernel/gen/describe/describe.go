@@ -12,7 +12,7 @@ var Kernels = []simd.Kernel{
 	reduceRowsKernel, reduceColumnsKernel, softmaxKernel, boxKernel, blendKernel, weighKernel, dotsKernel,
 	quantizeKernel, levelTileKernel, quickGeluKernel, widenKernel, widenedRowKernel, leadersKernel,
 	wordsKernel, convertKernel, compareKernel, whereKernel, bilinearKernel,
-	subtractProductKernel, rotateKernel, butterflyKernel,
+	subtractProductKernel, rotateKernel, butterflyKernel, maximaKernel,
 }
 
 // upTo returns the variants from 0 to last, for every target.
