@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/pir/pir/core/internal/kernel"
+	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
 
@@ -12,11 +13,30 @@ import (
 const normBatchSize = 2048
 
 func normTask[T kernel.Float](d *Backend, step *driver.Norm) (driver.Task, error) {
+	if step.DType == tensor.Float32 && step.Width > 0 && step.Width <= kernel.WidestNormalized {
+		return d.normInOneKernel(step), nil
+	}
 	n := &norm[T]{Norm: *step, loops: kernel.LoopsOf[T](d.set), batch: ceilDiv(normBatchSize, max(1, step.Width))}
 	scratch := (2*n.batch + kernel.RowScratch(n.Width)) * sizeOf[T]()
 	return d.newTask(0, scratch, inParts(n.Rows, max(1, n.Width), n.run)), nil
 }
 
+func (d *Backend) normInOneKernel(s *driver.Norm) driver.Task {
+	return d.newTask(0, 0, inParts(s.Rows, s.Width, func(frame *driver.Frame, _ []byte, first, end int) {
+		from := func(b driver.Buffer, offset int) []float32 {
+			if b == driver.None {
+				return nil
+			}
+			return buffer[float32](frame, b)[offset:]
+		}
+		d.set.Normalize(&kernel.Normalization{
+			Out: from(s.Out, first*s.Width), X: from(s.X, first*s.Width), Scale: from(s.ChannelScale, 0), Bias: from(s.Bias, 0),
+			Means: from(s.Mean, first), Variances: from(s.Variance, first), Rows: end - first, Width: s.Width, Epsilon: float32(s.Epsilon), RMS: s.RMS,
+		})
+	}))
+}
+
+// A norm of float64, or of long rows, goes by sums whose errors grow only with the logarithm of the width.
 type norm[T kernel.Float] struct {
 	driver.Norm
 	loops *kernel.Loops[T]

@@ -181,6 +181,19 @@ func TestBox(t *testing.T) {
 	}
 }
 
+func TestBoxesAtEveryPixel(t *testing.T) {
+	forEachSet(t, func(t *testing.T, set Set) {
+		boxes := Boxes{Count: 29, Rows: 2, Pixels: 3, Channels: 3, Stride: 100, Step: 3}
+		x, got, want := repeated(t, 0, 100+31*3), repeated(t, 1, 29*3), repeated(t, 1, 29*3)
+		for i := range x {
+			x[i] = float32(i * i % 101)
+		}
+		box(driver.Sum, want, x, boxes)
+		set.box(driver.Sum, got, x, boxes)
+		require.Equal(t, want, got)
+	})
+}
+
 func TestBlend(t *testing.T) {
 	for taps := 1; taps <= 4; taps++ {
 		likePortable(t, 1e-6, func(l *Loops[float32], s source, n int) []float32 {

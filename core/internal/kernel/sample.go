@@ -13,16 +13,21 @@ type boxArgs struct {
 	variant                                     driver.Reduction
 	dst, x                                      []float32
 	count, rows, pixels, channels, stride, step int
+	// pitch is the number of values from a pixel of a box to the next.
+	pitch int
 }
 
 func (args *boxArgs) portable() {
-	box(args.variant, args.dst, args.x, Boxes{args.count, args.rows, args.pixels, args.channels, args.stride, args.step})
+	foldBoxes(args.variant, args.dst, args.x, Boxes{args.count, args.rows, args.pixels, args.channels, args.stride, args.step}, args.pitch)
 }
 
 func (s Set) box(reduction driver.Reduction, dst, x []float32, b Boxes) {
 	dst, x = dst[:b.Count*b.Channels], x[:(b.Count-1)*b.Step+(b.Rows-1)*b.Stride+b.Pixels*b.Channels]
-	args := &boxArgs{reduction, dst, x, b.Count, b.Rows, b.Pixels, b.Channels, b.Stride, b.Step}
-	args.run(s.forChannels(b.Channels))
+	args := &boxArgs{reduction, dst, x, b.Count, b.Rows, b.Pixels, b.Channels, b.Stride, b.Step, b.Channels}
+	if b.Step == b.Channels { // boxes at every pixel are one box of all their channels, which fill whole vectors
+		args.count, args.channels = 1, len(dst)
+	}
+	args.run(s.forChannels(args.channels))
 }
 
 // forChannels leaves pixels of one channel, which would fill a single lane, to the portable loops.
@@ -33,14 +38,18 @@ func (s Set) forChannels(channels int) Set {
 	return s
 }
 
-// box compares as Paddle does: a NaN hides the values before it, and gives way to the next one.
 func box[T Float](reduction driver.Reduction, dst, x []T, b Boxes) {
+	foldBoxes(reduction, dst, x, b, b.Channels)
+}
+
+// foldBoxes compares as Paddle does: a NaN hides the values before it, and gives way to the next one.
+func foldBoxes[T Float](reduction driver.Reduction, dst, x []T, b Boxes, pitch int) {
 	for o := range b.Count {
 		for c := range b.Channels {
 			result := dst[o*b.Channels+c]
 			for r := range b.Rows {
 				for p := range b.Pixels {
-					if v := x[o*b.Step+r*b.Stride+p*b.Channels+c]; reduction == driver.Sum {
+					if v := x[o*b.Step+r*b.Stride+p*pitch+c]; reduction == driver.Sum {
 						result += v
 					} else {
 						result = pick(result > v, result, v)

@@ -6,336 +6,372 @@
 #include "textflag.h"
 
 // func box0AVX2(args)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·box0AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    boxArgs_dst+0(R15), AX
 	MOVQ    boxArgs_x+0(R15), BX
-	MOVQ    boxArgs_channels+0(R15), CX
+	MOVQ    boxArgs_pitch+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    boxArgs_stride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
-	MOVQ    boxArgs_step+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    boxArgs_count+0(R15), DI
-	CMPQ    DI, $+1
+	MOVQ    boxArgs_count+0(R15), SI
+	CMPQ    SI, $+1
 	JLT     l1
 	PCALIGN $+32
 
 l2:
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_channels+0(R15), R8
-	MOVQ    $+0, R9
-	CMPQ    R8, $+32
+	MOVQ    boxArgs_channels+0(R15), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+32
 	JLT     l3
 	PCALIGN $+32
 
 l4:
-	VMOVUPS (AX)(R9*1), Y0
-	VMOVUPS 32(AX)(R9*1), Y1
-	VMOVUPS 64(AX)(R9*1), Y2
-	VMOVUPS 96(AX)(R9*1), Y3
-	LEAQ    (BX)(R9*1), R10
+	VMOVUPS (AX)(R8*1), Y0
+	VMOVUPS 32(AX)(R8*1), Y1
+	VMOVUPS 64(AX)(R8*1), Y2
+	VMOVUPS 96(AX)(R8*1), Y3
+	LEAQ    (BX)(R8*1), R9
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_rows+0(R15), R11
+	MOVQ    boxArgs_rows+0(R15), R10
 	PCALIGN $+32
 
 l5:
-	MOVQ    R10, R12
+	MOVQ    R9, R11
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R13
+	MOVQ    boxArgs_pixels+0(R15), R12
 	PCALIGN $+32
 
 l6:
-	VMOVUPS (R12), Y4
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS 32(R12), Y4
-	VADDPS  Y4, Y1, Y1
-	VMOVUPS 64(R12), Y4
-	VADDPS  Y4, Y2, Y2
-	VMOVUPS 96(R12), Y4
-	VADDPS  Y4, Y3, Y3
-	ADDQ    CX, R12
-	ADDQ    $-1, R13
-	CMPQ    R13, $+0
-	JGT     l6
-	ADDQ    DX, R10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+0
-	JGT     l5
-	VMOVUPS Y0, (AX)(R9*1)
-	VMOVUPS Y1, 32(AX)(R9*1)
-	VMOVUPS Y2, 64(AX)(R9*1)
-	VMOVUPS Y3, 96(AX)(R9*1)
-	ADDQ    $+128, R9
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     l4
+	VMOVUPS    (R11), Y4
+	VADDPS     Y4, Y0, Y0
+	VMOVUPS    32(R11), Y4
+	VADDPS     Y4, Y1, Y1
+	VMOVUPS    64(R11), Y4
+	VADDPS     Y4, Y2, Y2
+	VMOVUPS    96(R11), Y4
+	VADDPS     Y4, Y3, Y3
+	ADDQ       CX, R11
+	ADDQ       $-1, R12
+	CMPQ       R12, $+0
+	JGT        l6
+	ADDQ       DX, R9
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JGT        l5
+	ADDQ       $+0, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	MOVQ       args+0(FP), R15
+	MOVQ       boxArgs_dst+8(R15), R9
+	IMUL3Q     $+4, R9, R9
+	LEAQ       (AX)(R9*1), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	VMOVUPS    Y0, (AX)(R8*1)
+	VMOVUPS    Y1, 32(AX)(R8*1)
+	VMOVUPS    Y2, 64(AX)(R8*1)
+	VMOVUPS    Y3, 96(AX)(R8*1)
+	ADDQ       $+128, R8
+	ADDQ       $-32, DI
+	CMPQ       DI, $+32
+	JGE        l4
 
 l3:
-	CMPQ    R8, $+8
+	CMPQ    DI, $+8
 	JLT     l7
 	PCALIGN $+32
 
 l8:
-	VMOVUPS (AX)(R9*1), Y0
-	LEAQ    (BX)(R9*1), R10
+	VMOVUPS (AX)(R8*1), Y0
+	LEAQ    (BX)(R8*1), R9
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_rows+0(R15), R11
+	MOVQ    boxArgs_rows+0(R15), R10
 	PCALIGN $+32
 
 l9:
-	MOVQ    R10, R12
+	MOVQ    R9, R11
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R13
+	MOVQ    boxArgs_pixels+0(R15), R12
 	PCALIGN $+32
 
 l10:
-	VMOVUPS (R12), Y1
+	VMOVUPS (R11), Y1
 	VADDPS  Y1, Y0, Y0
-	ADDQ    CX, R12
-	ADDQ    $-1, R13
-	CMPQ    R13, $+0
+	ADDQ    CX, R11
+	ADDQ    $-1, R12
+	CMPQ    R12, $+0
 	JGT     l10
-	ADDQ    DX, R10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+0
+	ADDQ    DX, R9
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
 	JGT     l9
-	VMOVUPS Y0, (AX)(R9*1)
-	ADDQ    $+32, R9
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
+	MOVQ    args+0(FP), R15
+	MOVQ    boxArgs_dst+8(R15), R9
+	IMUL3Q  $+4, R9, R9
+	VMOVUPS Y0, (AX)(R8*1)
+	ADDQ    $+32, R8
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
 	JGE     l8
 
 l7:
-	CMPQ       R8, $+0
+	CMPQ       DI, $+0
 	JLE        l11
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       R8
-	VMOVUPS    (R15)(R8*4), Y0
-	NEGQ       R8
-	VMASKMOVPS (AX)(R9*1), Y0, Y0
-	LEAQ       (BX)(R9*1), R10
+	NEGQ       DI
+	VMOVUPS    (R15)(DI*4), Y0
+	NEGQ       DI
+	VMASKMOVPS (AX)(R8*1), Y0, Y0
+	LEAQ       (BX)(R8*1), R9
 	MOVQ       args+0(FP), R15
-	MOVQ       boxArgs_rows+0(R15), R11
+	MOVQ       boxArgs_rows+0(R15), R10
 	PCALIGN    $+32
 
 l12:
-	MOVQ    R10, R12
+	MOVQ    R9, R11
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R13
+	MOVQ    boxArgs_pixels+0(R15), R12
 	PCALIGN $+32
 
 l13:
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         R8
-	VMOVUPS      (R15)(R8*4), Y1
-	NEGQ         R8
-	VMASKMOVPS   (R12), Y1, Y1
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y1
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y1, Y1
 	VADDPS       Y1, Y0, Y0
-	ADDQ         CX, R12
-	ADDQ         $-1, R13
-	CMPQ         R13, $+0
+	ADDQ         CX, R11
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
 	JGT          l13
-	ADDQ         DX, R10
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
+	ADDQ         DX, R9
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
 	JGT          l12
-	LEAQ         (AX)(R9*1), R15
+	MOVQ         args+0(FP), R15
+	MOVQ         boxArgs_dst+8(R15), R9
+	IMUL3Q       $+4, R9, R9
+	LEAQ         (AX)(R8*1), R15
 	VMOVAPS      X0, X1
-	TESTQ        $+4, R8
+	TESTQ        $+4, DI
 	JEQ          l14
 	VMOVUPS      X1, (R15)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
 l14:
-	TESTQ     $+2, R8
+	TESTQ     $+2, DI
 	JEQ       l15
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
 l15:
-	TESTQ  $+1, R8
+	TESTQ  $+1, DI
 	JEQ    l16
 	VMOVSS X1, (R15)
 
 l16:
 l11:
-	ADDQ CX, AX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+1
-	JGE  l2
+	MOVQ   args+0(FP), R15
+	MOVQ   boxArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	MOVQ   boxArgs_step+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, BX
+	ADDQ   $-1, SI
+	CMPQ   SI, $+1
+	JGE    l2
 
 l1:
 	VZEROUPPER
 	RET
 
 // func box3AVX2(args)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·box3AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    boxArgs_dst+0(R15), AX
 	MOVQ    boxArgs_x+0(R15), BX
-	MOVQ    boxArgs_channels+0(R15), CX
+	MOVQ    boxArgs_pitch+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    boxArgs_stride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
-	MOVQ    boxArgs_step+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    boxArgs_count+0(R15), DI
-	CMPQ    DI, $+1
+	MOVQ    boxArgs_count+0(R15), SI
+	CMPQ    SI, $+1
 	JLT     l1
 	PCALIGN $+32
 
 l2:
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_channels+0(R15), R8
-	MOVQ    $+0, R9
-	CMPQ    R8, $+32
+	MOVQ    boxArgs_channels+0(R15), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+32
 	JLT     l3
 	PCALIGN $+32
 
 l4:
-	VMOVUPS (AX)(R9*1), Y0
-	VMOVUPS 32(AX)(R9*1), Y1
-	VMOVUPS 64(AX)(R9*1), Y2
-	VMOVUPS 96(AX)(R9*1), Y3
-	LEAQ    (BX)(R9*1), R10
+	VMOVUPS (AX)(R8*1), Y0
+	VMOVUPS 32(AX)(R8*1), Y1
+	VMOVUPS 64(AX)(R8*1), Y2
+	VMOVUPS 96(AX)(R8*1), Y3
+	LEAQ    (BX)(R8*1), R9
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_rows+0(R15), R11
+	MOVQ    boxArgs_rows+0(R15), R10
 	PCALIGN $+32
 
 l5:
-	MOVQ    R10, R12
+	MOVQ    R9, R11
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R13
+	MOVQ    boxArgs_pixels+0(R15), R12
 	PCALIGN $+32
 
 l6:
-	VMOVUPS (R12), Y4
-	VMAXPS  Y4, Y0, Y0
-	VMOVUPS 32(R12), Y4
-	VMAXPS  Y4, Y1, Y1
-	VMOVUPS 64(R12), Y4
-	VMAXPS  Y4, Y2, Y2
-	VMOVUPS 96(R12), Y4
-	VMAXPS  Y4, Y3, Y3
-	ADDQ    CX, R12
-	ADDQ    $-1, R13
-	CMPQ    R13, $+0
-	JGT     l6
-	ADDQ    DX, R10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+0
-	JGT     l5
-	VMOVUPS Y0, (AX)(R9*1)
-	VMOVUPS Y1, 32(AX)(R9*1)
-	VMOVUPS Y2, 64(AX)(R9*1)
-	VMOVUPS Y3, 96(AX)(R9*1)
-	ADDQ    $+128, R9
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     l4
+	VMOVUPS    (R11), Y4
+	VMAXPS     Y4, Y0, Y0
+	VMOVUPS    32(R11), Y4
+	VMAXPS     Y4, Y1, Y1
+	VMOVUPS    64(R11), Y4
+	VMAXPS     Y4, Y2, Y2
+	VMOVUPS    96(R11), Y4
+	VMAXPS     Y4, Y3, Y3
+	ADDQ       CX, R11
+	ADDQ       $-1, R12
+	CMPQ       R12, $+0
+	JGT        l6
+	ADDQ       DX, R9
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JGT        l5
+	ADDQ       $+0, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	MOVQ       args+0(FP), R15
+	MOVQ       boxArgs_dst+8(R15), R9
+	IMUL3Q     $+4, R9, R9
+	LEAQ       (AX)(R9*1), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	VMOVUPS    Y0, (AX)(R8*1)
+	VMOVUPS    Y1, 32(AX)(R8*1)
+	VMOVUPS    Y2, 64(AX)(R8*1)
+	VMOVUPS    Y3, 96(AX)(R8*1)
+	ADDQ       $+128, R8
+	ADDQ       $-32, DI
+	CMPQ       DI, $+32
+	JGE        l4
 
 l3:
-	CMPQ    R8, $+8
+	CMPQ    DI, $+8
 	JLT     l7
 	PCALIGN $+32
 
 l8:
-	VMOVUPS (AX)(R9*1), Y0
-	LEAQ    (BX)(R9*1), R10
+	VMOVUPS (AX)(R8*1), Y0
+	LEAQ    (BX)(R8*1), R9
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_rows+0(R15), R11
+	MOVQ    boxArgs_rows+0(R15), R10
 	PCALIGN $+32
 
 l9:
-	MOVQ    R10, R12
+	MOVQ    R9, R11
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R13
+	MOVQ    boxArgs_pixels+0(R15), R12
 	PCALIGN $+32
 
 l10:
-	VMOVUPS (R12), Y1
+	VMOVUPS (R11), Y1
 	VMAXPS  Y1, Y0, Y0
-	ADDQ    CX, R12
-	ADDQ    $-1, R13
-	CMPQ    R13, $+0
+	ADDQ    CX, R11
+	ADDQ    $-1, R12
+	CMPQ    R12, $+0
 	JGT     l10
-	ADDQ    DX, R10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+0
+	ADDQ    DX, R9
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
 	JGT     l9
-	VMOVUPS Y0, (AX)(R9*1)
-	ADDQ    $+32, R9
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
+	MOVQ    args+0(FP), R15
+	MOVQ    boxArgs_dst+8(R15), R9
+	IMUL3Q  $+4, R9, R9
+	VMOVUPS Y0, (AX)(R8*1)
+	ADDQ    $+32, R8
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
 	JGE     l8
 
 l7:
-	CMPQ       R8, $+0
+	CMPQ       DI, $+0
 	JLE        l11
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       R8
-	VMOVUPS    (R15)(R8*4), Y0
-	NEGQ       R8
-	VMASKMOVPS (AX)(R9*1), Y0, Y0
-	LEAQ       (BX)(R9*1), R10
+	NEGQ       DI
+	VMOVUPS    (R15)(DI*4), Y0
+	NEGQ       DI
+	VMASKMOVPS (AX)(R8*1), Y0, Y0
+	LEAQ       (BX)(R8*1), R9
 	MOVQ       args+0(FP), R15
-	MOVQ       boxArgs_rows+0(R15), R11
+	MOVQ       boxArgs_rows+0(R15), R10
 	PCALIGN    $+32
 
 l12:
-	MOVQ    R10, R12
+	MOVQ    R9, R11
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R13
+	MOVQ    boxArgs_pixels+0(R15), R12
 	PCALIGN $+32
 
 l13:
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         R8
-	VMOVUPS      (R15)(R8*4), Y1
-	NEGQ         R8
-	VMASKMOVPS   (R12), Y1, Y1
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y1
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y1, Y1
 	VMAXPS       Y1, Y0, Y0
-	ADDQ         CX, R12
-	ADDQ         $-1, R13
-	CMPQ         R13, $+0
+	ADDQ         CX, R11
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
 	JGT          l13
-	ADDQ         DX, R10
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
+	ADDQ         DX, R9
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
 	JGT          l12
-	LEAQ         (AX)(R9*1), R15
+	MOVQ         args+0(FP), R15
+	MOVQ         boxArgs_dst+8(R15), R9
+	IMUL3Q       $+4, R9, R9
+	LEAQ         (AX)(R8*1), R15
 	VMOVAPS      X0, X1
-	TESTQ        $+4, R8
+	TESTQ        $+4, DI
 	JEQ          l14
 	VMOVUPS      X1, (R15)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
 l14:
-	TESTQ     $+2, R8
+	TESTQ     $+2, DI
 	JEQ       l15
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
 l15:
-	TESTQ  $+1, R8
+	TESTQ  $+1, DI
 	JEQ    l16
 	VMOVSS X1, (R15)
 
 l16:
 l11:
-	ADDQ CX, AX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+1
-	JGE  l2
+	MOVQ   args+0(FP), R15
+	MOVQ   boxArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	MOVQ   boxArgs_step+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, BX
+	ADDQ   $-1, SI
+	CMPQ   SI, $+1
+	JGE    l2
 
 l1:
 	VZEROUPPER

@@ -6,294 +6,338 @@
 #include "textflag.h"
 
 // func box0AVX512(args)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·box0AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    boxArgs_dst+0(R15), AX
 	MOVQ    boxArgs_x+0(R15), BX
-	MOVQ    boxArgs_channels+0(R15), CX
+	MOVQ    boxArgs_pitch+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    boxArgs_stride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
-	MOVQ    boxArgs_step+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    boxArgs_count+0(R15), DI
-	CMPQ    DI, $+1
+	MOVQ    boxArgs_count+0(R15), SI
+	CMPQ    SI, $+1
 	JLT     l1
 	PCALIGN $+32
 
 l2:
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_channels+0(R15), R8
-	MOVQ    $+0, R9
-	CMPQ    R8, $+64
+	MOVQ    boxArgs_channels+0(R15), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+64
 	JLT     l3
 	PCALIGN $+32
 
 l4:
-	VMOVUPS (AX)(R9*1), Z0
-	VMOVUPS 64(AX)(R9*1), Z1
-	VMOVUPS 128(AX)(R9*1), Z2
-	VMOVUPS 192(AX)(R9*1), Z3
-	LEAQ    (BX)(R9*1), R10
+	VMOVUPS (AX)(R8*1), Z0
+	VMOVUPS 64(AX)(R8*1), Z1
+	VMOVUPS 128(AX)(R8*1), Z2
+	VMOVUPS 192(AX)(R8*1), Z3
+	LEAQ    (BX)(R8*1), R9
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_rows+0(R15), R11
+	MOVQ    boxArgs_rows+0(R15), R10
 	PCALIGN $+32
 
 l5:
-	MOVQ    R10, R12
+	MOVQ    R9, R11
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R13
+	MOVQ    boxArgs_pixels+0(R15), R12
 	PCALIGN $+32
 
 l6:
-	VMOVUPS (R12), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(R12), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 128(R12), Z4
-	VADDPS  Z4, Z2, Z2
-	VMOVUPS 192(R12), Z4
-	VADDPS  Z4, Z3, Z3
-	ADDQ    CX, R12
-	ADDQ    $-1, R13
-	CMPQ    R13, $+0
-	JGT     l6
-	ADDQ    DX, R10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+0
-	JGT     l5
-	VMOVUPS Z0, (AX)(R9*1)
-	VMOVUPS Z1, 64(AX)(R9*1)
-	VMOVUPS Z2, 128(AX)(R9*1)
-	VMOVUPS Z3, 192(AX)(R9*1)
-	ADDQ    $+256, R9
-	ADDQ    $-64, R8
-	CMPQ    R8, $+64
-	JGE     l4
+	VMOVUPS    (R11), Z4
+	VADDPS     Z4, Z0, Z0
+	VMOVUPS    64(R11), Z4
+	VADDPS     Z4, Z1, Z1
+	VMOVUPS    128(R11), Z4
+	VADDPS     Z4, Z2, Z2
+	VMOVUPS    192(R11), Z4
+	VADDPS     Z4, Z3, Z3
+	ADDQ       CX, R11
+	ADDQ       $-1, R12
+	CMPQ       R12, $+0
+	JGT        l6
+	ADDQ       DX, R9
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JGT        l5
+	ADDQ       $+0, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	MOVQ       args+0(FP), R15
+	MOVQ       boxArgs_dst+8(R15), R9
+	IMUL3Q     $+4, R9, R9
+	LEAQ       (AX)(R9*1), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	PREFETCHT1 128(R9)(R8*1)
+	PREFETCHT1 192(R9)(R8*1)
+	VMOVUPS    Z0, (AX)(R8*1)
+	VMOVUPS    Z1, 64(AX)(R8*1)
+	VMOVUPS    Z2, 128(AX)(R8*1)
+	VMOVUPS    Z3, 192(AX)(R8*1)
+	ADDQ       $+256, R8
+	ADDQ       $-64, DI
+	CMPQ       DI, $+64
+	JGE        l4
 
 l3:
-	CMPQ    R8, $+16
+	CMPQ    DI, $+16
 	JLT     l7
 	PCALIGN $+32
 
 l8:
-	VMOVUPS (AX)(R9*1), Z0
-	LEAQ    (BX)(R9*1), R10
+	VMOVUPS (AX)(R8*1), Z0
+	LEAQ    (BX)(R8*1), R9
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_rows+0(R15), R11
+	MOVQ    boxArgs_rows+0(R15), R10
 	PCALIGN $+32
 
 l9:
-	MOVQ    R10, R12
+	MOVQ    R9, R11
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R13
+	MOVQ    boxArgs_pixels+0(R15), R12
 	PCALIGN $+32
 
 l10:
-	VMOVUPS (R12), Z1
+	VMOVUPS (R11), Z1
 	VADDPS  Z1, Z0, Z0
-	ADDQ    CX, R12
-	ADDQ    $-1, R13
-	CMPQ    R13, $+0
+	ADDQ    CX, R11
+	ADDQ    $-1, R12
+	CMPQ    R12, $+0
 	JGT     l10
-	ADDQ    DX, R10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+0
+	ADDQ    DX, R9
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
 	JGT     l9
-	VMOVUPS Z0, (AX)(R9*1)
-	ADDQ    $+64, R9
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
+	MOVQ    args+0(FP), R15
+	MOVQ    boxArgs_dst+8(R15), R9
+	IMUL3Q  $+4, R9, R9
+	VMOVUPS Z0, (AX)(R8*1)
+	ADDQ    $+64, R8
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
 	JGE     l8
 
 l7:
-	CMPQ      R8, $+0
+	CMPQ      DI, $+0
 	JLE       l11
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(R8*4), K1
-	VMOVUPS.Z (AX)(R9*1), K1, Z0
-	LEAQ      (BX)(R9*1), R10
+	KMOVW     (R15)(DI*4), K1
+	VMOVUPS.Z (AX)(R8*1), K1, Z0
+	LEAQ      (BX)(R8*1), R9
 	MOVQ      args+0(FP), R15
-	MOVQ      boxArgs_rows+0(R15), R11
+	MOVQ      boxArgs_rows+0(R15), R10
 	PCALIGN   $+32
 
 l12:
-	MOVQ    R10, R12
+	MOVQ    R9, R11
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R13
+	MOVQ    boxArgs_pixels+0(R15), R12
 	PCALIGN $+32
 
 l13:
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(R8*4), K1
-	VMOVUPS.Z (R12), K1, Z1
+	KMOVW     (R15)(DI*4), K1
+	VMOVUPS.Z (R11), K1, Z1
 	VADDPS    Z1, Z0, Z0
-	ADDQ      CX, R12
-	ADDQ      $-1, R13
-	CMPQ      R13, $+0
+	ADDQ      CX, R11
+	ADDQ      $-1, R12
+	CMPQ      R12, $+0
 	JGT       l13
-	ADDQ      DX, R10
-	ADDQ      $-1, R11
-	CMPQ      R11, $+0
+	ADDQ      DX, R9
+	ADDQ      $-1, R10
+	CMPQ      R10, $+0
 	JGT       l12
+	MOVQ      args+0(FP), R15
+	MOVQ      boxArgs_dst+8(R15), R9
+	IMUL3Q    $+4, R9, R9
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(R8*4), K1
-	VMOVUPS   Z0, K1, (AX)(R9*1)
+	KMOVW     (R15)(DI*4), K1
+	VMOVUPS   Z0, K1, (AX)(R8*1)
 
 l11:
-	ADDQ CX, AX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+1
-	JGE  l2
+	MOVQ   args+0(FP), R15
+	MOVQ   boxArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	MOVQ   boxArgs_step+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, BX
+	ADDQ   $-1, SI
+	CMPQ   SI, $+1
+	JGE    l2
 
 l1:
 	VZEROUPPER
 	RET
 
 // func box3AVX512(args)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·box3AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    boxArgs_dst+0(R15), AX
 	MOVQ    boxArgs_x+0(R15), BX
-	MOVQ    boxArgs_channels+0(R15), CX
+	MOVQ    boxArgs_pitch+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    boxArgs_stride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
-	MOVQ    boxArgs_step+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    boxArgs_count+0(R15), DI
-	CMPQ    DI, $+1
+	MOVQ    boxArgs_count+0(R15), SI
+	CMPQ    SI, $+1
 	JLT     l1
 	PCALIGN $+32
 
 l2:
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_channels+0(R15), R8
-	MOVQ    $+0, R9
-	CMPQ    R8, $+64
+	MOVQ    boxArgs_channels+0(R15), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+64
 	JLT     l3
 	PCALIGN $+32
 
 l4:
-	VMOVUPS (AX)(R9*1), Z0
-	VMOVUPS 64(AX)(R9*1), Z1
-	VMOVUPS 128(AX)(R9*1), Z2
-	VMOVUPS 192(AX)(R9*1), Z3
-	LEAQ    (BX)(R9*1), R10
+	VMOVUPS (AX)(R8*1), Z0
+	VMOVUPS 64(AX)(R8*1), Z1
+	VMOVUPS 128(AX)(R8*1), Z2
+	VMOVUPS 192(AX)(R8*1), Z3
+	LEAQ    (BX)(R8*1), R9
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_rows+0(R15), R11
+	MOVQ    boxArgs_rows+0(R15), R10
 	PCALIGN $+32
 
 l5:
-	MOVQ    R10, R12
+	MOVQ    R9, R11
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R13
+	MOVQ    boxArgs_pixels+0(R15), R12
 	PCALIGN $+32
 
 l6:
-	VMOVUPS (R12), Z4
-	VMAXPS  Z4, Z0, Z0
-	VMOVUPS 64(R12), Z4
-	VMAXPS  Z4, Z1, Z1
-	VMOVUPS 128(R12), Z4
-	VMAXPS  Z4, Z2, Z2
-	VMOVUPS 192(R12), Z4
-	VMAXPS  Z4, Z3, Z3
-	ADDQ    CX, R12
-	ADDQ    $-1, R13
-	CMPQ    R13, $+0
-	JGT     l6
-	ADDQ    DX, R10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+0
-	JGT     l5
-	VMOVUPS Z0, (AX)(R9*1)
-	VMOVUPS Z1, 64(AX)(R9*1)
-	VMOVUPS Z2, 128(AX)(R9*1)
-	VMOVUPS Z3, 192(AX)(R9*1)
-	ADDQ    $+256, R9
-	ADDQ    $-64, R8
-	CMPQ    R8, $+64
-	JGE     l4
+	VMOVUPS    (R11), Z4
+	VMAXPS     Z4, Z0, Z0
+	VMOVUPS    64(R11), Z4
+	VMAXPS     Z4, Z1, Z1
+	VMOVUPS    128(R11), Z4
+	VMAXPS     Z4, Z2, Z2
+	VMOVUPS    192(R11), Z4
+	VMAXPS     Z4, Z3, Z3
+	ADDQ       CX, R11
+	ADDQ       $-1, R12
+	CMPQ       R12, $+0
+	JGT        l6
+	ADDQ       DX, R9
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JGT        l5
+	ADDQ       $+0, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	MOVQ       args+0(FP), R15
+	MOVQ       boxArgs_dst+8(R15), R9
+	IMUL3Q     $+4, R9, R9
+	LEAQ       (AX)(R9*1), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	PREFETCHT1 128(R9)(R8*1)
+	PREFETCHT1 192(R9)(R8*1)
+	VMOVUPS    Z0, (AX)(R8*1)
+	VMOVUPS    Z1, 64(AX)(R8*1)
+	VMOVUPS    Z2, 128(AX)(R8*1)
+	VMOVUPS    Z3, 192(AX)(R8*1)
+	ADDQ       $+256, R8
+	ADDQ       $-64, DI
+	CMPQ       DI, $+64
+	JGE        l4
 
 l3:
-	CMPQ    R8, $+16
+	CMPQ    DI, $+16
 	JLT     l7
 	PCALIGN $+32
 
 l8:
-	VMOVUPS (AX)(R9*1), Z0
-	LEAQ    (BX)(R9*1), R10
+	VMOVUPS (AX)(R8*1), Z0
+	LEAQ    (BX)(R8*1), R9
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_rows+0(R15), R11
+	MOVQ    boxArgs_rows+0(R15), R10
 	PCALIGN $+32
 
 l9:
-	MOVQ    R10, R12
+	MOVQ    R9, R11
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R13
+	MOVQ    boxArgs_pixels+0(R15), R12
 	PCALIGN $+32
 
 l10:
-	VMOVUPS (R12), Z1
+	VMOVUPS (R11), Z1
 	VMAXPS  Z1, Z0, Z0
-	ADDQ    CX, R12
-	ADDQ    $-1, R13
-	CMPQ    R13, $+0
+	ADDQ    CX, R11
+	ADDQ    $-1, R12
+	CMPQ    R12, $+0
 	JGT     l10
-	ADDQ    DX, R10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+0
+	ADDQ    DX, R9
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
 	JGT     l9
-	VMOVUPS Z0, (AX)(R9*1)
-	ADDQ    $+64, R9
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
+	MOVQ    args+0(FP), R15
+	MOVQ    boxArgs_dst+8(R15), R9
+	IMUL3Q  $+4, R9, R9
+	VMOVUPS Z0, (AX)(R8*1)
+	ADDQ    $+64, R8
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
 	JGE     l8
 
 l7:
-	CMPQ      R8, $+0
+	CMPQ      DI, $+0
 	JLE       l11
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(R8*4), K1
-	VMOVUPS.Z (AX)(R9*1), K1, Z0
-	LEAQ      (BX)(R9*1), R10
+	KMOVW     (R15)(DI*4), K1
+	VMOVUPS.Z (AX)(R8*1), K1, Z0
+	LEAQ      (BX)(R8*1), R9
 	MOVQ      args+0(FP), R15
-	MOVQ      boxArgs_rows+0(R15), R11
+	MOVQ      boxArgs_rows+0(R15), R10
 	PCALIGN   $+32
 
 l12:
-	MOVQ    R10, R12
+	MOVQ    R9, R11
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R13
+	MOVQ    boxArgs_pixels+0(R15), R12
 	PCALIGN $+32
 
 l13:
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(R8*4), K1
-	VMOVUPS.Z (R12), K1, Z1
+	KMOVW     (R15)(DI*4), K1
+	VMOVUPS.Z (R11), K1, Z1
 	VMAXPS    Z1, Z0, Z0
-	ADDQ      CX, R12
-	ADDQ      $-1, R13
-	CMPQ      R13, $+0
+	ADDQ      CX, R11
+	ADDQ      $-1, R12
+	CMPQ      R12, $+0
 	JGT       l13
-	ADDQ      DX, R10
-	ADDQ      $-1, R11
-	CMPQ      R11, $+0
+	ADDQ      DX, R9
+	ADDQ      $-1, R10
+	CMPQ      R10, $+0
 	JGT       l12
+	MOVQ      args+0(FP), R15
+	MOVQ      boxArgs_dst+8(R15), R9
+	IMUL3Q    $+4, R9, R9
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(R8*4), K1
-	VMOVUPS   Z0, K1, (AX)(R9*1)
+	KMOVW     (R15)(DI*4), K1
+	VMOVUPS   Z0, K1, (AX)(R8*1)
 
 l11:
-	ADDQ CX, AX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+1
-	JGE  l2
+	MOVQ   args+0(FP), R15
+	MOVQ   boxArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	MOVQ   boxArgs_step+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, BX
+	ADDQ   $-1, SI
+	CMPQ   SI, $+1
+	JGE    l2
 
 l1:
 	VZEROUPPER

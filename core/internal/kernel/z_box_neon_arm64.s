@@ -9,165 +9,182 @@ TEXT ·box0NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (boxArgs_dst+0)(R26), R0
 	MOVD (boxArgs_x+0)(R26), R1
-	MOVD (boxArgs_channels+0)(R26), R2
+	MOVD (boxArgs_pitch+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (boxArgs_stride+0)(R26), R3
 	MOVD $4, R17
 	MUL R17, R3, R3
-	MOVD (boxArgs_step+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (boxArgs_count+0)(R26), R5
-	CMP $1, R5
+	MOVD (boxArgs_count+0)(R26), R4
+	CMP $1, R4
 	BLT l1
 
 l2:
-	MOVD (boxArgs_channels+0)(R26), R6
-	MOVD $0, R7
-	CMP $16, R6
+	MOVD (boxArgs_channels+0)(R26), R5
+	MOVD $0, R6
+	CMP $16, R5
 	BLT l3
 
 l4:
-	ADD R7, R0, R17
+	ADD R6, R0, R17
 	FMOVQ 0(R17), F0
-	ADD R7, R0, R17
+	ADD R6, R0, R17
 	FMOVQ 16(R17), F1
-	ADD R7, R0, R17
+	ADD R6, R0, R17
 	FMOVQ 32(R17), F2
-	ADD R7, R0, R17
+	ADD R6, R0, R17
 	FMOVQ 48(R17), F3
-	ADD R7, R1, R8
-	MOVD (boxArgs_rows+0)(R26), R9
+	ADD R6, R1, R7
+	MOVD (boxArgs_rows+0)(R26), R8
 
 l5:
-	MOVD R8, R10
-	MOVD (boxArgs_pixels+0)(R26), R11
+	MOVD R7, R9
+	MOVD (boxArgs_pixels+0)(R26), R10
 
 l6:
-	FMOVQ 0(R10), F4
+	FMOVQ 0(R9), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	FMOVQ 16(R10), F4
+	FMOVQ 16(R9), F4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	FMOVQ 32(R10), F4
+	FMOVQ 32(R9), F4
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	FMOVQ 48(R10), F4
+	FMOVQ 48(R9), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	ADD R2, R10, R10
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD R2, R9, R9
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT l6
-	ADD R3, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD R3, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT l5
-	ADD R7, R0, R17
+	ADD $0, R7, R7
+	PRFM (R7), PLDL2KEEP
+	MOVD (boxArgs_dst+8)(R26), R7
+	MOVD $4, R17
+	MUL R17, R7, R7
+	ADD R7, R0, R7
+	ADD R6, R7, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R6, R0, R17
 	FMOVQ F0, 0(R17)
-	ADD R7, R0, R17
+	ADD R6, R0, R17
 	FMOVQ F1, 16(R17)
-	ADD R7, R0, R17
+	ADD R6, R0, R17
 	FMOVQ F2, 32(R17)
-	ADD R7, R0, R17
+	ADD R6, R0, R17
 	FMOVQ F3, 48(R17)
-	ADD $64, R7, R7
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $64, R6, R6
+	ADD $-16, R5, R5
+	CMP $16, R5
 	BGE l4
 
 l3:
-	CMP $4, R6
+	CMP $4, R5
 	BLT l7
 
 l8:
-	ADD R7, R0, R17
+	ADD R6, R0, R17
 	FMOVQ 0(R17), F0
-	ADD R7, R1, R8
-	MOVD (boxArgs_rows+0)(R26), R9
+	ADD R6, R1, R7
+	MOVD (boxArgs_rows+0)(R26), R8
 
 l9:
-	MOVD R8, R10
-	MOVD (boxArgs_pixels+0)(R26), R11
+	MOVD R7, R9
+	MOVD (boxArgs_pixels+0)(R26), R10
 
 l10:
-	FMOVQ 0(R10), F1
+	FMOVQ 0(R9), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	ADD R2, R10, R10
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD R2, R9, R9
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT l10
-	ADD R3, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD R3, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT l9
-	ADD R7, R0, R17
+	MOVD (boxArgs_dst+8)(R26), R7
+	MOVD $4, R17
+	MUL R17, R7, R7
+	ADD R6, R0, R17
 	FMOVQ F0, 0(R17)
-	ADD $16, R7, R7
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $16, R6, R6
+	ADD $-4, R5, R5
+	CMP $4, R5
 	BGE l8
 
 l7:
-	CMP $0, R6
+	CMP $0, R5
 	BLE l11
-	ADD R7, R0, R17
+	ADD R6, R0, R17
 	FMOVS.P 4(R17), F0
-	CMP $1, R6
+	CMP $1, R5
 	BLE l12
 	VLD1.P 4(R17), V0.S[1]
-	CMP $2, R6
+	CMP $2, R5
 	BLE l12
 	VLD1.P 4(R17), V0.S[2]
-	CMP $3, R6
+	CMP $3, R5
 	BLE l12
 	VLD1.P 4(R17), V0.S[3]
 
 l12:
-	ADD R7, R1, R8
-	MOVD (boxArgs_rows+0)(R26), R9
+	ADD R6, R1, R7
+	MOVD (boxArgs_rows+0)(R26), R8
 
 l13:
-	MOVD R8, R10
-	MOVD (boxArgs_pixels+0)(R26), R11
+	MOVD R7, R9
+	MOVD (boxArgs_pixels+0)(R26), R10
 
 l14:
-	MOVD R10, R17
+	MOVD R9, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R6
+	CMP $1, R5
 	BLE l15
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R6
+	CMP $2, R5
 	BLE l15
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R6
+	CMP $3, R5
 	BLE l15
 	VLD1.P 4(R17), V1.S[3]
 
 l15:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	ADD R2, R10, R10
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD R2, R9, R9
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT l14
-	ADD R3, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD R3, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT l13
-	ADD R7, R0, R17
+	MOVD (boxArgs_dst+8)(R26), R7
+	MOVD $4, R17
+	MUL R17, R7, R7
+	ADD R6, R0, R17
 	VST1.P V0.S[0], 4(R17)
-	CMP $1, R6
+	CMP $1, R5
 	BLE l16
 	VST1.P V0.S[1], 4(R17)
-	CMP $2, R6
+	CMP $2, R5
 	BLE l16
 	VST1.P V0.S[2], 4(R17)
 
 l16:
 
 l11:
-	ADD R2, R0, R0
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $1, R5
+	MOVD (boxArgs_channels+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	ADD R5, R0, R0
+	MOVD (boxArgs_step+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $1, R4
 	BGE l2
 
 l1:
@@ -177,171 +194,188 @@ TEXT ·box3NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (boxArgs_dst+0)(R26), R0
 	MOVD (boxArgs_x+0)(R26), R1
-	MOVD (boxArgs_channels+0)(R26), R2
+	MOVD (boxArgs_pitch+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (boxArgs_stride+0)(R26), R3
 	MOVD $4, R17
 	MUL R17, R3, R3
-	MOVD (boxArgs_step+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (boxArgs_count+0)(R26), R5
-	CMP $1, R5
+	MOVD (boxArgs_count+0)(R26), R4
+	CMP $1, R4
 	BLT l1
 
 l2:
-	MOVD (boxArgs_channels+0)(R26), R6
-	MOVD $0, R7
-	CMP $16, R6
+	MOVD (boxArgs_channels+0)(R26), R5
+	MOVD $0, R6
+	CMP $16, R5
 	BLT l3
 
 l4:
-	ADD R7, R0, R17
+	ADD R6, R0, R17
 	FMOVQ 0(R17), F0
-	ADD R7, R0, R17
+	ADD R6, R0, R17
 	FMOVQ 16(R17), F1
-	ADD R7, R0, R17
+	ADD R6, R0, R17
 	FMOVQ 32(R17), F2
-	ADD R7, R0, R17
+	ADD R6, R0, R17
 	FMOVQ 48(R17), F3
-	ADD R7, R1, R8
-	MOVD (boxArgs_rows+0)(R26), R9
+	ADD R6, R1, R7
+	MOVD (boxArgs_rows+0)(R26), R8
 
 l5:
-	MOVD R8, R10
-	MOVD (boxArgs_pixels+0)(R26), R11
+	MOVD R7, R9
+	MOVD (boxArgs_pixels+0)(R26), R10
 
 l6:
-	FMOVQ 0(R10), F4
+	FMOVQ 0(R9), F4
 	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
 	VBIF V5.B16, V4.B16, V0.B16
-	FMOVQ 16(R10), F4
+	FMOVQ 16(R9), F4
 	WORD $0x6ea4e425 // fcmgt v5.4s, v1.4s, v4.4s
 	VBIF V5.B16, V4.B16, V1.B16
-	FMOVQ 32(R10), F4
+	FMOVQ 32(R9), F4
 	WORD $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
 	VBIF V5.B16, V4.B16, V2.B16
-	FMOVQ 48(R10), F4
+	FMOVQ 48(R9), F4
 	WORD $0x6ea4e465 // fcmgt v5.4s, v3.4s, v4.4s
 	VBIF V5.B16, V4.B16, V3.B16
-	ADD R2, R10, R10
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD R2, R9, R9
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT l6
-	ADD R3, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD R3, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT l5
-	ADD R7, R0, R17
+	ADD $0, R7, R7
+	PRFM (R7), PLDL2KEEP
+	MOVD (boxArgs_dst+8)(R26), R7
+	MOVD $4, R17
+	MUL R17, R7, R7
+	ADD R7, R0, R7
+	ADD R6, R7, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R6, R0, R17
 	FMOVQ F0, 0(R17)
-	ADD R7, R0, R17
+	ADD R6, R0, R17
 	FMOVQ F1, 16(R17)
-	ADD R7, R0, R17
+	ADD R6, R0, R17
 	FMOVQ F2, 32(R17)
-	ADD R7, R0, R17
+	ADD R6, R0, R17
 	FMOVQ F3, 48(R17)
-	ADD $64, R7, R7
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $64, R6, R6
+	ADD $-16, R5, R5
+	CMP $16, R5
 	BGE l4
 
 l3:
-	CMP $4, R6
+	CMP $4, R5
 	BLT l7
 
 l8:
-	ADD R7, R0, R17
+	ADD R6, R0, R17
 	FMOVQ 0(R17), F0
-	ADD R7, R1, R8
-	MOVD (boxArgs_rows+0)(R26), R9
+	ADD R6, R1, R7
+	MOVD (boxArgs_rows+0)(R26), R8
 
 l9:
-	MOVD R8, R10
-	MOVD (boxArgs_pixels+0)(R26), R11
+	MOVD R7, R9
+	MOVD (boxArgs_pixels+0)(R26), R10
 
 l10:
-	FMOVQ 0(R10), F1
+	FMOVQ 0(R9), F1
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	VBIF V2.B16, V1.B16, V0.B16
-	ADD R2, R10, R10
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD R2, R9, R9
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT l10
-	ADD R3, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD R3, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT l9
-	ADD R7, R0, R17
+	MOVD (boxArgs_dst+8)(R26), R7
+	MOVD $4, R17
+	MUL R17, R7, R7
+	ADD R6, R0, R17
 	FMOVQ F0, 0(R17)
-	ADD $16, R7, R7
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $16, R6, R6
+	ADD $-4, R5, R5
+	CMP $4, R5
 	BGE l8
 
 l7:
-	CMP $0, R6
+	CMP $0, R5
 	BLE l11
-	ADD R7, R0, R17
+	ADD R6, R0, R17
 	FMOVS.P 4(R17), F0
-	CMP $1, R6
+	CMP $1, R5
 	BLE l12
 	VLD1.P 4(R17), V0.S[1]
-	CMP $2, R6
+	CMP $2, R5
 	BLE l12
 	VLD1.P 4(R17), V0.S[2]
-	CMP $3, R6
+	CMP $3, R5
 	BLE l12
 	VLD1.P 4(R17), V0.S[3]
 
 l12:
-	ADD R7, R1, R8
-	MOVD (boxArgs_rows+0)(R26), R9
+	ADD R6, R1, R7
+	MOVD (boxArgs_rows+0)(R26), R8
 
 l13:
-	MOVD R8, R10
-	MOVD (boxArgs_pixels+0)(R26), R11
+	MOVD R7, R9
+	MOVD (boxArgs_pixels+0)(R26), R10
 
 l14:
-	MOVD R10, R17
+	MOVD R9, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R6
+	CMP $1, R5
 	BLE l15
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R6
+	CMP $2, R5
 	BLE l15
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R6
+	CMP $3, R5
 	BLE l15
 	VLD1.P 4(R17), V1.S[3]
 
 l15:
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	VBIF V2.B16, V1.B16, V0.B16
-	ADD R2, R10, R10
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD R2, R9, R9
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT l14
-	ADD R3, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD R3, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT l13
-	ADD R7, R0, R17
+	MOVD (boxArgs_dst+8)(R26), R7
+	MOVD $4, R17
+	MUL R17, R7, R7
+	ADD R6, R0, R17
 	VST1.P V0.S[0], 4(R17)
-	CMP $1, R6
+	CMP $1, R5
 	BLE l16
 	VST1.P V0.S[1], 4(R17)
-	CMP $2, R6
+	CMP $2, R5
 	BLE l16
 	VST1.P V0.S[2], 4(R17)
 
 l16:
 
 l11:
-	ADD R2, R0, R0
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $1, R5
+	MOVD (boxArgs_channels+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	ADD R5, R0, R0
+	MOVD (boxArgs_step+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $1, R4
 	BGE l2
 
 l1:

@@ -10,30 +10,28 @@ TEXT ·box0V128(SB), NOSPLIT, $0-8
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(boxArgs__size-1); Drop; Get SP; I64Load $(boxArgs_dst+0); Set R0
 	Get SP; I64Load $(boxArgs_x+0); Set R1
-	Get SP; I64Load $(boxArgs_channels+0); Set R2
+	Get SP; I64Load $(boxArgs_pitch+0); Set R2
 	Get R2; I64Const $4; I64Mul; Set R2
 	Get SP; I64Load $(boxArgs_stride+0); Set R3
 	Get R3; I64Const $4; I64Mul; Set R3
-	Get SP; I64Load $(boxArgs_step+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get SP; I64Load $(boxArgs_count+0); Set R5
-	Get R5; I64Const $1; I64GeS; If
+	Get SP; I64Load $(boxArgs_count+0); Set R4
+	Get R4; I64Const $1; I64GeS; If
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(boxArgs__size-1); Drop; Get SP; I64Load $(boxArgs_channels+0); Set R6
-	I64Const $0; Set R7
-	Get R6; I64Const $16; I64GeS; If
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(boxArgs__size-1); Drop; Get SP; I64Load $(boxArgs_channels+0); Set R5
+	I64Const $0; Set R6
+	Get R5; I64Const $16; I64GeS; If
 	Loop
-	Get R0; I32WrapI64; Get R7; I32WrapI64; I32Add; Set SP; Get SP; I32Load8U $(63); Drop; Get SP; V128Load $0; Set V0
+	Get R0; I32WrapI64; Get R6; I32WrapI64; I32Add; Set SP; Get SP; I32Load8U $(63); Drop; Get SP; V128Load $0; Set V0
 	Get SP; V128Load $16; Set V1
 	Get SP; V128Load $32; Set V2
 	Get SP; V128Load $48; Set V3
-	Get R1; Get R7; I64Add; Set R8
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(boxArgs__size-1); Drop; Get PC_B; I64Load $(boxArgs_rows+0); Set R9
+	Get R1; Get R6; I64Add; Set R7
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(boxArgs__size-1); Drop; Get PC_B; I64Load $(boxArgs_rows+0); Set R8
 	Loop
-	Get R8; Set R10
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(boxArgs__size-1); Drop; Get SP; I64Load $(boxArgs_pixels+0); Set R11
+	Get R7; Set R9
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(boxArgs__size-1); Drop; Get SP; I64Load $(boxArgs_pixels+0); Set R10
 	Loop
-	Get R10; I32WrapI64; Set SP; Get SP; I32Load8U $(63); Drop; Get SP; V128Load $0; Set V4
+	Get R9; I32WrapI64; Set SP; Get SP; I32Load8U $(63); Drop; Get SP; V128Load $0; Set V4
 	Get V0; Get V4; F32x4Add; Set V0
 	Get SP; V128Load $16; Set V4
 	Get V1; Get V4; F32x4Add; Set V1
@@ -41,64 +39,74 @@ TEXT ·box0V128(SB), NOSPLIT, $0-8
 	Get V2; Get V4; F32x4Add; Set V2
 	Get SP; V128Load $48; Set V4
 	Get V3; Get V4; F32x4Add; Set V3
-	Get R10; Get R2; I64Add; Set R10
-	Get R11; I64Const $-1; I64Add; Set R11
-	Get R11; I64Const $0; I64GtS; BrIf $0; End
-	Get R8; Get R3; I64Add; Set R8
-	Get R9; I64Const $-1; I64Add; Set R9
-	Get R9; I64Const $0; I64GtS; BrIf $0; End
-	Get R0; I32WrapI64; Get R7; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load8U $(63); Drop; Get PC_B; Get V0; V128Store $0, $0
-	Get PC_B; Get V1; V128Store $0, $16
-	Get PC_B; Get V2; V128Store $0, $32
-	Get PC_B; Get V3; V128Store $0, $48
-	Get R7; I64Const $64; I64Add; Set R7
-	Get R6; I64Const $-16; I64Add; Set R6
-	Get R6; I64Const $16; I64GeS; BrIf $0; End
+	Get R9; Get R2; I64Add; Set R9
+	Get R10; I64Const $-1; I64Add; Set R10
+	Get R10; I64Const $0; I64GtS; BrIf $0; End
+	Get R7; Get R3; I64Add; Set R7
+	Get R8; I64Const $-1; I64Add; Set R8
+	Get R8; I64Const $0; I64GtS; BrIf $0; End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(boxArgs__size-1); Drop; Get PC_B; I64Load $(boxArgs_dst+8); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
+	Get R0; I32WrapI64; Get R6; I32WrapI64; I32Add; Set SP; Get SP; I32Load8U $(63); Drop; Get SP; Get V0; V128Store $0, $0
+	Get SP; Get V1; V128Store $0, $16
+	Get SP; Get V2; V128Store $0, $32
+	Get SP; Get V3; V128Store $0, $48
+	Get R6; I64Const $64; I64Add; Set R6
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R5; I64Const $16; I64GeS; BrIf $0; End
 	End
-	Get R6; I64Const $4; I64GeS; If
+	Get R5; I64Const $4; I64GeS; If
 	Loop
-	Get R0; I32WrapI64; Get R7; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V0
-	Get R1; Get R7; I64Add; Set R8
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(boxArgs__size-1); Drop; Get PC_B; I64Load $(boxArgs_rows+0); Set R9
+	Get R0; I32WrapI64; Get R6; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V0
+	Get R1; Get R6; I64Add; Set R7
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(boxArgs__size-1); Drop; Get PC_B; I64Load $(boxArgs_rows+0); Set R8
 	Loop
-	Get R8; Set R10
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(boxArgs__size-1); Drop; Get SP; I64Load $(boxArgs_pixels+0); Set R11
+	Get R7; Set R9
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(boxArgs__size-1); Drop; Get SP; I64Load $(boxArgs_pixels+0); Set R10
 	Loop
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
 	Get V0; Get V1; F32x4Add; Set V0
-	Get R10; Get R2; I64Add; Set R10
-	Get R11; I64Const $-1; I64Add; Set R11
-	Get R11; I64Const $0; I64GtS; BrIf $0; End
-	Get R8; Get R3; I64Add; Set R8
-	Get R9; I64Const $-1; I64Add; Set R9
-	Get R9; I64Const $0; I64GtS; BrIf $0; End
-	Get R0; I32WrapI64; Get R7; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R7; I64Const $16; I64Add; Set R7
-	Get R6; I64Const $-4; I64Add; Set R6
-	Get R6; I64Const $4; I64GeS; BrIf $0; End
+	Get R9; Get R2; I64Add; Set R9
+	Get R10; I64Const $-1; I64Add; Set R10
+	Get R10; I64Const $0; I64GtS; BrIf $0; End
+	Get R7; Get R3; I64Add; Set R7
+	Get R8; I64Const $-1; I64Add; Set R8
+	Get R8; I64Const $0; I64GtS; BrIf $0; End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(boxArgs__size-1); Drop; Get PC_B; I64Load $(boxArgs_dst+8); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
+	Get R0; I32WrapI64; Get R6; I32WrapI64; I32Add; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R6; I64Const $16; I64Add; Set R6
+	Get R5; I64Const $-4; I64Add; Set R5
+	Get R5; I64Const $4; I64GeS; BrIf $0; End
 	End
-	Get R6; I64Const $0; I64GtS; If
-	V128Const $0x0, $0x0; Get R0; I32WrapI64; Get R7; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get V0; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R6; I64Const $2; I64LeS; BrIf $0; Get V0; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R6; I64Const $3; I64LeS; BrIf $0; Get V0; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
-	Get R1; Get R7; I64Add; Set R8
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(boxArgs__size-1); Drop; Get PC_B; I64Load $(boxArgs_rows+0); Set R9
+	Get R5; I64Const $0; I64GtS; If
+	V128Const $0x0, $0x0; Get R0; I32WrapI64; Get R6; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R5; I64Const $2; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R5; I64Const $3; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	Get R1; Get R6; I64Add; Set R7
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(boxArgs__size-1); Drop; Get SP; I64Load $(boxArgs_rows+0); Set R8
 	Loop
-	Get R8; Set R10
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(boxArgs__size-1); Drop; Get SP; I64Load $(boxArgs_pixels+0); Set R11
+	Get R7; Set R9
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(boxArgs__size-1); Drop; Get SP; I64Load $(boxArgs_pixels+0); Set R10
 	Loop
-	V128Const $0x0, $0x0; Get R10; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R6; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R6; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R5; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R5; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
 	Get V0; Get V1; F32x4Add; Set V0
-	Get R10; Get R2; I64Add; Set R10
-	Get R11; I64Const $-1; I64Add; Set R11
-	Get R11; I64Const $0; I64GtS; BrIf $0; End
-	Get R8; Get R3; I64Add; Set R8
-	Get R9; I64Const $-1; I64Add; Set R9
-	Get R9; I64Const $0; I64GtS; BrIf $0; End
-	Get R0; I32WrapI64; Get R7; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get PC_B; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R6; I64Const $2; I64LeS; BrIf $0; Get PC_B; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R9; Get R2; I64Add; Set R9
+	Get R10; I64Const $-1; I64Add; Set R10
+	Get R10; I64Const $0; I64GtS; BrIf $0; End
+	Get R7; Get R3; I64Add; Set R7
+	Get R8; I64Const $-1; I64Add; Set R8
+	Get R8; I64Const $0; I64GtS; BrIf $0; End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(boxArgs__size-1); Drop; Get PC_B; I64Load $(boxArgs_dst+8); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
+	Get R0; I32WrapI64; Get R6; I32WrapI64; I32Add; Set SP; Get SP; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get SP; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get SP; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
 	End
-	Get R0; Get R2; I64Add; Set R0
-	Get R1; Get R4; I64Add; Set R1
-	Get R5; I64Const $-1; I64Add; Set R5
-	Get R5; I64Const $1; I64GeS; BrIf $0; End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(boxArgs__size-1); Drop; Get PC_B; I64Load $(boxArgs_channels+0); Set R5
+	Get R5; I64Const $4; I64Mul; Set R5
+	Get R0; Get R5; I64Add; Set R0
+	Get PC_B; I64Load $(boxArgs_step+0); Set R5
+	Get R5; I64Const $4; I64Mul; Set R5
+	Get R1; Get R5; I64Add; Set R1
+	Get R4; I64Const $-1; I64Add; Set R4
+	Get R4; I64Const $1; I64GeS; BrIf $0; End
 	End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
@@ -107,30 +115,28 @@ TEXT ·box3V128(SB), NOSPLIT, $0-8
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(boxArgs__size-1); Drop; Get SP; I64Load $(boxArgs_dst+0); Set R0
 	Get SP; I64Load $(boxArgs_x+0); Set R1
-	Get SP; I64Load $(boxArgs_channels+0); Set R2
+	Get SP; I64Load $(boxArgs_pitch+0); Set R2
 	Get R2; I64Const $4; I64Mul; Set R2
 	Get SP; I64Load $(boxArgs_stride+0); Set R3
 	Get R3; I64Const $4; I64Mul; Set R3
-	Get SP; I64Load $(boxArgs_step+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get SP; I64Load $(boxArgs_count+0); Set R5
-	Get R5; I64Const $1; I64GeS; If
+	Get SP; I64Load $(boxArgs_count+0); Set R4
+	Get R4; I64Const $1; I64GeS; If
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(boxArgs__size-1); Drop; Get SP; I64Load $(boxArgs_channels+0); Set R6
-	I64Const $0; Set R7
-	Get R6; I64Const $16; I64GeS; If
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(boxArgs__size-1); Drop; Get SP; I64Load $(boxArgs_channels+0); Set R5
+	I64Const $0; Set R6
+	Get R5; I64Const $16; I64GeS; If
 	Loop
-	Get R0; I32WrapI64; Get R7; I32WrapI64; I32Add; Set SP; Get SP; I32Load8U $(63); Drop; Get SP; V128Load $0; Set V0
+	Get R0; I32WrapI64; Get R6; I32WrapI64; I32Add; Set SP; Get SP; I32Load8U $(63); Drop; Get SP; V128Load $0; Set V0
 	Get SP; V128Load $16; Set V1
 	Get SP; V128Load $32; Set V2
 	Get SP; V128Load $48; Set V3
-	Get R1; Get R7; I64Add; Set R8
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(boxArgs__size-1); Drop; Get PC_B; I64Load $(boxArgs_rows+0); Set R9
+	Get R1; Get R6; I64Add; Set R7
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(boxArgs__size-1); Drop; Get PC_B; I64Load $(boxArgs_rows+0); Set R8
 	Loop
-	Get R8; Set R10
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(boxArgs__size-1); Drop; Get SP; I64Load $(boxArgs_pixels+0); Set R11
+	Get R7; Set R9
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(boxArgs__size-1); Drop; Get SP; I64Load $(boxArgs_pixels+0); Set R10
 	Loop
-	Get R10; I32WrapI64; Set SP; Get SP; I32Load8U $(63); Drop; Get SP; V128Load $0; Set V4
+	Get R9; I32WrapI64; Set SP; Get SP; I32Load8U $(63); Drop; Get SP; V128Load $0; Set V4
 	Get V4; Get V0; F32x4Pmax; Set V0
 	Get SP; V128Load $16; Set V4
 	Get V4; Get V1; F32x4Pmax; Set V1
@@ -138,63 +144,73 @@ TEXT ·box3V128(SB), NOSPLIT, $0-8
 	Get V4; Get V2; F32x4Pmax; Set V2
 	Get SP; V128Load $48; Set V4
 	Get V4; Get V3; F32x4Pmax; Set V3
-	Get R10; Get R2; I64Add; Set R10
-	Get R11; I64Const $-1; I64Add; Set R11
-	Get R11; I64Const $0; I64GtS; BrIf $0; End
-	Get R8; Get R3; I64Add; Set R8
-	Get R9; I64Const $-1; I64Add; Set R9
-	Get R9; I64Const $0; I64GtS; BrIf $0; End
-	Get R0; I32WrapI64; Get R7; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load8U $(63); Drop; Get PC_B; Get V0; V128Store $0, $0
-	Get PC_B; Get V1; V128Store $0, $16
-	Get PC_B; Get V2; V128Store $0, $32
-	Get PC_B; Get V3; V128Store $0, $48
-	Get R7; I64Const $64; I64Add; Set R7
-	Get R6; I64Const $-16; I64Add; Set R6
-	Get R6; I64Const $16; I64GeS; BrIf $0; End
+	Get R9; Get R2; I64Add; Set R9
+	Get R10; I64Const $-1; I64Add; Set R10
+	Get R10; I64Const $0; I64GtS; BrIf $0; End
+	Get R7; Get R3; I64Add; Set R7
+	Get R8; I64Const $-1; I64Add; Set R8
+	Get R8; I64Const $0; I64GtS; BrIf $0; End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(boxArgs__size-1); Drop; Get PC_B; I64Load $(boxArgs_dst+8); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
+	Get R0; I32WrapI64; Get R6; I32WrapI64; I32Add; Set SP; Get SP; I32Load8U $(63); Drop; Get SP; Get V0; V128Store $0, $0
+	Get SP; Get V1; V128Store $0, $16
+	Get SP; Get V2; V128Store $0, $32
+	Get SP; Get V3; V128Store $0, $48
+	Get R6; I64Const $64; I64Add; Set R6
+	Get R5; I64Const $-16; I64Add; Set R5
+	Get R5; I64Const $16; I64GeS; BrIf $0; End
 	End
-	Get R6; I64Const $4; I64GeS; If
+	Get R5; I64Const $4; I64GeS; If
 	Loop
-	Get R0; I32WrapI64; Get R7; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V0
-	Get R1; Get R7; I64Add; Set R8
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(boxArgs__size-1); Drop; Get PC_B; I64Load $(boxArgs_rows+0); Set R9
+	Get R0; I32WrapI64; Get R6; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V0
+	Get R1; Get R6; I64Add; Set R7
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(boxArgs__size-1); Drop; Get PC_B; I64Load $(boxArgs_rows+0); Set R8
 	Loop
-	Get R8; Set R10
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(boxArgs__size-1); Drop; Get SP; I64Load $(boxArgs_pixels+0); Set R11
+	Get R7; Set R9
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(boxArgs__size-1); Drop; Get SP; I64Load $(boxArgs_pixels+0); Set R10
 	Loop
-	Get R10; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
 	Get V1; Get V0; F32x4Pmax; Set V0
-	Get R10; Get R2; I64Add; Set R10
-	Get R11; I64Const $-1; I64Add; Set R11
-	Get R11; I64Const $0; I64GtS; BrIf $0; End
-	Get R8; Get R3; I64Add; Set R8
-	Get R9; I64Const $-1; I64Add; Set R9
-	Get R9; I64Const $0; I64GtS; BrIf $0; End
-	Get R0; I32WrapI64; Get R7; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R7; I64Const $16; I64Add; Set R7
-	Get R6; I64Const $-4; I64Add; Set R6
-	Get R6; I64Const $4; I64GeS; BrIf $0; End
+	Get R9; Get R2; I64Add; Set R9
+	Get R10; I64Const $-1; I64Add; Set R10
+	Get R10; I64Const $0; I64GtS; BrIf $0; End
+	Get R7; Get R3; I64Add; Set R7
+	Get R8; I64Const $-1; I64Add; Set R8
+	Get R8; I64Const $0; I64GtS; BrIf $0; End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(boxArgs__size-1); Drop; Get PC_B; I64Load $(boxArgs_dst+8); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
+	Get R0; I32WrapI64; Get R6; I32WrapI64; I32Add; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R6; I64Const $16; I64Add; Set R6
+	Get R5; I64Const $-4; I64Add; Set R5
+	Get R5; I64Const $4; I64GeS; BrIf $0; End
 	End
-	Get R6; I64Const $0; I64GtS; If
-	V128Const $0x0, $0x0; Get R0; I32WrapI64; Get R7; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get V0; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R6; I64Const $2; I64LeS; BrIf $0; Get V0; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R6; I64Const $3; I64LeS; BrIf $0; Get V0; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
-	Get R1; Get R7; I64Add; Set R8
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(boxArgs__size-1); Drop; Get PC_B; I64Load $(boxArgs_rows+0); Set R9
+	Get R5; I64Const $0; I64GtS; If
+	V128Const $0x0, $0x0; Get R0; I32WrapI64; Get R6; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R5; I64Const $2; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R5; I64Const $3; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	Get R1; Get R6; I64Add; Set R7
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(boxArgs__size-1); Drop; Get SP; I64Load $(boxArgs_rows+0); Set R8
 	Loop
-	Get R8; Set R10
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(boxArgs__size-1); Drop; Get SP; I64Load $(boxArgs_pixels+0); Set R11
+	Get R7; Set R9
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(boxArgs__size-1); Drop; Get SP; I64Load $(boxArgs_pixels+0); Set R10
 	Loop
-	V128Const $0x0, $0x0; Get R10; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R6; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R6; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R5; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R5; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
 	Get V1; Get V0; F32x4Pmax; Set V0
-	Get R10; Get R2; I64Add; Set R10
-	Get R11; I64Const $-1; I64Add; Set R11
-	Get R11; I64Const $0; I64GtS; BrIf $0; End
-	Get R8; Get R3; I64Add; Set R8
-	Get R9; I64Const $-1; I64Add; Set R9
-	Get R9; I64Const $0; I64GtS; BrIf $0; End
-	Get R0; I32WrapI64; Get R7; I32WrapI64; I32Add; Set PC_B; Get PC_B; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get PC_B; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R6; I64Const $2; I64LeS; BrIf $0; Get PC_B; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R9; Get R2; I64Add; Set R9
+	Get R10; I64Const $-1; I64Add; Set R10
+	Get R10; I64Const $0; I64GtS; BrIf $0; End
+	Get R7; Get R3; I64Add; Set R7
+	Get R8; I64Const $-1; I64Add; Set R8
+	Get R8; I64Const $0; I64GtS; BrIf $0; End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(boxArgs__size-1); Drop; Get PC_B; I64Load $(boxArgs_dst+8); Set R7
+	Get R7; I64Const $4; I64Mul; Set R7
+	Get R0; I32WrapI64; Get R6; I32WrapI64; I32Add; Set SP; Get SP; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get SP; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get SP; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
 	End
-	Get R0; Get R2; I64Add; Set R0
-	Get R1; Get R4; I64Add; Set R1
-	Get R5; I64Const $-1; I64Add; Set R5
-	Get R5; I64Const $1; I64GeS; BrIf $0; End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(boxArgs__size-1); Drop; Get PC_B; I64Load $(boxArgs_channels+0); Set R5
+	Get R5; I64Const $4; I64Mul; Set R5
+	Get R0; Get R5; I64Add; Set R0
+	Get PC_B; I64Load $(boxArgs_step+0); Set R5
+	Get R5; I64Const $4; I64Mul; Set R5
+	Get R1; Get R5; I64Add; Set R1
+	Get R4; I64Const $-1; I64Add; Set R4
+	Get R4; I64Const $1; I64GeS; BrIf $0; End
 	End
 	Get F0; I32ReinterpretF32; Set SP; RET

@@ -2137,6 +2137,43 @@ func softmax0AVX512(args *softmaxArgs)
 //go:noescape
 func softmax1AVX512(args *softmaxArgs)
 
+func (args *normalizeArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 0:
+			normalize0AVX2(args)
+		case 1:
+			normalize1AVX2(args)
+		default:
+			panic("kernel: no such variant of normalize")
+		}
+	case AVX512, AMX:
+		switch args.variant {
+		case 0:
+			normalize0AVX512(args)
+		case 1:
+			normalize1AVX512(args)
+		default:
+			panic("kernel: no such variant of normalize")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func normalize0AVX2(args *normalizeArgs)
+
+//go:noescape
+func normalize1AVX2(args *normalizeArgs)
+
+//go:noescape
+func normalize0AVX512(args *normalizeArgs)
+
+//go:noescape
+func normalize1AVX512(args *normalizeArgs)
+
 func (args *boxArgs) run(set Set) {
 	switch set {
 	case AVX2:

@@ -962,6 +962,28 @@ func softmax0NEON(args *softmaxArgs)
 //go:noescape
 func softmax1NEON(args *softmaxArgs)
 
+func (args *normalizeArgs) run(set Set) {
+	switch set {
+	case NEON:
+		switch args.variant {
+		case 0:
+			normalize0NEON(args)
+		case 1:
+			normalize1NEON(args)
+		default:
+			panic("kernel: no such variant of normalize")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func normalize0NEON(args *normalizeArgs)
+
+//go:noescape
+func normalize1NEON(args *normalizeArgs)
+
 func (args *boxArgs) run(set Set) {
 	switch set {
 	case NEON:

@@ -837,6 +837,28 @@ func softmax0V128(args *softmaxArgs)
 //go:noescape
 func softmax1V128(args *softmaxArgs)
 
+func (args *normalizeArgs) run(set Set) {
+	switch set {
+	case V128:
+		switch args.variant {
+		case 0:
+			normalize0V128(args)
+		case 1:
+			normalize1V128(args)
+		default:
+			panic("kernel: no such variant of normalize")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func normalize0V128(args *normalizeArgs)
+
+//go:noescape
+func normalize1V128(args *normalizeArgs)
+
 func (args *boxArgs) run(set Set) {
 	switch set {
 	case V128:

@@ -42,6 +42,8 @@ func (args *reduceColumnsArgs) run(Set) { args.portable() }
 
 func (args *softmaxArgs) run(Set) { args.portable() }
 
+func (args *normalizeArgs) run(Set) { args.portable() }
+
 func (args *boxArgs) run(Set) { args.portable() }
 
 func (args *blendArgs) run(Set) { args.portable() }

@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func softmax0AVX2(args)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·softmax0AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), R15
 	MOVQ         softmaxArgs_dst+0(R15), AX
@@ -172,6 +172,12 @@ l9:
 	VMOVUPS      Y5, (AX)(DI*1)
 	VMOVUPS      Y6, 32(AX)(DI*1)
 	VMOVUPS      Y7, 64(AX)(DI*1)
+	LEAQ         (BX)(CX*1), R8
+	PREFETCHT1   (R8)(DI*1)
+	PREFETCHT1   64(R8)(DI*1)
+	LEAQ         (AX)(CX*1), R8
+	PREFETCHT1   (R8)(DI*1)
+	PREFETCHT1   64(R8)(DI*1)
 	VADDPS       Y7, Y6, Y6
 	VADDPS       Y6, Y5, Y5
 	VADDPS       Y2, Y5, Y5
@@ -380,7 +386,7 @@ l1:
 	RET
 
 // func softmax1AVX2(args)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·softmax1AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), R15
 	MOVQ         softmaxArgs_dst+0(R15), AX
@@ -546,6 +552,12 @@ l9:
 	VMULPS       Y9, Y5, Y5
 	VMULPS       Y10, Y6, Y6
 	VMULPS       Y8, Y7, Y7
+	LEAQ         (BX)(CX*1), R8
+	PREFETCHT1   (R8)(DI*1)
+	PREFETCHT1   64(R8)(DI*1)
+	LEAQ         (AX)(CX*1), R8
+	PREFETCHT1   (R8)(DI*1)
+	PREFETCHT1   64(R8)(DI*1)
 	VADDPS       Y7, Y6, Y6
 	VADDPS       Y6, Y5, Y5
 	VADDPS       Y2, Y5, Y5

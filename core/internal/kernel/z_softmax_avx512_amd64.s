@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func softmax0AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·softmax0AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), R15
 	MOVQ         softmaxArgs_dst+0(R15), AX
@@ -197,6 +197,16 @@ l9:
 	VMOVUPS      Z6, 64(AX)(DI*1)
 	VMOVUPS      Z7, 128(AX)(DI*1)
 	VMOVUPS      Z8, 192(AX)(DI*1)
+	LEAQ         (BX)(CX*1), R8
+	PREFETCHT1   (R8)(DI*1)
+	PREFETCHT1   64(R8)(DI*1)
+	PREFETCHT1   128(R8)(DI*1)
+	PREFETCHT1   192(R8)(DI*1)
+	LEAQ         (AX)(CX*1), R8
+	PREFETCHT1   (R8)(DI*1)
+	PREFETCHT1   64(R8)(DI*1)
+	PREFETCHT1   128(R8)(DI*1)
+	PREFETCHT1   192(R8)(DI*1)
 	VADDPS       Z6, Z5, Z5
 	VADDPS       Z8, Z7, Z7
 	VADDPS       Z7, Z5, Z5
@@ -372,7 +382,7 @@ l1:
 	RET
 
 // func softmax1AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·softmax1AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), R15
 	MOVQ         softmaxArgs_dst+0(R15), AX
@@ -563,6 +573,16 @@ l9:
 	VMULPS       Z11, Z6, Z6
 	VMULPS       Z12, Z7, Z7
 	VMULPS       Z9, Z8, Z8
+	LEAQ         (BX)(CX*1), R8
+	PREFETCHT1   (R8)(DI*1)
+	PREFETCHT1   64(R8)(DI*1)
+	PREFETCHT1   128(R8)(DI*1)
+	PREFETCHT1   192(R8)(DI*1)
+	LEAQ         (AX)(CX*1), R8
+	PREFETCHT1   (R8)(DI*1)
+	PREFETCHT1   64(R8)(DI*1)
+	PREFETCHT1   128(R8)(DI*1)
+	PREFETCHT1   192(R8)(DI*1)
 	VADDPS       Z6, Z5, Z5
 	VADDPS       Z8, Z7, Z7
 	VADDPS       Z7, Z5, Z5

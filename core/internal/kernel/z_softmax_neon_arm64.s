@@ -239,6 +239,12 @@ l10:
 	FMOVQ F17, 32(R17)
 	ADD R5, R0, R17
 	FMOVQ F8, 48(R17)
+	ADD R2, R1, R6
+	ADD R5, R6, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R0, R6
+	ADD R5, R6, R17
+	PRFM (R17), PLDL2KEEP
 	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	WORD $0x4e28d631 // fadd v17.4s, v17.4s, v8.4s
 	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
@@ -684,6 +690,12 @@ l10:
 	WORD $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
 	WORD $0x6e2dde31 // fmul v17.4s, v17.4s, v13.4s
 	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	ADD R2, R1, R6
+	ADD R5, R6, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R0, R6
+	ADD R5, R6, R17
+	PRFM (R17), PLDL2KEEP
 	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	WORD $0x4e28d631 // fadd v17.4s, v17.4s, v8.4s
 	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s

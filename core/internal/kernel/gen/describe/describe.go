@@ -9,7 +9,7 @@ var Kernels = []simd.Kernel{
 	splitKernel, splitProductKernel,
 	activateKernel, correlateKernel, depthwiseKernel, narrowKernel, packKernel, rowKernel, tileKernel,
 	winogradInputKernel, winogradOutputKernel, operateKernel, affineKernel, mulAddKernel, fillKernel, transposeKernel,
-	reduceRowsKernel, reduceColumnsKernel, softmaxKernel, boxKernel, blendKernel, weighKernel, dotsKernel,
+	reduceRowsKernel, reduceColumnsKernel, softmaxKernel, normalizeKernel, boxKernel, blendKernel, weighKernel, dotsKernel,
 	quantizeKernel, levelTileKernel, quickGeluKernel, widenKernel, widenedRowKernel, leadersKernel,
 	wordsKernel, convertKernel, compareKernel, whereKernel, bilinearKernel,
 	subtractProductKernel, rotateKernel, butterflyKernel, maximaKernel,

@@ -58,6 +58,18 @@ func sweepGroups(b *simd.Builder, n simd.Int, size int, body func(a access, offs
 	b.If(n.Is(simd.Greater, simd.Imm(0)), func() { body(access{b, n}, offset, 1) })
 }
 
+// prefetchNextRow fetches what lies a stride after a group of a sweep. Otherwise a kernel that makes several passes over
+// each row would wait for memory in some of them, and leave it idle in the others.
+func prefetchNextRow(b *simd.Builder, row, stride, offset simd.Int, vectors int) {
+	if vectors == 1 || b.Recompiled {
+		return
+	}
+	next := b.AddInt(row, stride)
+	for i := 0; i < vectors*b.Lanes; i += lineFloats {
+		b.Prefetch(next.At(i).Plus(offset))
+	}
+}
+
 // walk calls visit count times, at least once, and advances a pointer each time. It uses up both registers.
 func walk(b *simd.Builder, pointer, count, step simd.Int, visit func(pointer simd.Int)) {
 	b.Loop(func() simd.Condition {

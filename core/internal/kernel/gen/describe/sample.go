@@ -14,23 +14,26 @@ var boxKernel = simd.Kernel{
 			join = b.Max
 		}
 		dst, x := b.Arg("dst"), b.Arg("x")
-		pixelSize, stride, step := b.Stride("channels"), b.Stride("stride"), b.Stride("step")
+		pitch, stride := b.Stride("pitch"), b.Stride("stride")
 		b.Consume(b.Arg("count"), 1, func() {
 			sweepGroups(b, b.Arg("channels"), unroll, func(a access, offset simd.Int, vectors int) {
 				results := several(vectors, func(v int) simd.Vec { return a.load(dst.At(v * b.Lanes).Plus(offset)) })
-				walk(b, b.AddInt(x, offset), b.Arg("rows"), stride, func(row simd.Int) {
-					walk(b, b.Copy(row), b.Arg("pixels"), pixelSize, func(pixel simd.Int) {
+				row := b.AddInt(x, offset)
+				walk(b, row, b.Arg("rows"), stride, func(row simd.Int) {
+					walk(b, b.Copy(row), b.Arg("pixels"), pitch, func(pixel simd.Int) {
 						for v, result := range results {
 							b.Set(result, join(result, a.load(pixel.At(v*b.Lanes))))
 						}
 					})
 				})
+				prefetchNextRow(b, row, simd.Imm(0), simd.Imm(0), vectors) // the walk has left it just below the box
+				prefetchNextRow(b, dst, b.MulInt(b.Len("dst"), floats(1)), offset, vectors)
 				for v, result := range results {
 					a.store(dst.At(v*b.Lanes).Plus(offset), result)
 				}
 			})
-			b.Advance(dst, pixelSize)
-			b.Advance(x, step)
+			b.Advance(dst, b.Stride("channels"))
+			b.Advance(x, b.Stride("step"))
 		})
 	},
 }

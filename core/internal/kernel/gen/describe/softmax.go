@@ -20,14 +20,14 @@ var softmaxKernel = simd.Kernel{
 	Body: func(b *simd.Builder, variant int) {
 		dst, x, stride, pad := b.Arg("dst"), b.Arg("x"), b.Stride("width"), newPadder(b, "width")
 		b.Consume(b.Arg("rows"), 1, func() {
-			softmaxRow(b, dst, x, pad, variant == logSoftmax)
+			softmaxRow(b, dst, x, stride, pad, variant == logSoftmax)
 			b.Advance(dst, stride)
 			b.Advance(x, stride)
 		})
 	},
 }
 
-func softmaxRow(b *simd.Builder, dst, x simd.Int, pad padder, logarithm bool) {
+func softmaxRow(b *simd.Builder, dst, x, stride simd.Int, pad padder, logarithm bool) {
 	// Whether or not the maximum sees a NaN, the sum does.
 	maximum := reducerFor(b, driver.Maximum)
 	maximum.join = b.Max
@@ -47,6 +47,8 @@ func softmaxRow(b *simd.Builder, dst, x simd.Int, pad padder, logarithm bool) {
 			}
 			return pad(a, power, 0)
 		})
+		prefetchNextRow(b, x, stride, offset, vectors)
+		prefetchNextRow(b, dst, stride, offset, vectors)
 		if vectors == 1 {
 			b.Set(sum, b.Add(sum, powers[0]))
 			return
