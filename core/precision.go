@@ -32,7 +32,9 @@ func (o Options) passes() ([]rewrite.Pass, error) {
 		return nil, fmt.Errorf("the precision %s needs the passes, so the session cannot be unoptimized or check numerics", Int8)
 	case asWritten:
 		return passes.Required(), nil
-	case o.Precision == Int8 && o.Device == nil:
+	case o.Device != nil:
+		return passes.OptimizeForGPU(), nil
+	case o.Precision == Int8:
 		return append(passes.Optimize(), quantize), nil
 	}
 	return passes.Optimize(), nil

@@ -35,7 +35,9 @@ var order = []struct {
 	{fuseRotary, fuseElementwise, "a chain would hide the ops that it looks for"},
 	{fuseEpilogue, fuseElementwise, "a chain would take the ops that an epilogue gets for nothing"},
 	{fuseWidening, fuseElementwise, "a chain would take the scale of a weight"},
+	{fuseEpilogue, pruneChannels, "it looks for two convolutions with nothing between them"},
 	{fuseEpilogue, sinkUpsampling, "the epilogue goes before the upsampling too"},
+	{fuseEpilogue, sinkRepeats, "the residual that it leaves would keep a per-channel scale out of the epilogue"},
 	{fuseWidening, sinkUpsampling, "it cuts up a filter as it is stored"},
 	{fuseElementwise, DeadCode, "the weights that were folded away must be let go"},
 }

@@ -20,7 +20,10 @@ var Functionalize = rewrite.Pass{Name: "functionalize", KeepsTypes: true, Run: f
 var portable = []rewrite.Pass{expand, fold, simplify, layout, commonSubexpressions, mergeBranches, foldGates, pruneLoops, hoist}
 
 // fusions give ops of the dialect fused.
-var fusions = []rewrite.Pass{fuseRotary, narrowRows, fuseRMSNorm, fuseAttention, appendInPlace, fuseEpilogue, fuseWidening, sinkUpsampling, fuseElementwise}
+var fusions = []rewrite.Pass{
+	fuseRotary, narrowRows, fuseRMSNorm, fuseAttention, appendInPlace, fuseEpilogue, fuseWidening,
+	pruneChannels, sinkUpsampling, sinkRepeats, fuseElementwise,
+}
 
 // Required returns the passes without which a program cannot run. Dead code goes first, since no rule expands a dead op.
 func Required() []rewrite.Pass { return []rewrite.Pass{DeadCode, expand} }
@@ -28,6 +31,11 @@ func Required() []rewrite.Pass { return []rewrite.Pass{DeadCode, expand} }
 // Optimize returns the passes of a session, in order. See [order] for the reasons.
 func Optimize() []rewrite.Pass {
 	return slices.Concat([]rewrite.Pass{DeadCode}, portable, fusions, []rewrite.Pass{DeadCode})
+}
+
+// OptimizeForGPU leaves out a pass that would lose there, since a GPU's transposed convolution visits every tap for every pixel.
+func OptimizeForGPU() []rewrite.Pass {
+	return slices.DeleteFunc(Optimize(), func(p rewrite.Pass) bool { return p.Name == sinkRepeats.Name })
 }
 
 // All returns every pass that can be asked for by name.

@@ -51,6 +51,32 @@ func TestSinkUpsampling(t *testing.T) {
 	})
 }
 
+func TestSinkRepeats(t *testing.T) {
+	head := func(method string, scales ...float64) func(g *graph) {
+		return func(g *graph) {
+			var levels []*ir.Value
+			for _, scale := range scales {
+				level := g.conv(g.Feed(2, 3, int(24/scale), int(48/scale)))
+				if scale > 1 {
+					level = g.resized(level, method, scale)
+				}
+				levels = append(levels, level)
+			}
+			g.Fetch(g.Value("relu", g.batchNorm(g.conv(g.Value("concat", levels, 1)), true)))
+		}
+	}
+	const level = "transpose conv2d "
+	check(t, []string{"simplify", "layout", "cse", "fuse-epilogue", "sink-repeats", "dce"}, []rewriting{
+		{"one level", level + level + "fused.conv2d_transpose fused.conv2d transpose", head("nearest", 1, 4)},
+		{
+			"four levels", level + level + "nearest_interp " + level + level + "nearest_interp concat fused.conv2d_transpose concat fused.conv2d transpose",
+			head("nearest", 8, 2, 4, 1),
+		},
+		{"not six repeats", level + "nearest_interp " + level + "concat fused.conv2d transpose", head("nearest", 6, 1)},
+		{"not a blend", level + "bilinear_interp " + level + "concat fused.conv2d transpose", head("bilinear", 4, 1)},
+	})
+}
+
 func TestSunkUpsamplingRefusesSizesThatTheConcatWould(t *testing.T) {
 	g := newGraph(t)
 	small, large := g.Feed(1, 3, 2, 2), g.Feed(1, 3, 4, 4)
