@@ -17,6 +17,8 @@ var order = []struct {
 	{fold, simplify, "a batch norm is folded only if its statistics are constants"},
 	{simplify, layout, "the element-wise ops left of a batch norm work in any layout"},
 	{layout, commonSubexpressions, "layout gives each reader a transpose or a split of its own"},
+	{gatherFirst, commonSubexpressions, "the rows that it picks may be picked already"},
+	{gatherFirst, fuseEpilogue, "it looks for plain matmuls"},
 	{commonSubexpressions, mergeBranches, "the branches must read one transpose of their image"},
 	{mergeBranches, fuseEpilogue, "an epilogue would take one branch as the residual of the other"},
 	{layout, foldGates, "it looks for NHWC convolutions"},

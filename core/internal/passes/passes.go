@@ -17,7 +17,7 @@ var Functionalize = rewrite.Pass{Name: "functionalize", KeepsTypes: true, Run: f
 }}
 
 // portable passes give programs that Paddle can run too.
-var portable = []rewrite.Pass{expand, fold, simplify, layout, commonSubexpressions, mergeBranches, foldGates, pruneLoops, hoist}
+var portable = []rewrite.Pass{expand, fold, simplify, layout, gatherFirst, commonSubexpressions, mergeBranches, foldGates, pruneLoops, hoist}
 
 // fusions give ops of the dialect fused.
 var fusions = []rewrite.Pass{
