@@ -19,7 +19,7 @@ func splittingPays(m matrixShape, rows, runs int, kept bool) bool {
 	const (
 		product, fetchWeight, splitWeight = 0.45, 36, 60
 		splitInput, finishSum, call       = 15, 12, 16000
-		margin                            = 1.25
+		margin                            = 1.4
 	)
 	if m.set != kernel.AMX || m.size() == 0 {
 		return false

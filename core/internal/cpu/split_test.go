@@ -15,7 +15,7 @@ func TestSplitGEMMs(t *testing.T) {
 	for i, c := range []struct {
 		batch, m, k, n int
 		kept           bool
-	}{{1, 250, 150, 331, true}, {2, 95, 800, 140, true}, {2, 500, 160, 191, false}} {
+	}{{1, 250, 150, 331, true}, {2, 95, 800, 140, true}, {2, 700, 190, 223, false}} {
 		require.True(t, splittingPays(matrixShape{kernel.AMX, c.k, c.n}, c.m, 1, c.kept), c)
 		r := newRig(tensor.Float32, uint64(i))
 		matrices := func(rows, columns int) driver.View {
