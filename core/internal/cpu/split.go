@@ -24,7 +24,7 @@ func splittingPays(m matrixShape, rows, runs int, kept bool) bool {
 	if m.set != kernel.AMX || m.size() == 0 {
 		return false
 	}
-	depth, columns, padded := float64(runs*roundUp(m.rows/runs, kernel.SplitTile)), float64(m.set.Padded(m.columns)), float64(m.set.Padded(rows))
+	depth, columns, padded := float64(runs*roundUp(m.rows/runs, kernel.MatrixTile)), float64(m.set.Padded(m.columns)), float64(m.set.Padded(rows))
 	forWeight := max(product*padded, fetchWeight)
 	if !kept {
 		forWeight += splitWeight
@@ -73,7 +73,7 @@ func (s *splitting) join(split []float32) []float32 {
 
 // cutSplit is like cut. It divides the columns only where it must, since each group splits its rows again.
 func (d *Backend) cutSplit(count, rows int, f *factor) blocks {
-	const tile, tallest, narrowest = kernel.SplitTile, 7 * kernel.SplitTile, 128
+	const tile, tallest, narrowest = kernel.MatrixTile, 7 * kernel.MatrixTile, 128
 	b, wanted := blocks{matrixShape: f.matrixShape, groupPanels: f.panels()}, 1+3*(d.threads-1)
 	b.bandRows = min(rows, roundUp(evenShare(rows, tallest), tile))
 	for {

@@ -48,7 +48,10 @@ func (s Set) Int8(bounded bool) Int8 {
 func (q Int8) LevelSize() int { return pick(q.Dot == DotWords, 2, 1) }
 
 // Pitch returns the bytes in a row of the left side, and in a column of the right one.
-func (q Int8) Pitch(depth int) int { return 8 * ceilDiv(depth*q.LevelSize(), 8) }
+func (q Int8) Pitch(depth int) int {
+	unit := pick(q.hasMatrices(), 4*matrixSide, 8)
+	return unit * ceilDiv(depth*q.LevelSize(), unit)
+}
 
 // tileRows returns the height of a full tile. The others are 2 and 1.
 func (q Int8) tileRows(vectors int) int {
@@ -77,6 +80,10 @@ type NarrowProduct struct {
 // Multiply computes a block that is not empty. Totals has the sum of each column's levels, padded to whole vectors.
 // Meanwhile it prefetches upcoming or, if that is empty, each next panel.
 func (q Int8) Multiply(a *Levels, p *NarrowProduct, totals, upcoming []float32) {
+	if q.hasMatrices() && a.rows >= matrixSide {
+		q.multiplyMatrices(a, p, totals, upcoming)
+		return
+	}
 	args := &levelTileArgs{a: a.data, pitch: a.pitch, scales: a.scales, zeros: a.zeros}
 	args.outStride, args.addendStride, args.finish = p.OutStride, p.OutStride, p.Finish
 	end := (a.rows-1)*p.OutStride + p.Columns
@@ -100,7 +107,6 @@ func (q Int8) Multiply(a *Levels, p *NarrowProduct, totals, upcoming []float32) 
 
 // sweepRows covers the rows with tiles, of which the tallest share the prefetching.
 func (q Int8) sweepRows(args *levelTileArgs, rows int) {
-	const cacheLine = 64
 	// A tile prefetches once for each two cache lines of its panel.
 	vectors, prefetches, wanted := args.width/q.Lanes(), args.pitch/8*ceilDiv(8*args.width, 2*cacheLine), len(args.ahead)
 	if args.row = 0; wanted == 0 {

@@ -24,10 +24,8 @@ func forEachDot(t *testing.T, test func(t *testing.T, q Int8)) {
 	}
 }
 
-// multiplyLevels gives 2·a·weights + 300, with every slice against the end of a page.
-func multiplyLevels(t *testing.T, q Int8, a *Product, limit float32, columns int, weight func(k, column int) int) []float32 {
+func packLevels(t *testing.T, q Int8, depth, columns int, weight func(k, column int) int) ([]byte, []float32) {
 	t.Helper()
-	depth := len(a.taps()) * a.Depth
 	packed, totals := make([]float32, q.Pitch(depth)/4*q.Padded(columns)), make([]float32, q.Padded(columns))
 	for first := 0; first < columns; first += q.Panel(columns - first) {
 		width := q.Padded(q.Panel(columns - first))
@@ -39,11 +37,19 @@ func multiplyLevels(t *testing.T, q Int8, a *Product, limit float32, columns int
 			}
 		}
 	}
+	return bytesOf(guarded(t, packed)), guarded(t, totals)
+}
+
+// multiplyLevels gives 2·a·weights + 300, with every slice against the end of a page.
+func multiplyLevels(t *testing.T, q Int8, a *Product, limit float32, columns int, weight func(k, column int) int) []float32 {
+	t.Helper()
+	depth := len(a.taps()) * a.Depth
+	packed, totals := packLevels(t, q, depth, columns, weight)
 	levels := q.Quantize(repeated(t, float32(math.NaN()), q.LevelsSize(a.Rows, depth)), a, limit)
 	p := &NarrowProduct{
-		B: bytesOf(guarded(t, packed)), Columns: columns, ChannelScale: repeated(t, 2, columns), Output: outputOf(t, a.Rows, columns), OutStride: columns,
+		B: packed, Columns: columns, ChannelScale: repeated(t, 2, columns), Output: outputOf(t, a.Rows, columns), OutStride: columns,
 	}
-	q.Multiply(&levels, p, guarded(t, totals), a.A)
+	q.Multiply(&levels, p, totals, a.A)
 	return p.Out
 }
 
@@ -66,6 +72,33 @@ func TestEveryLevelTileIsExact(t *testing.T) {
 					}
 				}
 				require.Equal(t, want, multiplyLevels(t, q, p, topLevel, columns, weight), "%d columns", columns)
+			}
+		}
+	})
+}
+
+func TestARowOfLevelsHasTheSameBitsAmongMany(t *testing.T) {
+	forEachDot(t, func(t *testing.T, q Int8) {
+		random := rand.New(rand.NewPCG(5, 6))
+		for i, size := range [][3]int{{16, 130, 7}, {33, 200, 64}, {49, 128, 79}, {70, 300, 145}, {17, 190, 150}} {
+			rows, depth, columns := size[0], size[1], size[2]
+			kind := []driver.ActivationKind{driver.Gelu, driver.Relu, driver.Swish}[i%3]
+			finish := NewFinish(&driver.Epilogue{Activation: driver.Activation{Kind: kind}, Affine: true, Scale: 0.5, Shift: 1})
+			a, residual := normals(t, random, rows*depth), normals(t, random, rows*columns)
+			packed, totals := packLevels(t, q, depth, columns, func(_, _ int) int { return random.IntN(65) - 32 })
+			p := &NarrowProduct{B: packed, Columns: columns, OutStride: columns}
+			p.ChannelScale, p.Bias, p.Finish = normals(t, random, columns), normals(t, random, columns), &finish
+			multiply := func(first, count int) []float32 {
+				left := &Product{A: a[first*depth:], Rows: count, RowStride: depth, Depth: depth}
+				levels := q.Quantize(repeated(t, 0, q.LevelsSize(count, depth)), left, 0)
+				p.Out, p.Residual = repeated(t, -1, count*columns), residual[first*columns:]
+				q.Multiply(&levels, p, totals, nil)
+				return p.Out
+			}
+			all := multiply(0, rows)
+			for row := 0; row < rows; row += 8 {
+				count := min(8, rows-row)
+				require.Equal(t, multiply(row, count), all[row*columns:][:count*columns], "%v: row %d", size, row)
 			}
 		}
 	})

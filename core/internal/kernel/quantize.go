@@ -23,12 +23,14 @@ type Levels struct {
 	scales, inverses, zeros []float32
 	// ranges is working memory: two vectors for each lane.
 	ranges []float32
+	// sums is working memory for matrices.
+	sums []float32
 }
 
 // LevelsSize returns the floats of memory that rows of some depth take as levels.
 func (q Int8) LevelsSize(rows, depth int) int {
 	// The last vector of a run is stored whole.
-	return 2*maxLanes*maxLanes + 3*q.Padded(rows) + rows*q.Pitch(depth)/4 + maxLanes
+	return 2*maxLanes*maxLanes + q.sumsSize() + 3*q.Padded(rows) + q.heldRows(rows)*q.Pitch(depth)/4 + maxLanes
 }
 
 // Quantize rounds the left side of a product into memory. If limit is 0, the levels of each row span its range and
@@ -39,8 +41,8 @@ func (q Int8) Quantize(memory []float32, p *Product, limit float32) Levels {
 		taken, memory = memory[:n], memory[n:]
 		return taken
 	}
-	l := Levels{rows: p.Rows, pitch: q.Pitch(len(taps) * p.Depth), ranges: take(2 * maxLanes * maxLanes)}
-	l.data = bytesOf(take(p.Rows*l.pitch/4 + maxLanes))
+	l := Levels{rows: p.Rows, pitch: q.Pitch(len(taps) * p.Depth), ranges: take(2 * maxLanes * maxLanes), sums: take(q.sumsSize())}
+	l.data = bytesOf(take(q.heldRows(p.Rows)*l.pitch/4 + maxLanes))
 	l.scales, l.inverses, l.zeros = take(padded), take(padded), take(padded)
 	args := &quantizeArgs{
 		variant: q.LevelSize(), a: p.A, rows: p.Rows, rowStride: p.RowStride, rowOffsets: upTo(p.RowOffsets, p.Rows), taps: taps, depth: p.Depth,

@@ -20,7 +20,7 @@ const (
 	Portable Set = iota
 	AVX2
 	AVX512
-	// AMX has the kernels of AVX512, and [Set.MultiplySplit].
+	// AMX has the kernels of AVX512, and multiplies matrices: see [Set.MultiplySplit] and [Int8.Multiply].
 	AMX
 	NEON
 	V128

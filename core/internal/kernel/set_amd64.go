@@ -8,7 +8,7 @@ func supported() []Set {
 	case !x86.HasAVX2 || !x86.HasFMA:
 		return nil
 	case x86.HasAVX512F && x86.HasAVX512VL && x86.HasAVX512BW && x86.HasAVX512DQ:
-		if x86.HasAMXTile && x86.HasAMXBF16 && matricesPermitted() {
+		if x86.HasAMXTile && x86.HasAMXBF16 && x86.HasAMXInt8 && matricesPermitted() {
 			return []Set{AVX2, AVX512, AMX}
 		}
 		return []Set{AVX2, AVX512}

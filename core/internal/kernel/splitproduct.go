@@ -3,9 +3,9 @@ package kernel
 import "github.com/pir/pir/internal/driver"
 
 const (
-	// SplitTile is the rows and columns of a tile of a split product.
-	SplitTile = 2 * matrixSide
-	sumsWords = SplitTile * SplitTile
+	// MatrixTile is the rows and columns of a tile that AMX makes.
+	MatrixTile = 2 * matrixSide
+	sumsWords  = MatrixTile * MatrixTile
 	// For each block of a tile, the kernel takes this many turns. In each it prefetches so many times.
 	blockTurns, turnPrefetches = 6, 8
 )
@@ -15,7 +15,7 @@ func (s SplitShape) Scratch(rows int) int {
 	return sumsWords + ceilDiv(rows, matrixSide)*s.thickness()*blockWords
 }
 
-// MultiplySplit is like [Set.Multiply], but B is a whole split matrix, whose Columns are taken from a multiple of SplitTile on.
+// MultiplySplit is like [Set.Multiply], but B is a whole split matrix, whose Columns are taken from a multiple of MatrixTile on.
 // It is as exact, but for floats below [LeastSplit]. Only AMX does it quickly.
 func (s Set) MultiplySplit(p *Product, shape SplitShape, column int, scratch []float32) {
 	end, residualStride := (p.Rows-1)*p.OutStride+p.Columns, pick(p.SharedResidual, 0, p.OutStride)
@@ -26,7 +26,7 @@ func (s Set) MultiplySplit(p *Product, shape SplitShape, column int, scratch []f
 	for first := 0; first < shape.blocks(); first += args.blocks {
 		args.blocks = min(shape.thickness(), shape.blocks()-first)
 		pitch := args.blocks * blockWords
-		args.lineWords, args.turnRows = pitch/matrixSide, ceilDiv(SplitTile, args.blocks*blockTurns)
+		args.lineWords, args.turnRows = pitch/matrixSide, ceilDiv(MatrixTile, args.blocks*blockTurns)
 		args.a = scratch[sumsWords:][:ceilDiv(p.Rows, matrixSide)*pitch]
 		args.b = p.B[shape.offset(first, column/matrixSide):][:ceilDiv(p.Columns, matrixSide)*pitch]
 		for row := 0; row < p.Rows; row += matrixSide {
@@ -45,10 +45,10 @@ func (s Set) MultiplySplit(p *Product, shape SplitShape, column int, scratch []f
 // planPrefetching keeps a column of tiles ahead in the right side. If that stays in the cache, it fetches the next rows of the left.
 func (args *splitProductArgs) planPrefetching(p *Product, shape SplitShape) {
 	const cachedWords = 160 << 10
-	strip, prefetches := SplitTile*args.lineWords, ceilDiv(p.Rows, SplitTile)*args.blocks*blockTurns*turnPrefetches
+	strip, prefetches := MatrixTile*args.lineWords, ceilDiv(p.Rows, MatrixTile)*args.blocks*blockTurns*turnPrefetches
 	args.ahead, args.aheadStep = args.b[min(strip, len(args.b)-1):], min(cacheLine, ceilDiv(4*strip, prefetches))
 	if band := p.Rows * p.RowStride; shape.Size() <= cachedWords && p.Taps == nil && band < len(p.A) {
-		args.ahead, args.aheadStep = p.A[band:], min(cacheLine, ceilDiv(4*band, prefetches*ceilDiv(p.Columns, SplitTile)))
+		args.ahead, args.aheadStep = p.A[band:], min(cacheLine, ceilDiv(4*band, prefetches*ceilDiv(p.Columns, MatrixTile)))
 	}
 }
 
@@ -89,8 +89,8 @@ type splitProductArgs struct {
 	sums     []float32
 	turnRows int
 	// The kernel keeps its place in these.
-	row, column, blocksLeft int
-	lanes                   [2]int
+	row, column, blocksLeft int    //nolint:unused // only the assembly reads them
+	lanes                   [2]int //nolint:unused // likewise
 }
 
 func (args *splitProductArgs) portable() {

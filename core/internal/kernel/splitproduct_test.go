@@ -64,7 +64,7 @@ func TestSplitProductsAreAsExactAsFloats(t *testing.T) {
 			{1, 1, 1, 1}, {16, 1, 32, 16}, {17, 1, 16, 17}, {32, 1, 17, 32}, {33, 1, 49, 33}, {49, 3, 21, 48}, {70, 1, 64, 79},
 			{5, 1, 800, 49}, {18, 7, 120, 3}, {3, 2, 33, 145}, {35, 1, 200, 34},
 		} {
-			rows, runs, depth, columns, first := size[0], size[1], size[2], size[3], i%2*SplitTile
+			rows, runs, depth, columns, first := size[0], size[1], size[2], size[3], i%2*MatrixTile
 			e := &driver.Epilogue{Activation: driver.Activation{Kind: driver.ActivationKind(i), Alpha: 0.25, Beta: 0.5}, Affine: true, Scale: 0.5, Shift: 1}
 			finish, matrix := NewFinish(e), normals(t, random, runs*depth*(first+columns))
 			p := &Product{Rows: rows, RowStride: depth + 1, Depth: depth, Columns: columns, OutStride: columns}

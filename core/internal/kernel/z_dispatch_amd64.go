@@ -68,6 +68,28 @@ func splitProduct9AVX512(args *splitProductArgs)
 //go:noescape
 func splitProduct10AVX512(args *splitProductArgs)
 
+func (args *levelProductArgs) run(set Set) {
+	switch set {
+	case AMX:
+		switch args.variant {
+		case 0:
+			levelProduct0AVX512(args)
+		case 9:
+			levelProduct9AVX512(args)
+		default:
+			panic("kernel: no such variant of levelProduct")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func levelProduct0AVX512(args *levelProductArgs)
+
+//go:noescape
+func levelProduct9AVX512(args *levelProductArgs)
+
 func (args *activateArgs) run(set Set) {
 	switch set {
 	case AVX2:

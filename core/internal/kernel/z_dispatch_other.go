@@ -8,6 +8,8 @@ func (args *splitArgs) run(Set) { args.portable() }
 
 func (args *splitProductArgs) run(Set) { args.portable() }
 
+func (args *levelProductArgs) run(Set) { args.portable() }
+
 func (args *activateArgs) run(Set) { args.portable() }
 
 func (args *correlateArgs) run(Set) { args.portable() }

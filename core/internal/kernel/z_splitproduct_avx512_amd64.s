@@ -11,12 +11,12 @@ TEXT ·splitProduct0AVX512(SB), NOSPLIT, $0-8
 	MOVQ    $+64, AX
 	MOVQ    args+0(FP), R15
 	MOVQ    splitProductArgs_ahead+0(R15), BX
+	VXORPS  Z0, Z0, Z0
+	VMOVAPS Z0, Z1
 	MOVQ    $+0, CX
 	MOVQ    $+0, DX
 	MOVQ    $+0, SI
 	MOVQ    $+0, DI
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
 	LEAQ    constants<>+0(SB), R15
 	LONG    $0x4978c2c4
 	BYTE    $0x84
@@ -46,6 +46,8 @@ l2:
 	LONG    $0x497be2c4
 	BYTE    $0xd8
 	MOVQ    args+0(FP), R15
+	MOVQ    splitProductArgs_blocks+0(R15), R8
+	MOVQ    R8, splitProductArgs_blocksLeft+0(R15)
 	MOVQ    splitProductArgs_rows+0(R15), R8
 	MOVQ    splitProductArgs_row+0(R15), R9
 	SUBQ    R9, R8
@@ -74,8 +76,6 @@ l2:
 	MOVQ    splitProductArgs_lineWords+0(R15), R11
 	IMUL3Q  $+64, R11, R11
 	ADDQ    R10, R11
-	MOVQ    splitProductArgs_blocks+0(R15), R12
-	MOVQ    R12, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l5:
@@ -147,8 +147,8 @@ l6:
 
 l8:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -298,8 +298,8 @@ l14:
 
 l16:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -449,8 +449,8 @@ l22:
 
 l24:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -600,8 +600,8 @@ l30:
 
 l32:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -751,8 +751,8 @@ l38:
 
 l40:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -902,8 +902,8 @@ l46:
 
 l48:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -1028,8 +1028,6 @@ l4:
 	IMULQ   R11, R10
 	MOVQ    splitProductArgs_b+0(R15), R11
 	ADDQ    R11, R10
-	MOVQ    splitProductArgs_blocks+0(R15), R11
-	MOVQ    R11, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l55:
@@ -1090,8 +1088,8 @@ l56:
 
 l58:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R12
@@ -1383,8 +1381,6 @@ l3:
 	MOVQ    splitProductArgs_lineWords+0(R15), R10
 	IMUL3Q  $+64, R10, R10
 	ADDQ    R9, R10
-	MOVQ    splitProductArgs_blocks+0(R15), R11
-	MOVQ    R11, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l66:
@@ -1445,8 +1441,8 @@ l67:
 
 l69:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R12
@@ -1721,8 +1717,6 @@ l65:
 	IMULQ   R10, R9
 	MOVQ    splitProductArgs_b+0(R15), R10
 	ADDQ    R10, R9
-	MOVQ    splitProductArgs_blocks+0(R15), R10
-	MOVQ    R10, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l76:
@@ -1774,8 +1768,8 @@ l77:
 
 l79:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R11
@@ -2018,8 +2012,8 @@ l64:
 
 l86:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R8
@@ -2256,8 +2250,8 @@ l99:
 
 l101:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), AX
@@ -2362,12 +2356,12 @@ TEXT ·splitProduct3AVX512(SB), NOSPLIT, $0-8
 	MOVQ    $+64, AX
 	MOVQ    args+0(FP), R15
 	MOVQ    splitProductArgs_ahead+0(R15), BX
+	VXORPS  Z0, Z0, Z0
+	VMOVAPS Z0, Z1
 	MOVQ    $+0, CX
 	MOVQ    $+0, DX
 	MOVQ    $+0, SI
 	MOVQ    $+0, DI
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
 	LEAQ    constants<>+0(SB), R15
 	LONG    $0x4978c2c4
 	BYTE    $0x84
@@ -2397,6 +2391,8 @@ l2:
 	LONG    $0x497be2c4
 	BYTE    $0xd8
 	MOVQ    args+0(FP), R15
+	MOVQ    splitProductArgs_blocks+0(R15), R8
+	MOVQ    R8, splitProductArgs_blocksLeft+0(R15)
 	MOVQ    splitProductArgs_rows+0(R15), R8
 	MOVQ    splitProductArgs_row+0(R15), R9
 	SUBQ    R9, R8
@@ -2425,8 +2421,6 @@ l2:
 	MOVQ    splitProductArgs_lineWords+0(R15), R11
 	IMUL3Q  $+64, R11, R11
 	ADDQ    R10, R11
-	MOVQ    splitProductArgs_blocks+0(R15), R12
-	MOVQ    R12, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l5:
@@ -2498,8 +2492,8 @@ l6:
 
 l8:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -2612,8 +2606,8 @@ l10:
 
 l12:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -2726,8 +2720,8 @@ l14:
 
 l16:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -2840,8 +2834,8 @@ l18:
 
 l20:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -2954,8 +2948,8 @@ l22:
 
 l24:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -3068,8 +3062,8 @@ l26:
 
 l28:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -3157,8 +3151,6 @@ l4:
 	IMULQ   R11, R10
 	MOVQ    splitProductArgs_b+0(R15), R11
 	ADDQ    R11, R10
-	MOVQ    splitProductArgs_blocks+0(R15), R11
-	MOVQ    R11, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l31:
@@ -3219,8 +3211,8 @@ l32:
 
 l34:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R12
@@ -3475,8 +3467,6 @@ l3:
 	MOVQ    splitProductArgs_lineWords+0(R15), R10
 	IMUL3Q  $+64, R10, R10
 	ADDQ    R9, R10
-	MOVQ    splitProductArgs_blocks+0(R15), R11
-	MOVQ    R11, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l38:
@@ -3537,8 +3527,8 @@ l39:
 
 l41:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R12
@@ -3776,8 +3766,6 @@ l37:
 	IMULQ   R10, R9
 	MOVQ    splitProductArgs_b+0(R15), R10
 	ADDQ    R10, R9
-	MOVQ    splitProductArgs_blocks+0(R15), R10
-	MOVQ    R10, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l44:
@@ -3829,8 +3817,8 @@ l45:
 
 l47:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R11
@@ -4036,8 +4024,8 @@ l36:
 
 l50:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R8
@@ -4237,8 +4225,8 @@ l59:
 
 l61:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), AX
@@ -4306,12 +4294,12 @@ TEXT ·splitProduct4AVX512(SB), NOSPLIT, $0-8
 	MOVQ    $+64, AX
 	MOVQ    args+0(FP), R15
 	MOVQ    splitProductArgs_ahead+0(R15), BX
+	VXORPS  Z0, Z0, Z0
+	VMOVAPS Z0, Z1
 	MOVQ    $+0, CX
 	MOVQ    $+0, DX
 	MOVQ    $+0, SI
 	MOVQ    $+0, DI
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
 	LEAQ    constants<>+0(SB), R15
 	LONG    $0x4978c2c4
 	BYTE    $0x84
@@ -4341,6 +4329,8 @@ l2:
 	LONG    $0x497be2c4
 	BYTE    $0xd8
 	MOVQ    args+0(FP), R15
+	MOVQ    splitProductArgs_blocks+0(R15), R8
+	MOVQ    R8, splitProductArgs_blocksLeft+0(R15)
 	MOVQ    splitProductArgs_rows+0(R15), R8
 	MOVQ    splitProductArgs_row+0(R15), R9
 	SUBQ    R9, R8
@@ -4369,8 +4359,6 @@ l2:
 	MOVQ    splitProductArgs_lineWords+0(R15), R11
 	IMUL3Q  $+64, R11, R11
 	ADDQ    R10, R11
-	MOVQ    splitProductArgs_blocks+0(R15), R12
-	MOVQ    R12, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l5:
@@ -4442,8 +4430,8 @@ l6:
 
 l8:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -4559,8 +4547,8 @@ l10:
 
 l12:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -4676,8 +4664,8 @@ l14:
 
 l16:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -4793,8 +4781,8 @@ l18:
 
 l20:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -4910,8 +4898,8 @@ l22:
 
 l24:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -5027,8 +5015,8 @@ l26:
 
 l28:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -5119,8 +5107,6 @@ l4:
 	IMULQ   R11, R10
 	MOVQ    splitProductArgs_b+0(R15), R11
 	ADDQ    R11, R10
-	MOVQ    splitProductArgs_blocks+0(R15), R11
-	MOVQ    R11, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l31:
@@ -5181,8 +5167,8 @@ l32:
 
 l34:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R12
@@ -5440,8 +5426,6 @@ l3:
 	MOVQ    splitProductArgs_lineWords+0(R15), R10
 	IMUL3Q  $+64, R10, R10
 	ADDQ    R9, R10
-	MOVQ    splitProductArgs_blocks+0(R15), R11
-	MOVQ    R11, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l38:
@@ -5502,8 +5486,8 @@ l39:
 
 l41:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R12
@@ -5744,8 +5728,6 @@ l37:
 	IMULQ   R10, R9
 	MOVQ    splitProductArgs_b+0(R15), R10
 	ADDQ    R10, R9
-	MOVQ    splitProductArgs_blocks+0(R15), R10
-	MOVQ    R10, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l44:
@@ -5797,8 +5779,8 @@ l45:
 
 l47:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R11
@@ -6007,8 +5989,8 @@ l36:
 
 l50:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R8
@@ -6211,8 +6193,8 @@ l59:
 
 l61:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), AX
@@ -6283,12 +6265,12 @@ TEXT ·splitProduct6AVX512(SB), NOSPLIT, $0-8
 	MOVQ    $+64, AX
 	MOVQ    args+0(FP), R15
 	MOVQ    splitProductArgs_ahead+0(R15), BX
+	VXORPS  Z0, Z0, Z0
+	VMOVAPS Z0, Z1
 	MOVQ    $+0, CX
 	MOVQ    $+0, DX
 	MOVQ    $+0, SI
 	MOVQ    $+0, DI
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
 	LEAQ    constants<>+0(SB), R15
 	LONG    $0x4978c2c4
 	BYTE    $0x84
@@ -6318,6 +6300,8 @@ l2:
 	LONG    $0x497be2c4
 	BYTE    $0xd8
 	MOVQ    args+0(FP), R15
+	MOVQ    splitProductArgs_blocks+0(R15), R8
+	MOVQ    R8, splitProductArgs_blocksLeft+0(R15)
 	MOVQ    splitProductArgs_rows+0(R15), R8
 	MOVQ    splitProductArgs_row+0(R15), R9
 	SUBQ    R9, R8
@@ -6346,8 +6330,6 @@ l2:
 	MOVQ    splitProductArgs_lineWords+0(R15), R11
 	IMUL3Q  $+64, R11, R11
 	ADDQ    R10, R11
-	MOVQ    splitProductArgs_blocks+0(R15), R12
-	MOVQ    R12, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l5:
@@ -6419,8 +6401,8 @@ l6:
 
 l8:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -6577,8 +6559,8 @@ l10:
 
 l12:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -6735,8 +6717,8 @@ l14:
 
 l16:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -6893,8 +6875,8 @@ l18:
 
 l20:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -7051,8 +7033,8 @@ l22:
 
 l24:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -7209,8 +7191,8 @@ l26:
 
 l28:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -7342,8 +7324,6 @@ l4:
 	IMULQ   R11, R10
 	MOVQ    splitProductArgs_b+0(R15), R11
 	ADDQ    R11, R10
-	MOVQ    splitProductArgs_blocks+0(R15), R11
-	MOVQ    R11, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l31:
@@ -7404,8 +7384,8 @@ l32:
 
 l34:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R12
@@ -7704,8 +7684,6 @@ l3:
 	MOVQ    splitProductArgs_lineWords+0(R15), R10
 	IMUL3Q  $+64, R10, R10
 	ADDQ    R9, R10
-	MOVQ    splitProductArgs_blocks+0(R15), R11
-	MOVQ    R11, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l38:
@@ -7766,8 +7744,8 @@ l39:
 
 l41:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R12
@@ -8049,8 +8027,6 @@ l37:
 	IMULQ   R10, R9
 	MOVQ    splitProductArgs_b+0(R15), R10
 	ADDQ    R10, R9
-	MOVQ    splitProductArgs_blocks+0(R15), R10
-	MOVQ    R10, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l44:
@@ -8102,8 +8078,8 @@ l45:
 
 l47:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R11
@@ -8353,8 +8329,8 @@ l36:
 
 l50:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R8
@@ -8598,8 +8574,8 @@ l59:
 
 l61:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), AX
@@ -8711,12 +8687,12 @@ TEXT ·splitProduct7AVX512(SB), NOSPLIT, $0-8
 	MOVQ    $+64, AX
 	MOVQ    args+0(FP), R15
 	MOVQ    splitProductArgs_ahead+0(R15), BX
+	VXORPS  Z0, Z0, Z0
+	VMOVAPS Z0, Z1
 	MOVQ    $+0, CX
 	MOVQ    $+0, DX
 	MOVQ    $+0, SI
 	MOVQ    $+0, DI
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
 	LEAQ    constants<>+0(SB), R15
 	LONG    $0x4978c2c4
 	BYTE    $0x84
@@ -8746,6 +8722,8 @@ l2:
 	LONG    $0x497be2c4
 	BYTE    $0xd8
 	MOVQ    args+0(FP), R15
+	MOVQ    splitProductArgs_blocks+0(R15), R8
+	MOVQ    R8, splitProductArgs_blocksLeft+0(R15)
 	MOVQ    splitProductArgs_rows+0(R15), R8
 	MOVQ    splitProductArgs_row+0(R15), R9
 	SUBQ    R9, R8
@@ -8774,8 +8752,6 @@ l2:
 	MOVQ    splitProductArgs_lineWords+0(R15), R11
 	IMUL3Q  $+64, R11, R11
 	ADDQ    R10, R11
-	MOVQ    splitProductArgs_blocks+0(R15), R12
-	MOVQ    R12, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l5:
@@ -8847,8 +8823,8 @@ l6:
 
 l8:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -9004,8 +8980,8 @@ l10:
 
 l12:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -9161,8 +9137,8 @@ l14:
 
 l16:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -9318,8 +9294,8 @@ l18:
 
 l20:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -9475,8 +9451,8 @@ l22:
 
 l24:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -9632,8 +9608,8 @@ l26:
 
 l28:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -9764,8 +9740,6 @@ l4:
 	IMULQ   R11, R10
 	MOVQ    splitProductArgs_b+0(R15), R11
 	ADDQ    R11, R10
-	MOVQ    splitProductArgs_blocks+0(R15), R11
-	MOVQ    R11, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l31:
@@ -9826,8 +9800,8 @@ l32:
 
 l34:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R12
@@ -10125,8 +10099,6 @@ l3:
 	MOVQ    splitProductArgs_lineWords+0(R15), R10
 	IMUL3Q  $+64, R10, R10
 	ADDQ    R9, R10
-	MOVQ    splitProductArgs_blocks+0(R15), R11
-	MOVQ    R11, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l38:
@@ -10187,8 +10159,8 @@ l39:
 
 l41:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R12
@@ -10469,8 +10441,6 @@ l37:
 	IMULQ   R10, R9
 	MOVQ    splitProductArgs_b+0(R15), R10
 	ADDQ    R10, R9
-	MOVQ    splitProductArgs_blocks+0(R15), R10
-	MOVQ    R10, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l44:
@@ -10522,8 +10492,8 @@ l45:
 
 l47:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R11
@@ -10772,8 +10742,8 @@ l36:
 
 l50:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R8
@@ -11016,8 +10986,8 @@ l59:
 
 l61:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), AX
@@ -11128,12 +11098,12 @@ TEXT ·splitProduct8AVX512(SB), NOSPLIT, $0-8
 	MOVQ    $+64, AX
 	MOVQ    args+0(FP), R15
 	MOVQ    splitProductArgs_ahead+0(R15), BX
+	VXORPS  Z0, Z0, Z0
+	VMOVAPS Z0, Z1
 	MOVQ    $+0, CX
 	MOVQ    $+0, DX
 	MOVQ    $+0, SI
 	MOVQ    $+0, DI
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
 	LEAQ    constants<>+0(SB), R15
 	LONG    $0x4978c2c4
 	BYTE    $0x84
@@ -11163,6 +11133,8 @@ l2:
 	LONG    $0x497be2c4
 	BYTE    $0xd8
 	MOVQ    args+0(FP), R15
+	MOVQ    splitProductArgs_blocks+0(R15), R8
+	MOVQ    R8, splitProductArgs_blocksLeft+0(R15)
 	MOVQ    splitProductArgs_rows+0(R15), R8
 	MOVQ    splitProductArgs_row+0(R15), R9
 	SUBQ    R9, R8
@@ -11191,8 +11163,6 @@ l2:
 	MOVQ    splitProductArgs_lineWords+0(R15), R11
 	IMUL3Q  $+64, R11, R11
 	ADDQ    R10, R11
-	MOVQ    splitProductArgs_blocks+0(R15), R12
-	MOVQ    R12, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l5:
@@ -11264,8 +11234,8 @@ l6:
 
 l8:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -11457,8 +11427,8 @@ l10:
 
 l12:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -11650,8 +11620,8 @@ l14:
 
 l16:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -11843,8 +11813,8 @@ l18:
 
 l20:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -12036,8 +12006,8 @@ l22:
 
 l24:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -12229,8 +12199,8 @@ l26:
 
 l28:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -12397,8 +12367,6 @@ l4:
 	IMULQ   R11, R10
 	MOVQ    splitProductArgs_b+0(R15), R11
 	ADDQ    R11, R10
-	MOVQ    splitProductArgs_blocks+0(R15), R11
-	MOVQ    R11, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l31:
@@ -12459,8 +12427,8 @@ l32:
 
 l34:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R12
@@ -12794,8 +12762,6 @@ l3:
 	MOVQ    splitProductArgs_lineWords+0(R15), R10
 	IMUL3Q  $+64, R10, R10
 	ADDQ    R9, R10
-	MOVQ    splitProductArgs_blocks+0(R15), R11
-	MOVQ    R11, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l38:
@@ -12856,8 +12822,8 @@ l39:
 
 l41:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R12
@@ -13174,8 +13140,6 @@ l37:
 	IMULQ   R10, R9
 	MOVQ    splitProductArgs_b+0(R15), R10
 	ADDQ    R10, R9
-	MOVQ    splitProductArgs_blocks+0(R15), R10
-	MOVQ    R10, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l44:
@@ -13227,8 +13191,8 @@ l45:
 
 l47:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R11
@@ -13513,8 +13477,8 @@ l36:
 
 l50:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R8
@@ -13793,8 +13757,8 @@ l59:
 
 l61:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), AX
@@ -13941,12 +13905,12 @@ TEXT ·splitProduct9AVX512(SB), NOSPLIT, $0-8
 	MOVQ    $+64, AX
 	MOVQ    args+0(FP), R15
 	MOVQ    splitProductArgs_ahead+0(R15), BX
+	VXORPS  Z0, Z0, Z0
+	VMOVAPS Z0, Z1
 	MOVQ    $+0, CX
 	MOVQ    $+0, DX
 	MOVQ    $+0, SI
 	MOVQ    $+0, DI
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
 	LEAQ    constants<>+0(SB), R15
 	LONG    $0x4978c2c4
 	BYTE    $0x84
@@ -13976,6 +13940,8 @@ l2:
 	LONG    $0x497be2c4
 	BYTE    $0xd8
 	MOVQ    args+0(FP), R15
+	MOVQ    splitProductArgs_blocks+0(R15), R8
+	MOVQ    R8, splitProductArgs_blocksLeft+0(R15)
 	MOVQ    splitProductArgs_rows+0(R15), R8
 	MOVQ    splitProductArgs_row+0(R15), R9
 	SUBQ    R9, R8
@@ -14004,8 +13970,6 @@ l2:
 	MOVQ    splitProductArgs_lineWords+0(R15), R11
 	IMUL3Q  $+64, R11, R11
 	ADDQ    R10, R11
-	MOVQ    splitProductArgs_blocks+0(R15), R12
-	MOVQ    R12, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l5:
@@ -14077,8 +14041,8 @@ l6:
 
 l8:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -14240,8 +14204,8 @@ l10:
 
 l12:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -14403,8 +14367,8 @@ l14:
 
 l16:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -14566,8 +14530,8 @@ l18:
 
 l20:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -14729,8 +14693,8 @@ l22:
 
 l24:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -14892,8 +14856,8 @@ l26:
 
 l28:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -15030,8 +14994,6 @@ l4:
 	IMULQ   R11, R10
 	MOVQ    splitProductArgs_b+0(R15), R11
 	ADDQ    R11, R10
-	MOVQ    splitProductArgs_blocks+0(R15), R11
-	MOVQ    R11, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l31:
@@ -15092,8 +15054,8 @@ l32:
 
 l34:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R12
@@ -15397,8 +15359,6 @@ l3:
 	MOVQ    splitProductArgs_lineWords+0(R15), R10
 	IMUL3Q  $+64, R10, R10
 	ADDQ    R9, R10
-	MOVQ    splitProductArgs_blocks+0(R15), R11
-	MOVQ    R11, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l38:
@@ -15459,8 +15419,8 @@ l39:
 
 l41:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R12
@@ -15747,8 +15707,6 @@ l37:
 	IMULQ   R10, R9
 	MOVQ    splitProductArgs_b+0(R15), R10
 	ADDQ    R10, R9
-	MOVQ    splitProductArgs_blocks+0(R15), R10
-	MOVQ    R10, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l44:
@@ -15800,8 +15758,8 @@ l45:
 
 l47:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R11
@@ -16056,8 +16014,8 @@ l36:
 
 l50:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R8
@@ -16306,8 +16264,8 @@ l59:
 
 l61:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), AX
@@ -16424,12 +16382,12 @@ TEXT ·splitProduct10AVX512(SB), NOSPLIT, $0-8
 	MOVQ    $+64, AX
 	MOVQ    args+0(FP), R15
 	MOVQ    splitProductArgs_ahead+0(R15), BX
+	VXORPS  Z0, Z0, Z0
+	VMOVAPS Z0, Z1
 	MOVQ    $+0, CX
 	MOVQ    $+0, DX
 	MOVQ    $+0, SI
 	MOVQ    $+0, DI
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
 	LEAQ    constants<>+0(SB), R15
 	LONG    $0x4978c2c4
 	BYTE    $0x84
@@ -16459,6 +16417,8 @@ l2:
 	LONG    $0x497be2c4
 	BYTE    $0xd8
 	MOVQ    args+0(FP), R15
+	MOVQ    splitProductArgs_blocks+0(R15), R8
+	MOVQ    R8, splitProductArgs_blocksLeft+0(R15)
 	MOVQ    splitProductArgs_rows+0(R15), R8
 	MOVQ    splitProductArgs_row+0(R15), R9
 	SUBQ    R9, R8
@@ -16487,8 +16447,6 @@ l2:
 	MOVQ    splitProductArgs_lineWords+0(R15), R11
 	IMUL3Q  $+64, R11, R11
 	ADDQ    R10, R11
-	MOVQ    splitProductArgs_blocks+0(R15), R12
-	MOVQ    R12, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l5:
@@ -16560,8 +16518,8 @@ l6:
 
 l8:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -16725,8 +16683,8 @@ l10:
 
 l12:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -16890,8 +16848,8 @@ l14:
 
 l16:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -17055,8 +17013,8 @@ l18:
 
 l20:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -17220,8 +17178,8 @@ l22:
 
 l24:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -17385,8 +17343,8 @@ l26:
 
 l28:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R13
@@ -17525,8 +17483,6 @@ l4:
 	IMULQ   R11, R10
 	MOVQ    splitProductArgs_b+0(R15), R11
 	ADDQ    R11, R10
-	MOVQ    splitProductArgs_blocks+0(R15), R11
-	MOVQ    R11, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l31:
@@ -17587,8 +17543,8 @@ l32:
 
 l34:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R12
@@ -17894,8 +17850,6 @@ l3:
 	MOVQ    splitProductArgs_lineWords+0(R15), R10
 	IMUL3Q  $+64, R10, R10
 	ADDQ    R9, R10
-	MOVQ    splitProductArgs_blocks+0(R15), R11
-	MOVQ    R11, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l38:
@@ -17956,8 +17910,8 @@ l39:
 
 l41:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R12
@@ -18246,8 +18200,6 @@ l37:
 	IMULQ   R10, R9
 	MOVQ    splitProductArgs_b+0(R15), R10
 	ADDQ    R10, R9
-	MOVQ    splitProductArgs_blocks+0(R15), R10
-	MOVQ    R10, splitProductArgs_blocksLeft+0(R15)
 	PCALIGN $+32
 
 l44:
@@ -18299,8 +18251,8 @@ l45:
 
 l47:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R11
@@ -18557,8 +18509,8 @@ l36:
 
 l50:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), R8
@@ -18809,8 +18761,8 @@ l59:
 
 l61:
 	VMOVUPS    (DX), Z2
-	VADDPS     Z0, Z2, Z2
 	VMOVUPS    2048(DX), Z3
+	VADDPS     Z0, Z2, Z2
 	VADDPS     Z1, Z3, Z3
 	MOVQ       args+0(FP), R15
 	MOVQ       splitProductArgs_addend+8(R15), AX

@@ -33,6 +33,8 @@ func (e *emitter) matrix(in simd.Instruction) {
 		between(prefixF2, 0x49, m[0], 0, 0)
 	case simd.OpAddProduct: // TDPBF16PS
 		between(prefixF3, 0x5c, m[0], m[1], m[2])
+	case simd.OpAddByteProduct: // TDPBUSD
+		between(prefix66, 0x5e, m[0], m[1], m[2])
 	case simd.OpLoadMatrix: // TILELOADD
 		e.matrixInMemory(prefixF2, 0x4b, m[0], gp(in.Address.Base), gp(in.Ints[0]), in.Address.Offset)
 	default: // TILESTORED

@@ -6,7 +6,7 @@ import "github.com/pir/pir/core/internal/kernel/gen/simd"
 
 // Kernels lists everything that is generated.
 var Kernels = []simd.Kernel{
-	splitKernel, splitProductKernel,
+	splitKernel, splitProductKernel, levelProductKernel,
 	activateKernel, correlateKernel, depthwiseKernel, narrowKernel, packKernel, rowKernel, tileKernel,
 	winogradInputKernel, winogradOutputKernel, operateKernel, affineKernel, mulAddKernel, fillKernel, transposeKernel,
 	reduceRowsKernel, reduceColumnsKernel, softmaxKernel, normalizeKernel, boxKernel, blendKernel, weighKernel, dotsKernel,

@@ -34,3 +34,8 @@ func (b *Builder) StoreMatrix(to Address, stride Int, m Matrix) {
 func (b *Builder) AddProduct(sum, x, y Matrix) {
 	b.emit(Instruction{Op: OpAddProduct, Matrices: []Matrix{sum, x, y}})
 }
+
+// AddByteProduct adds x·y to a matrix of int32. Their elements are four bytes each, unsigned in x and signed in y.
+func (b *Builder) AddByteProduct(sum, x, y Matrix) {
+	b.emit(Instruction{Op: OpAddByteProduct, Matrices: []Matrix{sum, x, y}})
+}

@@ -152,6 +152,7 @@ const (
 	OpLoadMatrix  // whose rows lie Ints[0] bytes apart
 	OpStoreMatrix // the same
 	OpAddProduct
+	OpAddByteProduct
 
 	OpAdd
 	OpSub
