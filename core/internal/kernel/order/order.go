@@ -46,3 +46,25 @@ func Load[T float32 | float64 | int32 | int64](m *parallel.Meter, lane []Entry, 
 		m.Spend(len(part))
 	}
 }
+
+// SortStably leaves equal keys in the order of their positions.
+func SortStably(m *parallel.Meter, lane []Entry) {
+	Sort(m, lane)
+	for len(lane) > 1 {
+		key, count := lane[0].Key, 1
+		for count < len(lane) && lane[count].Key == key {
+			count++
+		}
+		if ties := lane[:count]; count > 1 {
+			for i := range ties {
+				ties[i].Key = int64(ties[i].Position)
+			}
+			Sort(m, ties)
+			for i := range ties {
+				ties[i].Key = key
+			}
+		}
+		m.Spend(count)
+		lane = lane[count:]
+	}
+}

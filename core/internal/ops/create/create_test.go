@@ -1,6 +1,7 @@
 package create_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -55,4 +56,16 @@ func TestAFractionStaysTrueAsLegacy(t *testing.T) {
 	out, err := optest.Convert(t, ".pdmodel", `%out = "assign_value"() {shape:[2],dtype:bool,values:[-0.7,0.0]}`)
 	require.NoError(t, err)
 	assert.Equal(t, []int{1, 0}, out.Type.Const.Ints())
+}
+
+func TestUnseededIntegersCoverTheirRange(t *testing.T) {
+	const count = 70000 // more than one piece
+	permutation, err := optest.Run(t.Context(), "randperm", count)
+	require.NoError(t, err)
+	require.IsIncreasing(t, slices.Sorted(slices.Values(permutation[0].Ints())))
+	require.Equal(t, [2]int{0, count - 1}, [2]int{slices.Min(permutation[0].Ints()), slices.Max(permutation[0].Ints())})
+	require.False(t, slices.IsSorted(permutation[0].Ints()))
+	draws, err := optest.Run(t.Context(), "randint", -2, 2, []int{1000})
+	require.NoError(t, err)
+	require.Equal(t, []int{-2, -1, 0, 1}, slices.Compact(slices.Sorted(slices.Values(draws[0].Ints()))))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 
@@ -22,7 +23,13 @@ import (
 // The ops of this file have no seed.
 
 // unseeded returns a generator for one call. It is faster than the one that package rand shares among threads.
-func unseeded() *rand.Rand { return rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())) }
+func unseeded() *rand.PCG { return rand.NewPCG(rand.Uint64(), rand.Uint64()) }
+
+// below draws from 0 up to, but not including, n. The numbers' chances differ by n/2⁶⁴ of themselves, which is not worth a second draw.
+func below(source *rand.PCG, n int64) int64 {
+	high, _ := bits.Mul64(source.Uint64(), uint64(n))
+	return int64(high)
+}
 
 var randint = declare.Op{
 	Signature: "randint(int low, int high, IntArray shape, DataType dtype = int64, Place place = any) -> out",
@@ -36,10 +43,10 @@ var randint = declare.Op{
 	},
 	Symbolic: symbolic.Shaped("shape"),
 	Kernels: []op.Kernel{op.OnHost(infermeta.Indices, func(c *op.Call) error {
-		low, high, random := int64(c.Int("low")), int64(c.Int("high")), unseeded()
+		low, high, source := int64(c.Int("low")), int64(c.Int("high")), unseeded()
 		inPieces(c, op.Out[int64](c, "out"), func(piece []int64) {
 			for i := range piece {
-				piece[i] = low + random.Int64N(high-low)
+				piece[i] = low + below(source, high-low)
 			}
 		})
 		return nil
@@ -52,11 +59,11 @@ var randperm = declare.Op{
 	Legacy:    []declare.Legacy{{Type: "randperm"}},
 	InferMeta: inferPoints("n"),
 	Kernels: []op.Kernel{op.OnHost(tensor.Reals, func(c *op.Call) error {
-		out, random, done := op.Out[int64](c, "out"), unseeded(), 0
+		out, source, done := op.Out[int64](c, "out"), unseeded(), 0
 		inPieces(c, out, func(piece []int64) {
 			// Drawing ahead lets the cache misses of the swaps overlap.
 			for i := range piece {
-				piece[i] = random.Int64N(int64(done + i + 1))
+				piece[i] = below(source, int64(done+i+1))
 			}
 			for i, other := range piece {
 				piece[i] = out[other]
@@ -97,7 +104,7 @@ var exponential = declare.Op{
 	InferMeta: infermeta.Unchanged,
 	Symbolic:  symbolic.Unchanged,
 	Kernels: []op.Kernel{op.OnHost(tensor.Floats, func(c *op.Call) error {
-		rate, random := c.Float("lam"), unseeded()
+		rate, random := c.Float("lam"), rand.New(unseeded())
 		inPieces(c, op.Out[float64](c, "out"), func(piece []float64) {
 			for i := range piece {
 				piece[i] = random.ExpFloat64() / rate

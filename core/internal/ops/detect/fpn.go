@@ -61,9 +61,14 @@ func distribute[T float](c *op.Call) error {
 	}
 	rois, restore := op.In[T](c, "fpn_rois"), op.Out[int32](c, "restore_index")
 	levelOf, placed := levelsOf(c, rois), int32(0)
+	first, last := c.Int("min_level"), c.Int("max_level")
+	sizes := make([]int, last-first+1)
+	for _, level := range levelOf {
+		sizes[level-first]++
+	}
 	var tables, counts []*tensor.Tensor
-	for level, last := c.Int("min_level"), c.Int("max_level"); level <= last; level++ {
-		var chosen []T
+	for level := first; level <= last; level++ {
+		chosen := make([]T, 0, 4*sizes[level-first])
 		offsets := []int{0}
 		for image, end := range images[1:] {
 			for i := images[image]; i < end; i++ {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -55,14 +56,14 @@ func matchImages(c *op.Call) error {
 // if their similarity reaches floor.
 func match(c *op.Call, similarities []float64, columns int, floor float64) (rowOf []int) {
 	const leastSimilarity = 1e-6
-	var pairs []candidate[float64] // whose class is a column
+	pairs := memory.Make[candidate[float64]](len(similarities))[:0] // whose class is a column
 	for i, similarity := range similarities {
 		if similarity >= leastSimilarity {
 			pairs = append(pairs, candidate[float64]{similarity, i % columns, i / columns})
 		}
 	}
 	pairs, rowOf = best(c, pairs, -1), slices.Repeat([]int{-1}, columns)
-	taken := map[int]bool{}
+	taken := make([]bool, len(similarities)/max(columns, 1))
 	for _, pair := range pairs {
 		if rowOf[pair.class] < 0 && !taken[pair.row] {
 			rowOf[pair.class], taken[pair.row] = pair.row, true

@@ -1,12 +1,11 @@
 package detect
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/kernel/order"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/internal/symbolic"
@@ -52,26 +51,31 @@ type candidate[T float] struct {
 	class, row int
 }
 
-// best sorts candidates by falling score, and keeps at most limit unless that is negative. Ties keep their order.
+// best sorts candidates by falling score, and keeps at most limit unless that is negative. Ties keep their order, and NaN is the lowest.
 func best[T float](c *op.Call, candidates []candidate[T], limit int) []candidate[T] {
-	if limit > 0 && len(candidates) > limit {
-		lowest := nthHighest(c, candidates, limit)
-		candidates = slices.DeleteFunc(candidates, func(a candidate[T]) bool { return a.score < lowest })
+	entries, meter := memory.Make[order.Entry](len(candidates)), pace.Of(c)
+	key := func(i int) int64 { return order.Key(-float64(candidates[i].score)) }
+	for i := range entries {
+		entries[i] = order.Entry{Key: key(i), Position: i}
 	}
-	slices.SortStableFunc(candidates, pace.Comparing(c, func(a, b candidate[T]) int { return cmp.Compare(b.score, a.score) }))
-	if limit >= 0 && len(candidates) > limit {
-		return candidates[:limit]
+	if limit < 0 || limit > len(entries) {
+		limit = len(entries)
 	}
-	return candidates
-}
-
-// nthHighest counts from 1. NaN is the lowest.
-func nthHighest[T float](c *op.Call, candidates []candidate[T], n int) T {
-	entries := make([]order.Entry, len(candidates))
-	for i := range candidates {
-		entries[i] = order.Entry{Key: order.Key(-float64(candidates[i].score)), Position: i}
+	if limit > 0 && limit < len(entries) {
+		last := order.Smallest(meter, entries, limit, false)[limit-1].Key
+		entries = entries[:0]
+		for i := range candidates {
+			if key(i) <= last {
+				entries = append(entries, order.Entry{Key: key(i), Position: i})
+			}
+		}
 	}
-	return candidates[order.Smallest(pace.Of(c), entries, n, false)[n-1].Position].score
+	order.SortStably(meter, entries)
+	sorted := make([]candidate[T], limit)
+	for i := range sorted {
+		sorted[i] = candidates[entries[i].Position]
+	}
+	return sorted
 }
 
 // suppress keeps, in place, each candidate that overlaps no earlier survivor by more than threshold, until it has

@@ -85,7 +85,7 @@ var argsort = declare.Op{
 	Kernels: onHost(sortable, func(c *op.Call) error {
 		arrange := order.Sort
 		if c.Bool("stable") {
-			arrange = sortStably
+			arrange = order.SortStably
 		}
 		return chooseAlong(c, c.Bool("descending"), func(m *pace.Meter, lane []order.Entry) []order.Entry {
 			arrange(m, lane)
@@ -93,13 +93,6 @@ var argsort = declare.Op{
 		})
 	}),
 	Gradient: gradChosen,
-}
-
-func sortStably(m *pace.Meter, lane []order.Entry) {
-	slices.SortFunc(lane, func(a, b order.Entry) int {
-		m.Spend(1)
-		return cmp.Or(cmp.Compare(a.Key, b.Key), a.Position-b.Position)
-	})
 }
 
 var kthvalue = declare.Op{

@@ -1,15 +1,20 @@
 package linalg
 
 import (
+	"math/bits"
+
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
 )
 
 var inverse = declare.Op{
 	Signature: "inverse(Tensor x) -> out",
 	Legacy:    []declare.Legacy{{Type: "inverse", Names: op.Names{"x": "Input", "out": "Output"}}},
 	InferMeta: inferSquare,
-	Kernels:   raising,
+	Kernels:   byScalar(invert[single], invert[double], invert[complex128]),
 	Gradient:  gradInverse,
 }
 
@@ -17,41 +22,32 @@ var matrixPower = declare.Op{
 	Signature: "matrix_power(Tensor x, int n) -> out",
 	Legacy:    []declare.Legacy{{Type: "matrix_power"}},
 	InferMeta: inferSquare,
-	Kernels:   raising,
+	Kernels:   onAnyMatrices(raiseMatrices),
 	Gradient:  gradMatrixPower,
 }
 
-var raising = byScalar(raiseMatrices[single], raiseMatrices[double], raiseMatrices[complex128])
-
-// raiseMatrices takes the exponent to be -1 if the op has none.
-func raiseMatrices[T scalar](c *op.Call) error {
-	out, exponent := resultStack[T](c, "out"), -1
-	if c.Schema.Param("n") != nil {
-		exponent = c.Int("n")
-	}
+func invert[T scalar](c *op.Call) error {
+	out := resultStack[T](c, "out")
 	return eachMatrix(c, func(w *workspace[T], i int, x dense[T]) error {
-		result := out.matrix(i)
-		if exponent < 0 {
-			if err := w.factorLU(c, x).solve(c, result.withUnitDiagonal()); err != nil {
-				return err
-			}
-			x = result
-		}
-		if exponent != -1 {
-			copy(result.values, x.power(c, max(exponent, -exponent)).values)
-		}
-		return nil
+		return w.factorLU(c, x).solve(c, out.matrix(i).withUnitDiagonal())
 	})
 }
 
-func (m dense[T]) power(c *op.Call, exponent int) dense[T] {
-	switch {
-	case exponent <= 0:
-		return identity[T](m.rows, m.rows)
-	case exponent == 1:
-		return m
-	case exponent%2 == 0:
-		return m.times(c, m).power(c, exponent/2)
+func raiseMatrices(c *op.Call) error {
+	x, exponent := c.Tensor("x").As(lowering.ComputeType(c.DType("x"))), c.Int("n")
+	if size := splitStack(x.Shape()).rows; exponent == 0 {
+		c.Set("out", strided.Spread(c.Eval("eye", size, size, tensor.Float32), x.Shape()))
+		return nil
 	}
-	return m.power(c, exponent-1).times(c, m)
+	if exponent < 0 {
+		x = c.Eval("inverse", x)
+	}
+	power, times := x, uint(max(exponent, -exponent))
+	for bit := bits.Len(times) - 2; bit >= 0; bit-- {
+		if power = c.Eval("matmul", power, power); times>>bit&1 != 0 {
+			power = c.Eval("matmul", power, x)
+		}
+	}
+	c.Set("out", power)
+	return nil
 }

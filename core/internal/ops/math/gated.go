@@ -132,24 +132,33 @@ var rrelu = declare.Op{
 		return infermeta.Unchanged(m)
 	},
 	Symbolic: symbolic.Unchanged,
-	Kernels: []op.Kernel{op.OnHost(tensor.Floats, func(c *op.Call) error {
-		lower, upper := c.Float("lower"), c.Float("upper")
+	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, lowerTestedRrelu), op.OnHost(tensor.Floats, func(c *op.Call) error {
+		lower, upper, source := c.Float("lower"), c.Float("upper"), mersenne.New(0)
 		out, noise := op.Out[float64](c, "out"), op.Out[float64](c, "noise")
-		slope := func() float64 { return (lower + upper) / 2 }
-		if !c.Bool("is_test") {
-			source := mersenne.New(0)
-			slope = func() float64 { return mersenne.Uniform(source, lower, upper) }
-		}
 		for i, x := range op.In[float64](c, "x") {
 			noise[i] = 1
 			if x < 0 {
-				noise[i] = slope()
+				noise[i] = mersenne.Uniform(source, lower, upper)
 			}
 			out[i] = x * noise[i]
 		}
 		return nil
 	})},
 	Gradient: gradRrelu,
+}
+
+// lowerTestedRrelu is for inference, where the slope is the mean of its range.
+func lowerTestedRrelu(l *lowering.Call) error {
+	if !l.Bool("is_test") {
+		return errors.ErrUnsupported
+	}
+	dtype, slope := lowering.ComputeType(l.DType("x")), (l.Float("lower")+l.Float("upper"))/2
+	x := l.InAs("x", dtype)
+	noise := l.Compute(l.OutAs("noise", dtype), func(e *driver.Expr, in []driver.Term) {
+		x := term{e, in[0]}
+		x.below(0).choose(x.number(slope), x.number(1))
+	}, x)
+	return l.Evaluate(dtype, of2(term.mul), x, noise)
 }
 
 var gradRrelu = adjoint.Of(func(r adjoint.Rule) { r.Give("x", r.D("out").Mul(r.Out("noise"))) })

@@ -70,16 +70,16 @@ func digamma(x float64) float64 {
 	case x < 0:
 		return digamma(1-x) - math.Pi/math.Tan(math.Pi*(x-math.Floor(x)))
 	}
-	sum := 0.0
+	// The terms that lift x are added as fractions, which takes one division.
+	above, below := 0.0, 1.0
 	for ; x < asymptotic; x++ {
-		sum -= 1 / x
+		above, below = above*x+below, below*x
 	}
-	power, ratio := 1.0, 1/(x*x)
-	for i, b := range bernoulli {
-		power *= ratio
-		sum -= b / float64(2*i+2) * power
+	series, ratio := 0.0, 1/(x*x)
+	for i := len(bernoulli) - 1; i >= 0; i-- {
+		series = (series + bernoulli[i]/float64(2*i+2)) * ratio
 	}
-	return sum + math.Log(x) - 0.5/x
+	return math.Log(x) - 0.5/x - series - above/below
 }
 
 func polygamma(n int, x float64) float64 {

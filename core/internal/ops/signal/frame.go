@@ -29,6 +29,7 @@ var overlapAdd = declare.Op{
 	InferMeta: inferOverlapAdd,
 	Kernels: []op.Kernel{
 		op.OnHost(tensor.Ints, addFrames[int64]),
+		op.OnHost(tensor.Only(tensor.Float32), addFrames[float32]),
 		op.OnHost(tensor.Floats, addFrames[float64]),
 		op.OnHost(tensor.Complexes, addFrames[complex128]),
 	},
@@ -107,10 +108,22 @@ func inferOverlapAdd(m *op.Meta) error {
 	return nil
 }
 
-func addFrames[T int64 | float64 | complex128](c *op.Call) error {
-	x, out := op.In[T](c, "x"), op.Out[T](c, "out")
-	for i, sample := range framesOf(c.Args, strided.Over(c.ResultType("out").Shape), c.Shape("x")).Offsets() {
-		out[sample] += x[i]
+// addFrames goes through x in runs, which are whole frames for the axis 0, and else one sample of every frame.
+func addFrames[T int64 | float32 | float64 | complex128](c *op.Call) error {
+	x, out, shape, hop := op.In[T](c, "x"), op.Out[T](c, "out"), c.Shape("x"), c.Int("hop_length")
+	if len(x) == 0 {
+		return nil
+	}
+	runs, length, runStep, step := shape[len(shape)-2], shape[len(shape)-1], 1, hop
+	if c.Int("axis") == 0 {
+		runs, length, runStep, step = shape[0], shape[1:].Len(), hop*shape[2:].Len(), 1
+	}
+	samples := len(out) / (len(x) / (runs * length))
+	for run := range len(x) / length {
+		sums := out[run/runs*samples+run%runs*runStep:]
+		for i, value := range x[run*length:][:length] {
+			sums[i*step] += value
+		}
 	}
 	return nil
 }
