@@ -79,6 +79,9 @@ def commands(args: argparse.Namespace) -> dict[str, list[str]]:
             *flags,
             *onnx,
         ]
+    if "rapidocr" in engines:
+        engines["rapidocr in float32"] = [*engines["rapidocr"], "--float32"]
+        engines["pir ocr in int8"] = [*engines["pir ocr"], "--precision=int8"]
     return engines
 
 

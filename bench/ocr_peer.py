@@ -69,7 +69,11 @@ def rapid(args: argparse.Namespace, params: dict[str, Any]) -> Reader:
 def rapidocr(args: argparse.Namespace) -> Reader:
     os.environ["CI"] = "true"  # which turns OpenVINO's telemetry off
     from rapidocr import EngineType
+    from rapidocr.inference_engine.openvino.device_config import CPUConfig
 
+    if args.float32:  # RapidOCR has no setting for it
+        chosen = CPUConfig.get_config
+        CPUConfig.get_config = lambda config: chosen(config) | {"INFERENCE_PRECISION_HINT": "f32"}
     engines = {f"{stage}.engine_type": EngineType.OPENVINO for stage in ("Det", "Cls", "Rec")}
     return rapid(args, engines | {"EngineConfig.openvino.inference_num_threads": args.threads})
 
@@ -87,6 +91,7 @@ def main() -> None:
     parser.add_argument("--rec", type=Path, required=True)
     parser.add_argument("--onnx", type=Path)
     parser.add_argument("--threads", type=int, required=True)
+    parser.add_argument("--float32", action="store_true", help="keep OpenVINO from computing in bfloat16 where it can")
     parser.add_argument("images", nargs="+")
     args = parser.parse_args()
     read = packages[args.package](args)
