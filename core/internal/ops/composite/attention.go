@@ -54,8 +54,8 @@ var attentions = []row{
 	{
 		signature: "self_dp_attention(Tensor x, float alpha = 1, int head_number = 1) -> out", ranks: "x:5", legacy: op.Names{},
 		rule: one(func(in prim.Args) term {
-			x := in.In("x") // whose reshaping fails unless it holds just the queries, the keys and the values
-			return packed(x.Reshape(x.Dims(0, 2), in.Sizes(3), x.Dims(3, 5)), in.Float("alpha")).attend(in)
+			x := in.In("x") // whose reshaping fails unless it holds just the queries, keys and values of that many heads
+			return packed(x.Reshape(x.Dims(0, 2), in.Sizes(3, in.Int("head_number")), x.Dim(4)), in.Float("alpha")).attend(in)
 		}),
 	},
 	{

@@ -16,7 +16,7 @@ var modelParallel = []row{
 		rule: one(func(in prim.Args) term { // an id of another rank's part gives zeros
 			table := in.In("weight")
 			rows, held := within(in.In("x").As(tensor.Int64).Sub(in.Sizes(in.Int("start_index")).ReshapeTo()), table.Dim(0))
-			return rows.Apply("embedding", table).Unless(held.Map("logical_not").Unsqueeze(held.Rank()), 0)
+			return rows.Apply("embedding", table).Cleared(held.Map("logical_not").Unsqueeze(held.Rank()))
 		}),
 	},
 	{

@@ -254,7 +254,7 @@ var gradMultiplex = adjoint.Of(func(r adjoint.Rule) {
 	d := r.D("out")
 	choices, gradients := r.In("index").Along(0, d.Rank()), make([]prim.Term, len(r.Types("inputs")))
 	for i := range gradients {
-		gradients[i] = d.Unless(choices.Is("not_equal", float64(i)), 0)
+		gradients[i] = d.Cleared(choices.Is("not_equal", float64(i)))
 	}
 	r.Give("inputs", gradients...)
 })

@@ -50,7 +50,7 @@ var updateLossScaling = declare.Op{
 	Decompose: prim.Many(func(in prim.Args) []term {
 		gradients, found := in.List("x"), in.In("found_infinite").ReshapeTo().As(tensor.Bool)
 		for i, gradient := range gradients {
-			gradients[i] = gradient.Unless(found, 0)
+			gradients[i] = gradient.Cleared(found)
 		}
 		scale := in.In("prev_loss_scaling")
 		good, bad := in.In("in_good_steps").Plus(1).Unless(found, 0), in.In("in_bad_steps").Plus(1).Unless(found.Map("logical_not"), 0)

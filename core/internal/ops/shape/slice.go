@@ -251,8 +251,18 @@ var crop = declare.Op{
 		}
 		return err
 	}),
-	Gradient: adjoint.Picking,
+	Gradient: gradCrop,
 }
+
+var gradCrop = adjoint.Of(func(r adjoint.Rule) {
+	x, d := r.In("x"), r.D("out")
+	if offsets := r.Type("offsets").Const; x.Rank() == 0 || offsets == nil || offsets.Len() != x.Rank() {
+		r.GivePicked("x", nil)
+		return
+	}
+	starts := x.Sizes(r.Ints("offsets")...)
+	r.Give("x", x.Zeros().Apply("set_value_with_tensor", d, starts, starts.Add(d.Shape()), slices.Repeat([]int{1}, x.Rank()), x.Axes()))
+})
 
 // cropped returns the box of the given sizes at the given offsets. A size of -1 reaches to the end.
 func cropped(x strided.Window, sizes, offsets []int) (strided.Window, error) {

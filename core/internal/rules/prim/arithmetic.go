@@ -71,6 +71,9 @@ func (x Term) Choose(yes, no Term) Term {
 // Unless is x, but for the number c where the condition is true.
 func (x Term) Unless(condition Term, c float64) Term { return condition.Choose(x.Number(c), x) }
 
+// Cleared is [Term.Unless] with 0, for a mask that broadcasts to x. It does not expand the mask, but is not primitive.
+func (x Term) Cleared(mask Term) Term { return x.Map("masked_fill", mask, x.Number(0)) }
+
 // Conj returns the complex conjugate.
 func (x Term) Conj() Term {
 	if x.Value == nil || !tensor.Complexes.Has(x.DType()) {
