@@ -21,7 +21,7 @@ func TestDoctorChecksEveryInstructionSet(t *testing.T) {
 	require.Regexp(t, `(?s)^pir .*time  gemm.*GFLOP/s.*GB/s.* passed, 0 failed\n$`, out.String())
 }
 
-// idleDevice takes GEMMs, and leaves their results as they were.
+// idleDevice takes GEMMs, and gives zeros.
 type idleDevice struct{ driver.DeviceSession }
 
 func (d idleDevice) NewSession() driver.DeviceSession { return d }
@@ -35,7 +35,13 @@ func (idleDevice) Supports(step driver.Step, largest int) bool {
 }
 
 func (d idleDevice) Load(*driver.Batch, driver.Constants) (driver.BatchTask, error) { return d, nil }
-func (idleDevice) Run(context.Context, *driver.Call) error                          { return nil }
+
+func (idleDevice) Run(_ context.Context, call *driver.Call) error {
+	for _, output := range call.Outputs {
+		clear(output.Memory) // which may be recycled, and hold the right answer
+	}
+	return nil
+}
 
 func TestDoctorFailsOnAMismatch(t *testing.T) {
 	device := new(hidden.Part[driver.Device])
