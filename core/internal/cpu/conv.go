@@ -112,7 +112,7 @@ func (b *builder) pointwiseRows(s *driver.Conv) rowProducer {
 	gemm := s.AsGEMM()
 	filter, _ := b.packMatrices(gemm.B, nil, byChannelScale(s.ChannelScale), shape, gemm.M)
 	return rowProducer{filter.scratch(s.Input[2]) * floatSize, func(frame *driver.Frame, scratch []byte, in featureMap, row int, out []float32) {
-		p := &kernel.Product{A: in.row(row), Rows: s.Input[2], RowStride: shape.rows, Depth: shape.rows, Columns: shape.columns, OutStride: shape.columns}
+		p := &kernel.Product{A: in.data[in.offset(row):], Rows: s.Input[2], RowStride: shape.rows, Depth: shape.rows, Columns: shape.columns, OutStride: shape.columns}
 		target.divert(&p.Output, frame, row*len(out), 0, out)
 		filter.multiply(frame, elements[float32](scratch), p, 0, 0)
 	}}

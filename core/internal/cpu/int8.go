@@ -90,11 +90,10 @@ func (m *int8Matrix) multiply(frame *driver.Frame, scratch []float32, left *kern
 // Quantizing has too little arithmetic to hide the wait for those rows itself.
 func (m *int8Matrix) upcomingRows(left *kernel.Product) []float32 {
 	const cachedBytes = 128 << 10
-	band := left.Rows * left.RowStride
-	if len(m.packed) > cachedBytes || left.Taps != nil || left.RowStride != left.Depth {
+	if len(m.packed) > cachedBytes {
 		return nil
 	}
-	return left.A[band:min(len(left.A), 2*band)]
+	return left.NextBand()
 }
 
 // columnsOf returns a buffer with a value for each column, if there is one, from a column on.

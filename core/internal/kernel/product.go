@@ -22,6 +22,9 @@ type Product struct {
 // blockBytes is the most of a panel that is swept over the rows at once, so that it stays close.
 const blockBytes = 64 << 10
 
+// cachedFloats is the most that stays in any L2 cache from one band of rows to the next.
+const cachedFloats = 32 << 10
+
 const cacheLine = 64
 
 var (
@@ -43,6 +46,15 @@ func (p *Product) rowStart(row int) int {
 	return row * p.RowStride
 }
 
+// NextBand returns as many rows as follow the block's own in a dense left side. They are worth prefetching where the right side is not.
+func (p *Product) NextBand() []float32 {
+	band := p.Rows * p.RowStride
+	if p.Taps != nil || p.RowStride != p.Depth {
+		return nil
+	}
+	return p.A[min(len(p.A), band):min(len(p.A), 2*band)]
+}
+
 // Multiply computes a block that is not empty. The bits of a sum do not depend on how rows and panels are shared out.
 func (s Set) Multiply(p *Product) {
 	if s.isNarrow(p) {
@@ -61,7 +73,7 @@ func (s Set) multiplyPanels(p *Product) {
 	}
 	end, residualStride := (p.Rows-1)*p.OutStride+p.Columns, pick(p.SharedResidual, 0, p.OutStride)
 	bias, residual := upTo(p.Bias, p.Columns), upTo(p.Residual, (p.Rows-1)*residualStride+p.Columns)
-	column := 0
+	column, upcoming := 0, pick(p.Depth*p.Columns <= cachedFloats && p.Depth <= s.blockLimit(), p.NextBand(), nil)
 	if p.Rows == 1 && p.Taps == nil && p.RowOffsets == nil {
 		column = s.multiplyRow(p)
 	}
@@ -75,6 +87,7 @@ func (s Set) multiplyPanels(p *Product) {
 		if column+args.columns == p.Columns { // the next sweep is the first of the next band of rows
 			args.nextSweep = p.Rows*p.OutStride - column
 		}
+		args.upcoming = upcoming[len(upcoming)*column/p.Columns : len(upcoming)*(column+args.columns)/p.Columns]
 		if len(taps)*p.Depth <= s.blockLimit() {
 			args.a, args.taps, args.depth, args.finish = p.A, taps, p.Depth, p.Finish
 			s.sweepRows(args, p.Rows)
@@ -112,19 +125,22 @@ func (s Set) sweepBlocks(args *tileArgs, p *Product) {
 // In tileUnroll steps of depth, a tile prefetches once for each cache line in a row of its panel.
 const tileUnroll = 4
 
-// sweepRows covers the rows with tiles of nearly equal heights, which between them prefetch the next block.
+// sweepRows covers the rows with tiles of nearly equal heights, which between them do the prefetching.
 func (s Set) sweepRows(args *tileArgs, rows int) {
 	vectors, prefetches := args.width/s.Lanes(), ceilDiv(4*args.width, cacheLine)
 	tiles := ceilDiv(rows, s.tileRows(vectors))
 	short, taller := rows/tiles, rows%tiles
-	args.row, args.ahead, args.aheadStep = 0, len(args.taps)*args.depth*args.width, 0
-	if len(args.b[args.ahead:]) > 0 {
-		args.aheadStep = min(cacheLine, ceilDiv(4*tileUnroll*args.width, tiles*prefetches))
+	size := len(args.taps) * args.depth * args.width
+	args.row, args.ahead, args.aheadStep = 0, args.b, 0
+	if len(args.upcoming) > 0 {
+		args.ahead, args.aheadStep = args.upcoming, min(cacheLine, ceilDiv(4*len(args.upcoming), max(1, tiles*prefetches*(args.depth/tileUnroll))))
+	} else if len(args.b) > size {
+		args.ahead, args.aheadStep = args.b[size:], min(cacheLine, ceilDiv(4*tileUnroll*args.width, tiles*prefetches))
 	}
 	if taller > 0 {
 		args.variant, args.tiles = 10*vectors+short+1, taller
 		args.run(s)
-		args.ahead += taller * len(args.taps) * (args.depth / tileUnroll) * prefetches * args.aheadStep / 4
+		args.ahead = args.ahead[min(len(args.ahead), taller*len(args.taps)*(args.depth/tileUnroll)*prefetches*args.aheadStep/4):]
 	}
 	args.variant, args.tiles = 10*vectors+short, tiles-taller
 	args.run(s)
@@ -141,8 +157,10 @@ type tileArgs struct {
 	b                   []float32
 	// A row of b has width elements, for that many columns, of which lastLanes are in its last vector.
 	width, columns, lastLanes int
-	// Prefetching starts ahead elements into b, and moves by aheadStep bytes each time.
-	ahead, aheadStep        int
+	// Prefetching starts at ahead, and moves by aheadStep bytes each time.
+	// It goes through upcoming if there is any, and otherwise through the next block of b.
+	ahead, upcoming         []float32
+	aheadStep               int
 	out, addend, bias       []float32
 	outStride, addendStride int
 	// nextSweep is how many elements further on in out and addend the next column of tiles will lie.

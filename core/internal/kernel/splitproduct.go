@@ -47,8 +47,8 @@ func (args *splitProductArgs) planPrefetching(p *Product, shape SplitShape) {
 	const cachedWords = 160 << 10
 	strip, prefetches := MatrixTile*args.lineWords, ceilDiv(p.Rows, MatrixTile)*args.blocks*blockTurns*turnPrefetches
 	args.ahead, args.aheadStep = args.b[min(strip, len(args.b)-1):], min(cacheLine, ceilDiv(4*strip, prefetches))
-	if band := p.Rows * p.RowStride; shape.Size() <= cachedWords && p.Taps == nil && band < len(p.A) {
-		args.ahead, args.aheadStep = p.A[band:], min(cacheLine, ceilDiv(4*band, prefetches*ceilDiv(p.Columns, MatrixTile)))
+	if next := p.NextBand(); shape.Size() <= cachedWords && len(next) > 0 {
+		args.ahead, args.aheadStep = next, min(cacheLine, ceilDiv(4*len(next), prefetches*ceilDiv(p.Columns, MatrixTile)))
 	}
 }
 

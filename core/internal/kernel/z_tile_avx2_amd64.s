@@ -9,10 +9,7 @@
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile11AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -268,10 +265,7 @@ l21:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile12AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -590,10 +584,7 @@ l21:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile13AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -975,10 +966,7 @@ l21:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile14AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -1423,10 +1411,7 @@ l21:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile15AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -1934,10 +1919,7 @@ l21:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile16AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -2508,10 +2490,7 @@ l21:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile17AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -3145,10 +3124,7 @@ l21:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile18AVX2(SB), NOSPLIT, $8-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -3845,10 +3821,7 @@ l21:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile21AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -4132,10 +4105,7 @@ l21:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile22AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -4503,10 +4473,7 @@ l21:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile23AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -4958,10 +4925,7 @@ l21:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile24AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -5497,10 +5461,7 @@ l21:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile25AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -6120,10 +6081,7 @@ l21:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile26AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -6849,10 +6807,7 @@ l21:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile31AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -7168,10 +7123,7 @@ l21:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile32AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -7594,10 +7546,7 @@ l21:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile33AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -8127,10 +8076,7 @@ l21:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile34AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 

@@ -9,10 +9,7 @@
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile11AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -247,10 +244,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile12AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -528,10 +522,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile13AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -852,10 +843,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile14AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -1219,10 +1207,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile15AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -1629,10 +1614,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile16AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -2082,10 +2064,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile17AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -2578,10 +2557,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile18AVX512(SB), NOSPLIT, $8-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -3117,10 +3093,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile21AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -3387,10 +3360,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile22AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -3723,10 +3693,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile23AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -4125,10 +4092,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile24AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -4593,10 +4557,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile25AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -5127,10 +5088,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile26AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -5727,10 +5685,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile27AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -6393,10 +6348,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile28AVX512(SB), NOSPLIT, $8-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -7125,10 +7077,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile31AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -7427,10 +7376,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile32AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -7818,10 +7764,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile33AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -8298,10 +8241,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile34AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -8867,10 +8807,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile35AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -9525,10 +9462,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile36AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -10272,10 +10206,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile37AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -11108,10 +11039,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile38AVX512(SB), NOSPLIT, $8-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -12033,10 +11961,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile41AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -12367,10 +12292,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile42AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -12813,10 +12735,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile43AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -13371,10 +13290,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile44AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -14041,10 +13957,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile45AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -14823,10 +14736,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile46AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -15717,10 +15627,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile51AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -16083,10 +15990,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile52AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -16584,10 +16488,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile53AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -17220,10 +17121,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile54AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -17991,10 +17889,7 @@ l21:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile55AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    tileArgs_b+0(R15), AX
-	MOVQ    tileArgs_ahead+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, AX
+	MOVQ    tileArgs_ahead+0(R15), AX
 	MOVQ    tileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 

@@ -7,11 +7,7 @@
 
 TEXT ·tile11NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -290,11 +286,7 @@ l23:
 
 TEXT ·tile12NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -646,11 +638,7 @@ l24:
 
 TEXT ·tile13NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -1075,11 +1063,7 @@ l25:
 
 TEXT ·tile14NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -1577,11 +1561,7 @@ l26:
 
 TEXT ·tile15NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -2152,11 +2132,7 @@ l27:
 
 TEXT ·tile16NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -2800,11 +2776,7 @@ l28:
 
 TEXT ·tile17NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -3521,11 +3493,7 @@ l29:
 
 TEXT ·tile18NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -4315,11 +4283,7 @@ l30:
 
 TEXT ·tile21NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -4635,11 +4599,7 @@ l23:
 
 TEXT ·tile22NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -5058,11 +5018,7 @@ l24:
 
 TEXT ·tile23NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -5584,11 +5540,7 @@ l25:
 
 TEXT ·tile24NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -6213,11 +6165,7 @@ l26:
 
 TEXT ·tile25NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -6945,11 +6893,7 @@ l27:
 
 TEXT ·tile26NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -7780,11 +7724,7 @@ l28:
 
 TEXT ·tile27NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -8718,11 +8658,7 @@ l29:
 
 TEXT ·tile28NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -9759,11 +9695,7 @@ l30:
 
 TEXT ·tile31NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -10116,11 +10048,7 @@ l23:
 
 TEXT ·tile32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -10606,11 +10534,7 @@ l24:
 
 TEXT ·tile33NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -11229,11 +11153,7 @@ l25:
 
 TEXT ·tile34NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -11985,11 +11905,7 @@ l26:
 
 TEXT ·tile35NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -12874,11 +12790,7 @@ l27:
 
 TEXT ·tile36NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -13896,11 +13808,7 @@ l28:
 
 TEXT ·tile37NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -15051,11 +14959,7 @@ l29:
 
 TEXT ·tile38NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -16339,11 +16243,7 @@ l30:
 
 TEXT ·tile41NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -16733,11 +16633,7 @@ l23:
 
 TEXT ·tile42NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -17290,11 +17186,7 @@ l24:
 
 TEXT ·tile43NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -18010,11 +17902,7 @@ l25:
 
 TEXT ·tile44NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -18893,11 +18781,7 @@ l26:
 
 TEXT ·tile45NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -19939,11 +19823,7 @@ l27:
 
 TEXT ·tile46NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -21148,11 +21028,7 @@ l28:
 
 TEXT ·tile51NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -21585,11 +21461,7 @@ l23:
 
 TEXT ·tile52NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -22219,11 +22091,7 @@ l24:
 
 TEXT ·tile53NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -23050,11 +22918,7 @@ l25:
 
 TEXT ·tile54NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -24078,11 +23942,7 @@ l26:
 
 TEXT ·tile55NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
-	MOVD (tileArgs_b+0)(R26), R0
-	MOVD (tileArgs_ahead+0)(R26), R1
-	MOVD $4, R17
-	MUL R17, R1, R1
-	ADD R1, R0, R0
+	MOVD (tileArgs_ahead+0)(R26), R0
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:

@@ -7,10 +7,7 @@
 
 TEXT ·tile11V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I64Load $(tileArgs_b+0); Set R0
-	Get R15; I32WrapI64; I64Load $(tileArgs_ahead+0); Set R1
-	Get R1; I64Const $4; I64Mul; Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; I64Load $(tileArgs_ahead+0); Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -135,10 +132,7 @@ TEXT ·tile11V128(SB), NOSPLIT, $0-8
 
 TEXT ·tile12V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I64Load $(tileArgs_b+0); Set R0
-	Get R15; I32WrapI64; I64Load $(tileArgs_ahead+0); Set R1
-	Get R1; I64Const $4; I64Mul; Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; I64Load $(tileArgs_ahead+0); Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -289,10 +283,7 @@ TEXT ·tile12V128(SB), NOSPLIT, $0-8
 
 TEXT ·tile13V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I64Load $(tileArgs_b+0); Set R0
-	Get R15; I32WrapI64; I64Load $(tileArgs_ahead+0); Set R1
-	Get R1; I64Const $4; I64Mul; Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; I64Load $(tileArgs_ahead+0); Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -469,10 +460,7 @@ TEXT ·tile13V128(SB), NOSPLIT, $0-8
 
 TEXT ·tile14V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I64Load $(tileArgs_b+0); Set R0
-	Get R15; I32WrapI64; I64Load $(tileArgs_ahead+0); Set R1
-	Get R1; I64Const $4; I64Mul; Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; I64Load $(tileArgs_ahead+0); Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -675,10 +663,7 @@ TEXT ·tile14V128(SB), NOSPLIT, $0-8
 
 TEXT ·tile21V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I64Load $(tileArgs_b+0); Set R0
-	Get R15; I32WrapI64; I64Load $(tileArgs_ahead+0); Set R1
-	Get R1; I64Const $4; I64Mul; Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; I64Load $(tileArgs_ahead+0); Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -822,10 +807,7 @@ TEXT ·tile21V128(SB), NOSPLIT, $0-8
 
 TEXT ·tile22V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I64Load $(tileArgs_b+0); Set R0
-	Get R15; I32WrapI64; I64Load $(tileArgs_ahead+0); Set R1
-	Get R1; I64Const $4; I64Mul; Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; I64Load $(tileArgs_ahead+0); Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -1011,10 +993,7 @@ TEXT ·tile22V128(SB), NOSPLIT, $0-8
 
 TEXT ·tile23V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I64Load $(tileArgs_b+0); Set R0
-	Get R15; I32WrapI64; I64Load $(tileArgs_ahead+0); Set R1
-	Get R1; I64Const $4; I64Mul; Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; I64Load $(tileArgs_ahead+0); Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -1242,10 +1221,7 @@ TEXT ·tile23V128(SB), NOSPLIT, $0-8
 
 TEXT ·tile24V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I64Load $(tileArgs_b+0); Set R0
-	Get R15; I32WrapI64; I64Load $(tileArgs_ahead+0); Set R1
-	Get R1; I64Const $4; I64Mul; Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; I64Load $(tileArgs_ahead+0); Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -1515,10 +1491,7 @@ TEXT ·tile24V128(SB), NOSPLIT, $0-8
 
 TEXT ·tile31V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I64Load $(tileArgs_b+0); Set R0
-	Get R15; I32WrapI64; I64Load $(tileArgs_ahead+0); Set R1
-	Get R1; I64Const $4; I64Mul; Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; I64Load $(tileArgs_ahead+0); Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -1681,10 +1654,7 @@ TEXT ·tile31V128(SB), NOSPLIT, $0-8
 
 TEXT ·tile32V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I64Load $(tileArgs_b+0); Set R0
-	Get R15; I32WrapI64; I64Load $(tileArgs_ahead+0); Set R1
-	Get R1; I64Const $4; I64Mul; Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; I64Load $(tileArgs_ahead+0); Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
 	V128Const $0x0, $0x0; Set V0

@@ -8,10 +8,7 @@
 TEXT ·tile11V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(tileArgs__size-1); Drop; Get SP; I64Load $(tileArgs_b+0); Set R0
-	Get SP; I64Load $(tileArgs_ahead+0); Set R1
-	Get R1; I64Const $4; I64Mul; Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(tileArgs__size-1); Drop; Get SP; I64Load $(tileArgs_ahead+0); Set R0
 	Get SP; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -189,10 +186,7 @@ TEXT ·tile11V128(SB), NOSPLIT, $0-8
 TEXT ·tile12V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(tileArgs__size-1); Drop; Get SP; I64Load $(tileArgs_b+0); Set R0
-	Get SP; I64Load $(tileArgs_ahead+0); Set R1
-	Get R1; I64Const $4; I64Mul; Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(tileArgs__size-1); Drop; Get SP; I64Load $(tileArgs_ahead+0); Set R0
 	Get SP; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -432,10 +426,7 @@ TEXT ·tile12V128(SB), NOSPLIT, $0-8
 TEXT ·tile13V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(tileArgs__size-1); Drop; Get SP; I64Load $(tileArgs_b+0); Set R0
-	Get SP; I64Load $(tileArgs_ahead+0); Set R1
-	Get R1; I64Const $4; I64Mul; Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(tileArgs__size-1); Drop; Get SP; I64Load $(tileArgs_ahead+0); Set R0
 	Get SP; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -737,10 +728,7 @@ TEXT ·tile13V128(SB), NOSPLIT, $0-8
 TEXT ·tile14V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(tileArgs__size-1); Drop; Get SP; I64Load $(tileArgs_b+0); Set R0
-	Get SP; I64Load $(tileArgs_ahead+0); Set R1
-	Get R1; I64Const $4; I64Mul; Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(tileArgs__size-1); Drop; Get SP; I64Load $(tileArgs_ahead+0); Set R0
 	Get SP; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -1104,10 +1092,7 @@ TEXT ·tile14V128(SB), NOSPLIT, $0-8
 TEXT ·tile21V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(tileArgs__size-1); Drop; Get SP; I64Load $(tileArgs_b+0); Set R0
-	Get SP; I64Load $(tileArgs_ahead+0); Set R1
-	Get R1; I64Const $4; I64Mul; Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(tileArgs__size-1); Drop; Get SP; I64Load $(tileArgs_ahead+0); Set R0
 	Get SP; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -1328,10 +1313,7 @@ TEXT ·tile21V128(SB), NOSPLIT, $0-8
 TEXT ·tile22V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(tileArgs__size-1); Drop; Get SP; I64Load $(tileArgs_b+0); Set R0
-	Get SP; I64Load $(tileArgs_ahead+0); Set R1
-	Get R1; I64Const $4; I64Mul; Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(tileArgs__size-1); Drop; Get SP; I64Load $(tileArgs_ahead+0); Set R0
 	Get SP; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -1654,10 +1636,7 @@ TEXT ·tile22V128(SB), NOSPLIT, $0-8
 TEXT ·tile23V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(tileArgs__size-1); Drop; Get SP; I64Load $(tileArgs_b+0); Set R0
-	Get SP; I64Load $(tileArgs_ahead+0); Set R1
-	Get R1; I64Const $4; I64Mul; Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(tileArgs__size-1); Drop; Get SP; I64Load $(tileArgs_ahead+0); Set R0
 	Get SP; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -2082,10 +2061,7 @@ TEXT ·tile23V128(SB), NOSPLIT, $0-8
 TEXT ·tile24V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(tileArgs__size-1); Drop; Get SP; I64Load $(tileArgs_b+0); Set R0
-	Get SP; I64Load $(tileArgs_ahead+0); Set R1
-	Get R1; I64Const $4; I64Mul; Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(tileArgs__size-1); Drop; Get SP; I64Load $(tileArgs_ahead+0); Set R0
 	Get SP; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -2612,10 +2588,7 @@ TEXT ·tile24V128(SB), NOSPLIT, $0-8
 TEXT ·tile31V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(tileArgs__size-1); Drop; Get SP; I64Load $(tileArgs_b+0); Set R0
-	Get SP; I64Load $(tileArgs_ahead+0); Set R1
-	Get R1; I64Const $4; I64Mul; Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(tileArgs__size-1); Drop; Get SP; I64Load $(tileArgs_ahead+0); Set R0
 	Get SP; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -2879,10 +2852,7 @@ TEXT ·tile31V128(SB), NOSPLIT, $0-8
 TEXT ·tile32V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(tileArgs__size-1); Drop; Get SP; I64Load $(tileArgs_b+0); Set R0
-	Get SP; I64Load $(tileArgs_ahead+0); Set R1
-	Get R1; I64Const $4; I64Mul; Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(tileArgs__size-1); Drop; Get SP; I64Load $(tileArgs_ahead+0); Set R0
 	Get SP; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
 	V128Const $0x0, $0x0; Set V0

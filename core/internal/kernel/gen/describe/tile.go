@@ -29,7 +29,7 @@ var tileKernel = simd.Kernel{
 	},
 	Body: func(b *simd.Builder, variant int) {
 		t := tile{Builder: b, vectors: variant / 10, rows: variant % 10}
-		t.ahead, t.aheadStep = b.AddInt(b.Arg("b"), b.Stride("ahead")), b.Arg("aheadStep")
+		t.ahead, t.aheadStep = b.Arg("ahead"), b.Arg("aheadStep")
 		b.Loop(func() simd.Condition {
 			if !b.Recompiled {
 				t.prefetchNext("out", "outStride")
