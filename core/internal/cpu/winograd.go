@@ -188,8 +188,8 @@ func (w *winograd) anchor(i, first, end int) int {
 }
 
 func (w *winograd) multiply(frame *driver.Frame, products, inputs []float32, tiles, point int) {
-	w.set.Multiply(&kernel.Product{
-		A: inputs[point*w.inputStride:], Rows: tiles, RowStride: w.rows, Depth: w.rows,
+	w.set.Multiply(&kernel.Product{ // A ends with its rows, so that it is the next point's weights that are prefetched.
+		A: inputs[point*w.inputStride:][:tiles*w.rows], Rows: tiles, RowStride: w.rows, Depth: w.rows,
 		B: w.packed.in(frame)[point*pointStride(w.size()):], Columns: w.columns,
 		Output: unfinished(products[point*w.productStride:]), OutStride: w.columns,
 	})
