@@ -81,9 +81,15 @@ func (s Set) fill(dst []float32, a float32) {
 	args.run(s)
 }
 
+// fill doubles what it has written, since a copy moves whole vectors.
 func fill[T any](dst []T, a T) {
-	for i := range dst {
+	const oneByOne = 16
+	done := min(len(dst), oneByOne)
+	for i := range dst[:done] {
 		dst[i] = a
+	}
+	for done < len(dst) {
+		done += copy(dst[done:], dst[:done])
 	}
 }
 
