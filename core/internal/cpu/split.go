@@ -74,7 +74,7 @@ func (s *splitting) join(split []float32) []float32 {
 // cutSplit is like cut. It divides the columns only where it must, since each group splits its rows again.
 func (d *Backend) cutSplit(count, rows int, f *factor) blocks {
 	const tile, tallest, narrowest = kernel.MatrixTile, 7 * kernel.MatrixTile, 128
-	b, wanted := blocks{matrixShape: f.matrixShape, groupPanels: f.panels()}, 1+3*(d.threads-1)
+	b, wanted := blocks{matrixShape: f.matrixShape, groupPanels: f.panels()}, 1+7*(d.threads-1)
 	b.bandRows = min(rows, roundUp(evenShare(rows, tallest), tile))
 	for {
 		columns := b.groupPanels * f.set.PanelWidth()

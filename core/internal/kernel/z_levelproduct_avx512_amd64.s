@@ -93,24 +93,6 @@ l5:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x4b7b82c4
-	BYTE       $0xb4
-	BYTE       $0x19
-	BYTE       $0x00
-	BYTE       $0x00
-	BYTE       $0x00
-	BYTE       $0x00
-	LONG       $0x5e49e2c4
-	BYTE       $0xc4
-	LONG       $0x4b7b82c4
-	BYTE       $0xbc
-	BYTE       $0x19
-	BYTE       $0x40
-	BYTE       $0x00
-	BYTE       $0x00
-	BYTE       $0x00
-	LONG       $0x5e41e2c4
-	BYTE       $0xd4
 	IMUL3Q     $+16, R10, R12
 	ADDQ       R8, R12
 	LONG       $0x4b7b82c4
@@ -120,6 +102,24 @@ l5:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x4b7b82c4
+	BYTE       $0xb4
+	BYTE       $0x19
+	BYTE       $0x00
+	BYTE       $0x00
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x4b7b82c4
+	BYTE       $0xbc
+	BYTE       $0x19
+	BYTE       $0x40
+	BYTE       $0x00
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x5e49e2c4
+	BYTE       $0xc4
+	LONG       $0x5e41e2c4
+	BYTE       $0xd4
 	LONG       $0x5e49e2c4
 	BYTE       $0xcd
 	LONG       $0x5e41e2c4
@@ -311,15 +311,6 @@ l15:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x4b7b82c4
-	BYTE       $0xb4
-	BYTE       $0x19
-	BYTE       $0x00
-	BYTE       $0x00
-	BYTE       $0x00
-	BYTE       $0x00
-	LONG       $0x5e49e2c4
-	BYTE       $0xc4
 	IMUL3Q     $+16, R10, R12
 	ADDQ       R8, R12
 	LONG       $0x4b7b82c4
@@ -329,6 +320,15 @@ l15:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x4b7b82c4
+	BYTE       $0xb4
+	BYTE       $0x19
+	BYTE       $0x00
+	BYTE       $0x00
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x5e49e2c4
+	BYTE       $0xc4
 	LONG       $0x5e49e2c4
 	BYTE       $0xcd
 	ADDQ       $+64, R8
@@ -532,8 +532,6 @@ l26:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5e49e2c4
-	BYTE       $0xc4
 	LONG       $0x4b7b82c4
 	BYTE       $0xbc
 	BYTE       $0x19
@@ -541,6 +539,8 @@ l26:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5e49e2c4
+	BYTE       $0xc4
 	LONG       $0x5e41e2c4
 	BYTE       $0xd4
 	ADDQ       $+64, R8
@@ -1404,24 +1404,6 @@ l5:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x4b7b82c4
-	BYTE       $0xb4
-	BYTE       $0x19
-	BYTE       $0x00
-	BYTE       $0x00
-	BYTE       $0x00
-	BYTE       $0x00
-	LONG       $0x5e49e2c4
-	BYTE       $0xc4
-	LONG       $0x4b7b82c4
-	BYTE       $0xbc
-	BYTE       $0x19
-	BYTE       $0x40
-	BYTE       $0x00
-	BYTE       $0x00
-	BYTE       $0x00
-	LONG       $0x5e41e2c4
-	BYTE       $0xd4
 	IMUL3Q     $+16, R10, R12
 	ADDQ       R8, R12
 	LONG       $0x4b7b82c4
@@ -1431,6 +1413,24 @@ l5:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x4b7b82c4
+	BYTE       $0xb4
+	BYTE       $0x19
+	BYTE       $0x00
+	BYTE       $0x00
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x4b7b82c4
+	BYTE       $0xbc
+	BYTE       $0x19
+	BYTE       $0x40
+	BYTE       $0x00
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x5e49e2c4
+	BYTE       $0xc4
+	LONG       $0x5e41e2c4
+	BYTE       $0xd4
 	LONG       $0x5e49e2c4
 	BYTE       $0xcd
 	LONG       $0x5e41e2c4
@@ -1604,15 +1604,6 @@ l11:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x4b7b82c4
-	BYTE       $0xb4
-	BYTE       $0x19
-	BYTE       $0x00
-	BYTE       $0x00
-	BYTE       $0x00
-	BYTE       $0x00
-	LONG       $0x5e49e2c4
-	BYTE       $0xc4
 	IMUL3Q     $+16, R10, R12
 	ADDQ       R8, R12
 	LONG       $0x4b7b82c4
@@ -1622,6 +1613,15 @@ l11:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x4b7b82c4
+	BYTE       $0xb4
+	BYTE       $0x19
+	BYTE       $0x00
+	BYTE       $0x00
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x5e49e2c4
+	BYTE       $0xc4
 	LONG       $0x5e49e2c4
 	BYTE       $0xcd
 	ADDQ       $+64, R8
@@ -1807,8 +1807,6 @@ l18:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5e49e2c4
-	BYTE       $0xc4
 	LONG       $0x4b7b82c4
 	BYTE       $0xbc
 	BYTE       $0x19
@@ -1816,6 +1814,8 @@ l18:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5e49e2c4
+	BYTE       $0xc4
 	LONG       $0x5e41e2c4
 	BYTE       $0xd4
 	ADDQ       $+64, R8

@@ -87,14 +87,19 @@ l5:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x4b7bc2c4
+	BYTE       $0xac
+	BYTE       $0x01
+	BYTE       $0x00
+	BYTE       $0x08
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x4b7bc2c4
 	BYTE       $0xb4
 	BYTE       $0x02
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -102,15 +107,10 @@ l5:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
-	LONG       $0x4b7bc2c4
-	BYTE       $0xac
-	BYTE       $0x01
-	BYTE       $0x00
-	BYTE       $0x08
-	BYTE       $0x00
-	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -251,10 +251,6 @@ l7:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c42e2c4
-	BYTE       $0xd4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -262,6 +258,10 @@ l7:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
+	LONG       $0x5c42e2c4
+	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -402,8 +402,6 @@ l15:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -412,9 +410,11 @@ l15:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x5c4ae2c4
-	BYTE       $0xcd
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
+	LONG       $0x5c4ae2c4
+	BYTE       $0xcd
 	LONG       $0x5c42e2c4
 	BYTE       $0xdd
 	MOVQ       args+0(FP), R15
@@ -553,10 +553,6 @@ l23:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c4ae2c4
-	BYTE       $0xcd
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -564,8 +560,12 @@ l23:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
+	LONG       $0x5c4ae2c4
+	BYTE       $0xcd
 	LONG       $0x5c42e2c4
 	BYTE       $0xdd
 	MOVQ       args+0(FP), R15
@@ -704,8 +704,6 @@ l31:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -713,6 +711,8 @@ l31:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
@@ -855,10 +855,6 @@ l39:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c42e2c4
-	BYTE       $0xd4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -866,6 +862,10 @@ l39:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
+	LONG       $0x5c42e2c4
+	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -1039,6 +1039,13 @@ l55:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x4b7bc2c4
+	BYTE       $0xac
+	BYTE       $0x01
+	BYTE       $0x00
+	BYTE       $0x08
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x4b7bc2c4
 	BYTE       $0xb4
 	BYTE       $0x02
 	BYTE       $0x00
@@ -1047,13 +1054,6 @@ l55:
 	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xc4
-	LONG       $0x4b7bc2c4
-	BYTE       $0xac
-	BYTE       $0x01
-	BYTE       $0x00
-	BYTE       $0x08
-	BYTE       $0x00
-	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       args+0(FP), R15
@@ -1192,8 +1192,6 @@ l57:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -1201,6 +1199,8 @@ l57:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       args+0(FP), R15
@@ -1228,8 +1228,6 @@ l57:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -1237,6 +1235,8 @@ l57:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -1319,8 +1319,6 @@ l57:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -1328,6 +1326,8 @@ l57:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -1398,8 +1398,6 @@ l66:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -1407,6 +1405,8 @@ l66:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       args+0(FP), R15
@@ -1602,8 +1602,6 @@ l68:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -1611,6 +1609,8 @@ l68:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -1637,8 +1637,6 @@ l68:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -1646,6 +1644,8 @@ l68:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -2432,14 +2432,19 @@ l5:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x4b7bc2c4
+	BYTE       $0xac
+	BYTE       $0x01
+	BYTE       $0x00
+	BYTE       $0x08
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x4b7bc2c4
 	BYTE       $0xb4
 	BYTE       $0x02
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -2447,15 +2452,10 @@ l5:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
-	LONG       $0x4b7bc2c4
-	BYTE       $0xac
-	BYTE       $0x01
-	BYTE       $0x00
-	BYTE       $0x08
-	BYTE       $0x00
-	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -2559,10 +2559,6 @@ l7:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c42e2c4
-	BYTE       $0xd4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -2570,6 +2566,10 @@ l7:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
+	LONG       $0x5c42e2c4
+	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -2673,8 +2673,6 @@ l11:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -2683,9 +2681,11 @@ l11:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x5c4ae2c4
-	BYTE       $0xcd
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
+	LONG       $0x5c4ae2c4
+	BYTE       $0xcd
 	LONG       $0x5c42e2c4
 	BYTE       $0xdd
 	MOVQ       args+0(FP), R15
@@ -2787,10 +2787,6 @@ l15:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c4ae2c4
-	BYTE       $0xcd
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -2798,8 +2794,12 @@ l15:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
+	LONG       $0x5c4ae2c4
+	BYTE       $0xcd
 	LONG       $0x5c42e2c4
 	BYTE       $0xdd
 	MOVQ       args+0(FP), R15
@@ -2901,8 +2901,6 @@ l19:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -2910,6 +2908,8 @@ l19:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
@@ -3015,10 +3015,6 @@ l23:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c42e2c4
-	BYTE       $0xd4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -3026,6 +3022,10 @@ l23:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
+	LONG       $0x5c42e2c4
+	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -3162,6 +3162,13 @@ l31:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x4b7bc2c4
+	BYTE       $0xac
+	BYTE       $0x01
+	BYTE       $0x00
+	BYTE       $0x08
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x4b7bc2c4
 	BYTE       $0xb4
 	BYTE       $0x02
 	BYTE       $0x00
@@ -3170,13 +3177,6 @@ l31:
 	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xc4
-	LONG       $0x4b7bc2c4
-	BYTE       $0xac
-	BYTE       $0x01
-	BYTE       $0x00
-	BYTE       $0x08
-	BYTE       $0x00
-	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       args+0(FP), R15
@@ -3278,8 +3278,6 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -3287,6 +3285,8 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       args+0(FP), R15
@@ -3314,8 +3314,6 @@ l33:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -3323,6 +3321,8 @@ l33:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -3405,8 +3405,6 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -3414,6 +3412,8 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -3484,8 +3484,6 @@ l38:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -3493,6 +3491,8 @@ l38:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       args+0(FP), R15
@@ -3651,8 +3651,6 @@ l40:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -3660,6 +3658,8 @@ l40:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -3686,8 +3686,6 @@ l40:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -3695,6 +3693,8 @@ l40:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -4370,14 +4370,19 @@ l5:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x4b7bc2c4
+	BYTE       $0xac
+	BYTE       $0x01
+	BYTE       $0x00
+	BYTE       $0x08
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x4b7bc2c4
 	BYTE       $0xb4
 	BYTE       $0x02
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -4385,15 +4390,10 @@ l5:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
-	LONG       $0x4b7bc2c4
-	BYTE       $0xac
-	BYTE       $0x01
-	BYTE       $0x00
-	BYTE       $0x08
-	BYTE       $0x00
-	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -4500,10 +4500,6 @@ l7:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c42e2c4
-	BYTE       $0xd4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -4511,6 +4507,10 @@ l7:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
+	LONG       $0x5c42e2c4
+	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -4617,8 +4617,6 @@ l11:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -4627,9 +4625,11 @@ l11:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x5c4ae2c4
-	BYTE       $0xcd
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
+	LONG       $0x5c4ae2c4
+	BYTE       $0xcd
 	LONG       $0x5c42e2c4
 	BYTE       $0xdd
 	MOVQ       args+0(FP), R15
@@ -4734,10 +4734,6 @@ l15:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c4ae2c4
-	BYTE       $0xcd
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -4745,8 +4741,12 @@ l15:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
+	LONG       $0x5c4ae2c4
+	BYTE       $0xcd
 	LONG       $0x5c42e2c4
 	BYTE       $0xdd
 	MOVQ       args+0(FP), R15
@@ -4851,8 +4851,6 @@ l19:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -4860,6 +4858,8 @@ l19:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
@@ -4968,10 +4968,6 @@ l23:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c42e2c4
-	BYTE       $0xd4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -4979,6 +4975,10 @@ l23:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
+	LONG       $0x5c42e2c4
+	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -5118,6 +5118,13 @@ l31:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x4b7bc2c4
+	BYTE       $0xac
+	BYTE       $0x01
+	BYTE       $0x00
+	BYTE       $0x08
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x4b7bc2c4
 	BYTE       $0xb4
 	BYTE       $0x02
 	BYTE       $0x00
@@ -5126,13 +5133,6 @@ l31:
 	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xc4
-	LONG       $0x4b7bc2c4
-	BYTE       $0xac
-	BYTE       $0x01
-	BYTE       $0x00
-	BYTE       $0x08
-	BYTE       $0x00
-	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       args+0(FP), R15
@@ -5237,8 +5237,6 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -5246,6 +5244,8 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       args+0(FP), R15
@@ -5273,8 +5273,6 @@ l33:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -5282,6 +5280,8 @@ l33:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -5364,8 +5364,6 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -5373,6 +5371,8 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -5443,8 +5443,6 @@ l38:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -5452,6 +5450,8 @@ l38:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       args+0(FP), R15
@@ -5613,8 +5613,6 @@ l40:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -5622,6 +5620,8 @@ l40:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -5648,8 +5648,6 @@ l40:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -5657,6 +5655,8 @@ l40:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -6341,14 +6341,19 @@ l5:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x4b7bc2c4
+	BYTE       $0xac
+	BYTE       $0x01
+	BYTE       $0x00
+	BYTE       $0x08
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x4b7bc2c4
 	BYTE       $0xb4
 	BYTE       $0x02
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -6356,15 +6361,10 @@ l5:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
-	LONG       $0x4b7bc2c4
-	BYTE       $0xac
-	BYTE       $0x01
-	BYTE       $0x00
-	BYTE       $0x08
-	BYTE       $0x00
-	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -6512,10 +6512,6 @@ l7:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c42e2c4
-	BYTE       $0xd4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -6523,6 +6519,10 @@ l7:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
+	LONG       $0x5c42e2c4
+	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -6670,8 +6670,6 @@ l11:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -6680,9 +6678,11 @@ l11:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x5c4ae2c4
-	BYTE       $0xcd
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
+	LONG       $0x5c4ae2c4
+	BYTE       $0xcd
 	LONG       $0x5c42e2c4
 	BYTE       $0xdd
 	MOVQ       args+0(FP), R15
@@ -6828,10 +6828,6 @@ l15:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c4ae2c4
-	BYTE       $0xcd
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -6839,8 +6835,12 @@ l15:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
+	LONG       $0x5c4ae2c4
+	BYTE       $0xcd
 	LONG       $0x5c42e2c4
 	BYTE       $0xdd
 	MOVQ       args+0(FP), R15
@@ -6986,8 +6986,6 @@ l19:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -6995,6 +6993,8 @@ l19:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
@@ -7144,10 +7144,6 @@ l23:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c42e2c4
-	BYTE       $0xd4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -7155,6 +7151,10 @@ l23:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
+	LONG       $0x5c42e2c4
+	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -7335,6 +7335,13 @@ l31:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x4b7bc2c4
+	BYTE       $0xac
+	BYTE       $0x01
+	BYTE       $0x00
+	BYTE       $0x08
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x4b7bc2c4
 	BYTE       $0xb4
 	BYTE       $0x02
 	BYTE       $0x00
@@ -7343,13 +7350,6 @@ l31:
 	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xc4
-	LONG       $0x4b7bc2c4
-	BYTE       $0xac
-	BYTE       $0x01
-	BYTE       $0x00
-	BYTE       $0x08
-	BYTE       $0x00
-	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       args+0(FP), R15
@@ -7495,8 +7495,6 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -7504,6 +7502,8 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       args+0(FP), R15
@@ -7531,8 +7531,6 @@ l33:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -7540,6 +7538,8 @@ l33:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -7622,8 +7622,6 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -7631,6 +7629,8 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -7701,8 +7701,6 @@ l38:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -7710,6 +7708,8 @@ l38:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       args+0(FP), R15
@@ -7912,8 +7912,6 @@ l40:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -7921,6 +7919,8 @@ l40:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -7947,8 +7947,6 @@ l40:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -7956,6 +7954,8 @@ l40:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -8763,14 +8763,19 @@ l5:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x4b7bc2c4
+	BYTE       $0xac
+	BYTE       $0x01
+	BYTE       $0x00
+	BYTE       $0x08
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x4b7bc2c4
 	BYTE       $0xb4
 	BYTE       $0x02
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -8778,15 +8783,10 @@ l5:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
-	LONG       $0x4b7bc2c4
-	BYTE       $0xac
-	BYTE       $0x01
-	BYTE       $0x00
-	BYTE       $0x08
-	BYTE       $0x00
-	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -8933,10 +8933,6 @@ l7:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c42e2c4
-	BYTE       $0xd4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -8944,6 +8940,10 @@ l7:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
+	LONG       $0x5c42e2c4
+	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -9090,8 +9090,6 @@ l11:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -9100,9 +9098,11 @@ l11:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x5c4ae2c4
-	BYTE       $0xcd
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
+	LONG       $0x5c4ae2c4
+	BYTE       $0xcd
 	LONG       $0x5c42e2c4
 	BYTE       $0xdd
 	MOVQ       args+0(FP), R15
@@ -9247,10 +9247,6 @@ l15:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c4ae2c4
-	BYTE       $0xcd
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -9258,8 +9254,12 @@ l15:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
+	LONG       $0x5c4ae2c4
+	BYTE       $0xcd
 	LONG       $0x5c42e2c4
 	BYTE       $0xdd
 	MOVQ       args+0(FP), R15
@@ -9404,8 +9404,6 @@ l19:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -9413,6 +9411,8 @@ l19:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
@@ -9561,10 +9561,6 @@ l23:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c42e2c4
-	BYTE       $0xd4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -9572,6 +9568,10 @@ l23:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
+	LONG       $0x5c42e2c4
+	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -9751,6 +9751,13 @@ l31:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x4b7bc2c4
+	BYTE       $0xac
+	BYTE       $0x01
+	BYTE       $0x00
+	BYTE       $0x08
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x4b7bc2c4
 	BYTE       $0xb4
 	BYTE       $0x02
 	BYTE       $0x00
@@ -9759,13 +9766,6 @@ l31:
 	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xc4
-	LONG       $0x4b7bc2c4
-	BYTE       $0xac
-	BYTE       $0x01
-	BYTE       $0x00
-	BYTE       $0x08
-	BYTE       $0x00
-	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       args+0(FP), R15
@@ -9910,8 +9910,6 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -9919,6 +9917,8 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       args+0(FP), R15
@@ -9946,8 +9946,6 @@ l33:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -9955,6 +9953,8 @@ l33:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -10037,8 +10037,6 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -10046,6 +10044,8 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -10116,8 +10116,6 @@ l38:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -10125,6 +10123,8 @@ l38:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       args+0(FP), R15
@@ -10326,8 +10326,6 @@ l40:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -10335,6 +10333,8 @@ l40:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -10361,8 +10361,6 @@ l40:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -10370,6 +10368,8 @@ l40:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -11174,14 +11174,19 @@ l5:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x4b7bc2c4
+	BYTE       $0xac
+	BYTE       $0x01
+	BYTE       $0x00
+	BYTE       $0x08
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x4b7bc2c4
 	BYTE       $0xb4
 	BYTE       $0x02
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -11189,15 +11194,10 @@ l5:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
-	LONG       $0x4b7bc2c4
-	BYTE       $0xac
-	BYTE       $0x01
-	BYTE       $0x00
-	BYTE       $0x08
-	BYTE       $0x00
-	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -11380,10 +11380,6 @@ l7:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c42e2c4
-	BYTE       $0xd4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -11391,6 +11387,10 @@ l7:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
+	LONG       $0x5c42e2c4
+	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -11573,8 +11573,6 @@ l11:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -11583,9 +11581,11 @@ l11:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x5c4ae2c4
-	BYTE       $0xcd
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
+	LONG       $0x5c4ae2c4
+	BYTE       $0xcd
 	LONG       $0x5c42e2c4
 	BYTE       $0xdd
 	MOVQ       args+0(FP), R15
@@ -11766,10 +11766,6 @@ l15:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c4ae2c4
-	BYTE       $0xcd
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -11777,8 +11773,12 @@ l15:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
+	LONG       $0x5c4ae2c4
+	BYTE       $0xcd
 	LONG       $0x5c42e2c4
 	BYTE       $0xdd
 	MOVQ       args+0(FP), R15
@@ -11959,8 +11959,6 @@ l19:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -11968,6 +11966,8 @@ l19:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
@@ -12152,10 +12152,6 @@ l23:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c42e2c4
-	BYTE       $0xd4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -12163,6 +12159,10 @@ l23:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
+	LONG       $0x5c42e2c4
+	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -12378,6 +12378,13 @@ l31:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x4b7bc2c4
+	BYTE       $0xac
+	BYTE       $0x01
+	BYTE       $0x00
+	BYTE       $0x08
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x4b7bc2c4
 	BYTE       $0xb4
 	BYTE       $0x02
 	BYTE       $0x00
@@ -12386,13 +12393,6 @@ l31:
 	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xc4
-	LONG       $0x4b7bc2c4
-	BYTE       $0xac
-	BYTE       $0x01
-	BYTE       $0x00
-	BYTE       $0x08
-	BYTE       $0x00
-	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       args+0(FP), R15
@@ -12573,8 +12573,6 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -12582,6 +12580,8 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       args+0(FP), R15
@@ -12609,8 +12609,6 @@ l33:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -12618,6 +12616,8 @@ l33:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -12700,8 +12700,6 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -12709,6 +12707,8 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -12779,8 +12779,6 @@ l38:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -12788,6 +12786,8 @@ l38:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       args+0(FP), R15
@@ -13025,8 +13025,6 @@ l40:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -13034,6 +13032,8 @@ l40:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -13060,8 +13060,6 @@ l40:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -13069,6 +13067,8 @@ l40:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -13981,14 +13981,19 @@ l5:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x4b7bc2c4
+	BYTE       $0xac
+	BYTE       $0x01
+	BYTE       $0x00
+	BYTE       $0x08
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x4b7bc2c4
 	BYTE       $0xb4
 	BYTE       $0x02
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -13996,15 +14001,10 @@ l5:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
-	LONG       $0x4b7bc2c4
-	BYTE       $0xac
-	BYTE       $0x01
-	BYTE       $0x00
-	BYTE       $0x08
-	BYTE       $0x00
-	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -14157,10 +14157,6 @@ l7:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c42e2c4
-	BYTE       $0xd4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -14168,6 +14164,10 @@ l7:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
+	LONG       $0x5c42e2c4
+	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -14320,8 +14320,6 @@ l11:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -14330,9 +14328,11 @@ l11:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x5c4ae2c4
-	BYTE       $0xcd
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
+	LONG       $0x5c4ae2c4
+	BYTE       $0xcd
 	LONG       $0x5c42e2c4
 	BYTE       $0xdd
 	MOVQ       args+0(FP), R15
@@ -14483,10 +14483,6 @@ l15:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c4ae2c4
-	BYTE       $0xcd
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -14494,8 +14490,12 @@ l15:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
+	LONG       $0x5c4ae2c4
+	BYTE       $0xcd
 	LONG       $0x5c42e2c4
 	BYTE       $0xdd
 	MOVQ       args+0(FP), R15
@@ -14646,8 +14646,6 @@ l19:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -14655,6 +14653,8 @@ l19:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
@@ -14809,10 +14809,6 @@ l23:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c42e2c4
-	BYTE       $0xd4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -14820,6 +14816,10 @@ l23:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
+	LONG       $0x5c42e2c4
+	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -15005,6 +15005,13 @@ l31:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x4b7bc2c4
+	BYTE       $0xac
+	BYTE       $0x01
+	BYTE       $0x00
+	BYTE       $0x08
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x4b7bc2c4
 	BYTE       $0xb4
 	BYTE       $0x02
 	BYTE       $0x00
@@ -15013,13 +15020,6 @@ l31:
 	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xc4
-	LONG       $0x4b7bc2c4
-	BYTE       $0xac
-	BYTE       $0x01
-	BYTE       $0x00
-	BYTE       $0x08
-	BYTE       $0x00
-	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       args+0(FP), R15
@@ -15170,8 +15170,6 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -15179,6 +15177,8 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       args+0(FP), R15
@@ -15206,8 +15206,6 @@ l33:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -15215,6 +15213,8 @@ l33:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -15297,8 +15297,6 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -15306,6 +15304,8 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -15376,8 +15376,6 @@ l38:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -15385,6 +15383,8 @@ l38:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       args+0(FP), R15
@@ -15592,8 +15592,6 @@ l40:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -15601,6 +15599,8 @@ l40:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -15627,8 +15627,6 @@ l40:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -15636,6 +15634,8 @@ l40:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -16458,14 +16458,19 @@ l5:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x4b7bc2c4
+	BYTE       $0xac
+	BYTE       $0x01
+	BYTE       $0x00
+	BYTE       $0x08
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x4b7bc2c4
 	BYTE       $0xb4
 	BYTE       $0x02
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -16473,15 +16478,10 @@ l5:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
-	LONG       $0x4b7bc2c4
-	BYTE       $0xac
-	BYTE       $0x01
-	BYTE       $0x00
-	BYTE       $0x08
-	BYTE       $0x00
-	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -16636,10 +16636,6 @@ l7:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c42e2c4
-	BYTE       $0xd4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -16647,6 +16643,10 @@ l7:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
+	LONG       $0x5c42e2c4
+	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -16801,8 +16801,6 @@ l11:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -16811,9 +16809,11 @@ l11:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x5c4ae2c4
-	BYTE       $0xcd
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
+	LONG       $0x5c4ae2c4
+	BYTE       $0xcd
 	LONG       $0x5c42e2c4
 	BYTE       $0xdd
 	MOVQ       args+0(FP), R15
@@ -16966,10 +16966,6 @@ l15:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c4ae2c4
-	BYTE       $0xcd
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -16977,8 +16973,12 @@ l15:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
+	LONG       $0x5c4ae2c4
+	BYTE       $0xcd
 	LONG       $0x5c42e2c4
 	BYTE       $0xdd
 	MOVQ       args+0(FP), R15
@@ -17131,8 +17131,6 @@ l19:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x03
@@ -17140,6 +17138,8 @@ l19:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
@@ -17296,10 +17296,6 @@ l23:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
-	LONG       $0x5c42e2c4
-	BYTE       $0xd4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -17307,6 +17303,10 @@ l23:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
+	LONG       $0x5c42e2c4
+	BYTE       $0xd4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	LONG       $0x5c42e2c4
@@ -17494,6 +17494,13 @@ l31:
 	BYTE       $0x00
 	BYTE       $0x00
 	LONG       $0x4b7bc2c4
+	BYTE       $0xac
+	BYTE       $0x01
+	BYTE       $0x00
+	BYTE       $0x08
+	BYTE       $0x00
+	BYTE       $0x00
+	LONG       $0x4b7bc2c4
 	BYTE       $0xb4
 	BYTE       $0x02
 	BYTE       $0x00
@@ -17502,13 +17509,6 @@ l31:
 	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xc4
-	LONG       $0x4b7bc2c4
-	BYTE       $0xac
-	BYTE       $0x01
-	BYTE       $0x00
-	BYTE       $0x08
-	BYTE       $0x00
-	BYTE       $0x00
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       args+0(FP), R15
@@ -17661,8 +17661,6 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -17670,6 +17668,8 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       args+0(FP), R15
@@ -17697,8 +17697,6 @@ l33:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -17706,6 +17704,8 @@ l33:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -17788,8 +17788,6 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xac
 	BYTE       $0x01
@@ -17797,6 +17795,8 @@ l33:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c4ae2c4
 	BYTE       $0xcd
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -17867,8 +17867,6 @@ l38:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -17876,6 +17874,8 @@ l38:
 	BYTE       $0x00
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       args+0(FP), R15
@@ -18085,8 +18085,6 @@ l40:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -18094,6 +18092,8 @@ l40:
 	BYTE       $0x08
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11
@@ -18120,8 +18120,6 @@ l40:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
-	LONG       $0x5c4ae2c4
-	BYTE       $0xc4
 	LONG       $0x4b7bc2c4
 	BYTE       $0xbc
 	BYTE       $0x02
@@ -18129,6 +18127,8 @@ l40:
 	BYTE       $0x04
 	BYTE       $0x00
 	BYTE       $0x00
+	LONG       $0x5c4ae2c4
+	BYTE       $0xc4
 	LONG       $0x5c42e2c4
 	BYTE       $0xd4
 	MOVQ       splitProductArgs_aheadStep+0(R15), R11

@@ -48,16 +48,12 @@ func (t *matrixTiles) accumulateLevels(down, across int) {
 	t.eachBlock(func() {
 		pitch, width := t.Arg("pitch"), t.Stride("width")
 		for r := range down {
-			x := leftMatrices + simd.Matrix(r)
-			t.LoadMatrix(x, t.AddInt(t.MulInt(pitch, simd.Imm(r*t.Lanes)), left).At(0), pitch)
-			for c := range across {
-				y := rightMatrices + simd.Matrix(c)
-				if r == 0 {
-					t.LoadMatrix(y, right.At(c*t.Lanes), width)
-				}
-				t.AddByteProduct(sumAt(r, c), x, y)
-			}
+			t.LoadMatrix(leftMatrices+simd.Matrix(r), t.AddInt(t.MulInt(pitch, simd.Imm(r*t.Lanes)), left).At(0), pitch)
 		}
+		for c := range across {
+			t.LoadMatrix(rightMatrices+simd.Matrix(c), right.At(c*t.Lanes), width)
+		}
+		t.eachProduct(down, across, t.AddByteProduct)
 		t.Advance(left, floats(t.Lanes))
 		t.Advance(right, t.MulInt(width, simd.Imm(t.Lanes)))
 		t.prefetch()

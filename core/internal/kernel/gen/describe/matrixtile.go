@@ -81,8 +81,14 @@ func (t *matrixTiles) eachBlock(body func()) {
 	})
 }
 
-// sumAt returns the matrix for a row and a column of a tile.
-func sumAt(r, c int) simd.Matrix { return sumMatrices + simd.Matrix(2*c+r) }
+// eachProduct multiplies the left factors by the right ones.
+func (t *matrixTiles) eachProduct(down, across int, add func(sum, x, y simd.Matrix)) {
+	for r := range simd.Matrix(down) {
+		for c := range simd.Matrix(across) {
+			add(sumMatrices+2*c+r, leftMatrices+r, rightMatrices+c)
+		}
+	}
+}
 
 func (t *matrixTiles) prefetch() {
 	step := t.Arg("aheadStep")

@@ -39,27 +39,18 @@ func (t *matrixTiles) accumulateParts(down, across int) {
 	}
 	left, right := pointers("a", "row", down), pointers("b", "column", across)
 	t.eachBlock(func() {
-		held := map[simd.Matrix]int{}
-		load := func(m simd.Matrix, from simd.Int, part int) simd.Matrix {
-			if old, ok := held[m]; !ok || old != part {
-				t.LoadMatrix(m, from.At(part*square), t.stride)
-				held[m] = part
-			}
-			return m
-		}
 		for turn, parts := range partProducts {
-			// The two uses of a matrix that is about to change are together, so that its next load starts early.
-			rightChanges := turn+1 < len(partProducts) && partProducts[turn+1][1] != parts[1]
-			for n := range 4 {
-				r, c := n/2, n%2
-				if rightChanges {
-					r, c = c, r
-				}
-				if r < down && c < across {
-					x := load(leftMatrices+simd.Matrix(r), left[r], parts[0])
-					t.AddProduct(sumAt(r, c), x, load(rightMatrices+simd.Matrix(c), right[c], parts[1]))
+			// Loads go together, which is a tenth faster while the core's other thread is busy.
+			load := func(side int, first simd.Matrix, pointers []simd.Int) {
+				if turn == 0 || partProducts[turn-1][side] != parts[side] {
+					for i, pointer := range pointers {
+						t.LoadMatrix(first+simd.Matrix(i), pointer.At(parts[side]*square), t.stride)
+					}
 				}
 			}
+			load(0, leftMatrices, left)
+			load(1, rightMatrices, right)
+			t.eachProduct(down, across, t.AddProduct)
 			t.prefetch()
 			if down*across == 4 || turn == 0 {
 				t.finishSome()
