@@ -13,7 +13,7 @@ var cholesky = declare.Op{
 	Signature: "cholesky(Tensor x, bool upper = false) -> out",
 	Legacy:    []declare.Legacy{{Type: "cholesky"}},
 	InferMeta: inferSquare,
-	Kernels:   byScalar(runCholesky[single], runCholesky[double], runCholesky[complex128]),
+	Kernels:   byScalar(runCholesky[float32], runCholesky[float64], runCholesky[complex128]),
 	Gradient:  gradCholesky,
 }
 

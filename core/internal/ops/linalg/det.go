@@ -62,9 +62,9 @@ var slogdetV2 = declare.Op{
 func eachDeterminant(c *op.Call, visit func(i int, factor complex128)) error {
 	switch dtype := c.DType("x"); {
 	case dtype == tensor.Float64:
-		return eachPivot[double](c, visit)
+		return eachPivot[float64](c, visit)
 	case tensor.Floats.Has(dtype):
-		return eachPivot[single](c, visit)
+		return eachPivot[float32](c, visit)
 	}
 	return eachPivot[complex128](c, visit)
 }

@@ -23,7 +23,7 @@ var eig = declare.Op{
 		m.Set("out_v", infermeta.ComplexOf(m.DType("x")), x.of(x.rows, x.rows))
 		return err
 	},
-	Kernels: byScalar(runEig[double], runEig[double], runEig[complex128]),
+	Kernels: byScalar(runEig[float64], runEig[float64], runEig[complex128]),
 }
 
 var eigvals = declare.Op{
@@ -34,7 +34,7 @@ var eigvals = declare.Op{
 		m.Set("out", infermeta.ComplexOf(m.DType("x")), x.of(x.rows))
 		return err
 	},
-	Kernels: byScalar(runEigenvalues[double], runEigenvalues[double], runEigenvalues[complex128]),
+	Kernels: byScalar(runEigenvalues[float64], runEigenvalues[float64], runEigenvalues[complex128]),
 }
 
 func runEig[T float64 | complex128](c *op.Call) error {

@@ -31,7 +31,7 @@ func hermitianOp(def declare.Op, half string) declare.Op {
 		m.Set("eigenvectors", m.DType("x"), x.of(x.rows, x.rows))
 		return err
 	}
-	def.Kernels = byScalar(runEigh[single](half), runEigh[double](half), runEigh[complex128](half))
+	def.Kernels = byScalar(runEigh[float32](half), runEigh[float64](half), runEigh[complex128](half))
 	def.Gradient = gradEigh
 	return def
 }

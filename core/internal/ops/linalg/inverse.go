@@ -14,7 +14,7 @@ var inverse = declare.Op{
 	Signature: "inverse(Tensor x) -> out",
 	Legacy:    []declare.Legacy{{Type: "inverse", Names: op.Names{"x": "Input", "out": "Output"}}},
 	InferMeta: inferSquare,
-	Kernels:   byScalar(invert[single], invert[double], invert[complex128]),
+	Kernels:   byScalar(invert[float32], invert[float64], invert[complex128]),
 	Gradient:  gradInverse,
 }
 

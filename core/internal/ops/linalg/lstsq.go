@@ -34,7 +34,7 @@ var lstsq = declare.Op{
 		m.Set("singular_values", realType, x.of(x.shorterSide()))
 		return cmp.Or(errX, errY, infermeta.WantShape(m, "y", x.of(x.rows, y.columns)...))
 	},
-	Kernels: byScalar(runLeastSquares[single], runLeastSquares[double], runLeastSquares[complex128]),
+	Kernels: byScalar(runLeastSquares[float32], runLeastSquares[float64], runLeastSquares[complex128]),
 }
 
 func runLeastSquares[T scalar](c *op.Call) error {

@@ -24,7 +24,7 @@ var lu = declare.Op{
 		}
 		return err
 	},
-	Kernels:  byScalar(runLU[single], runLU[double], runLU[complex128]),
+	Kernels:  byScalar(runLU[float32], runLU[float64], runLU[complex128]),
 	Gradient: gradLU,
 }
 

@@ -22,7 +22,7 @@ var luUnpack = declare.Op{
 		m.Set("u", m.DType("x"), x.of(x.shorterSide(), x.columns))
 		return cmp.Or(err, infermeta.WantShape(m, "y", x.of(x.shorterSide())...), infermeta.WantDType(m, "y", infermeta.Indices))
 	},
-	Kernels: byScalar(unpackLU[single], unpackLU[double], unpackLU[complex128]),
+	Kernels: byScalar(unpackLU[float32], unpackLU[float64], unpackLU[complex128]),
 	Gradient: adjoint.Of(func(r adjoint.Rule) {
 		x := r.In("x")
 		r.Give("x", widened(r.D("l").Map("tril", -1), x, -1).Add(widened(r.D("u").Map("triu"), x, -2)))

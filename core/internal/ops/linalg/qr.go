@@ -12,7 +12,7 @@ var qr = declare.Op{
 	Signature: `qr(Tensor x, str mode = "reduced") -> q, r`,
 	Legacy:    []declare.Legacy{{Type: "qr"}},
 	InferMeta: inferQR,
-	Kernels:   byScalar(runQR[single], runQR[double], runQR[complex128]),
+	Kernels:   byScalar(runQR[float32], runQR[float64], runQR[complex128]),
 	Gradient:  gradQR,
 }
 

@@ -103,9 +103,9 @@ func rankByDefaultOr(c *op.Call, absolute *tensor.Tensor) error {
 func countRanks(c *op.Call, absolute, relative []float64) error {
 	out, valuesOf := op.Out[int64](c, "out"), spectra[complex128]
 	if dtype := c.DType("x"); dtype == tensor.Float64 {
-		valuesOf = spectra[double]
+		valuesOf = spectra[float64]
 	} else if tensor.Floats.Has(dtype) {
-		valuesOf = spectra[single]
+		valuesOf = spectra[float32]
 	}
 	all, err := valuesOf(c)
 	if err != nil || len(out) == 0 {

@@ -15,7 +15,7 @@ var solve = declare.Op{
 	Signature: "solve(Tensor x, Tensor y) -> out",
 	Legacy:    []declare.Legacy{{Type: "solve"}},
 	InferMeta: inferSolve,
-	Kernels:   byScalar(runSolve[single], runSolve[double], runSolve[complex128]),
+	Kernels:   byScalar(runSolve[float32], runSolve[float64], runSolve[complex128]),
 	Gradient:  gradSolve,
 }
 
@@ -23,7 +23,7 @@ var triangularSolve = declare.Op{
 	Signature: "triangular_solve(Tensor x, Tensor y, bool upper = true, bool transpose = false, bool unitriangular = false) -> out",
 	Legacy:    []declare.Legacy{{Type: "triangular_solve"}},
 	InferMeta: func(m *op.Meta) error { return inferSystem(m, "x", "y", false) },
-	Kernels:   byScalar(runTriangularSolve[single], runTriangularSolve[double], runTriangularSolve[complex128]),
+	Kernels:   byScalar(runTriangularSolve[float32], runTriangularSolve[float64], runTriangularSolve[complex128]),
 	Gradient:  gradTriangularSolve,
 }
 

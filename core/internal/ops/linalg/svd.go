@@ -26,7 +26,7 @@ var svd = declare.Op{
 		m.Set("vh", m.DType("x"), x.of(right, x.columns))
 		return err
 	},
-	Kernels:  byScalar(runSVD[single], runSVD[double], runSVD[complex128]),
+	Kernels:  byScalar(runSVD[float32], runSVD[float64], runSVD[complex128]),
 	Gradient: gradSVD,
 }
 
@@ -37,7 +37,7 @@ var svdvals = declare.Op{
 		m.Set("s", infermeta.RealOf(m.DType("x")), x.of(x.shorterSide()))
 		return err
 	},
-	Kernels:  byScalar(runSingularValues[single], runSingularValues[double], runSingularValues[complex128]),
+	Kernels:  byScalar(runSingularValues[float32], runSingularValues[float64], runSingularValues[complex128]),
 	Gradient: adjoint.Through(prim.One(func(in prim.Args) prim.Term { return in.In("x").Apply("svd").Sibling(1) })),
 }
 

@@ -96,7 +96,7 @@ func inferFFT(m *op.Meta, dtype tensor.DType, resize func(int) int) error {
 }
 
 func transforming(dtypes tensor.DTypes, widest tensor.DType) []op.Kernel {
-	return []op.Kernel{op.OnHost(tensor.Only(widest), runFFT[float64]), op.OnHost(dtypes, runFFT[single])}
+	return []op.Kernel{op.OnHost(tensor.Only(widest), runFFT[float64]), op.OnHost(dtypes, runFFT[float32])}
 }
 
 // runFFT transforms one axis at a time. If x holds half of a real signal's spectrum, the halved axis goes last,
