@@ -21,6 +21,7 @@ from turns import interleave
 PIR, PADDLE, ONNX_RUNTIME, OPENVINO = "pir", "Paddle Inference", "ONNX Runtime", "OpenVINO"
 PEER_MODULES = {PADDLE: "paddle", ONNX_RUNTIME: "onnxruntime", OPENVINO: "openvino"}
 ENGINES = (PIR, *PEER_MODULES)
+OTHER_SET = "pir on another instruction set"
 # A mean, since detections whose scores tie may come in either order.
 TOLERANCE = 1e-3
 
@@ -43,9 +44,9 @@ class Row:
     def figures(self, field: str, engines: Iterable[str]) -> list[float | None]:
         return [getattr(self.by_engine[engine], field) if engine in self.by_engine else None for engine in engines]
 
-    def speedup(self) -> float | None:
+    def speedup(self, engine: str) -> float | None:
         times = [self.by_engine[peer].median_ms for peer in PEER_MODULES if peer in self.by_engine]
-        return min(times) / self.by_engine[PIR].median_ms if times and PIR in self.by_engine else None
+        return min(times) / self.by_engine[engine].median_ms if times and engine in self.by_engine else None
 
 
 def paddle_files(model: Model) -> list[object]:
@@ -93,6 +94,8 @@ def compare(args: argparse.Namespace, model: Model, threads: int) -> Row:
         else [*ENGINES_SCRIPT, "turns", *peer_arguments(engine, model, threads)]
         for engine in footprints
     }
+    if args.also and PIR in commands:
+        commands[OTHER_SET], footprints[OTHER_SET] = ["env", f"PIR_CPU={args.also}", *commands[PIR]], footprints[PIR]
     times = interleave(commands, threads, args.seconds, args.rounds)
     for engine in commands.keys() - times.keys():
         log(f"{model.title}: {engine} ended during its turns")
@@ -118,16 +121,17 @@ def geometric_mean(values: Iterable[float | None]) -> float | None:
     return statistics.geometric_mean(known) if known else None
 
 
-def speed_table(rows: Sequence[Row]) -> str:
+def speed_table(rows: Sequence[Row], other_set: str | None) -> str:
+    titles = {PIR: "speedup"} | ({OTHER_SET: f"speedup with {other_set}"} if other_set else {})
     body = []
     for threads in dict.fromkeys(row.threads for row in rows):
         group = [row for row in rows if row.threads == threads]
         for row in group:
-            times = cells(row.figures("median_ms", ENGINES), ".1f")
-            body.append([row.title, str(threads), *times, *cells([row.speedup()], ".2f"), f"{row.error:.0e}"])
-        mean = geometric_mean(row.speedup() for row in group)
-        body.append(["geometric mean", str(threads), *[""] * len(ENGINES), *cells([mean], ".2f"), ""])
-    return markdown_table(["model", "threads", *ENGINES, "speedup", "error"], body)
+            times, speedups = cells(row.figures("median_ms", ENGINES), ".1f"), cells(map(row.speedup, titles), ".2f")
+            body.append([row.title, str(threads), *times, *speedups, f"{row.error:.0e}"])
+        means = [geometric_mean(row.speedup(engine) for row in group) for engine in titles]
+        body.append(["geometric mean", str(threads), *[""] * len(ENGINES), *cells(means, ".2f"), ""])
+    return markdown_table(["model", "threads", *ENGINES, *titles.values(), "error"], body)
 
 
 def footprint_table(rows: Sequence[Row]) -> str:
@@ -163,6 +167,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--threads", type=counts, default=[1], metavar="N,N", help="thread counts (default 1)")
     parser.add_argument("--seconds", type=float, default=0.1, metavar="S", help="length of a turn (default 0.1)")
     parser.add_argument("--rounds", type=count, default=15, metavar="N", help="turns for each engine (default 15)")
+    parser.add_argument("--also", metavar="SET", help="an instruction set to time pir on too, as PIR_CPU names it")
     args = parser.parse_intermixed_args()
     for command in (args.pir, args.turn):
         if not shutil.which(command):
@@ -176,7 +181,7 @@ def main() -> int:
     rows = [compare(args, model, threads) for threads in args.threads for model in models]
     print("Median time of one run in ms, pir's speedup over the fastest peer, and the mean difference")
     print("between pir's answer and Paddle's, as a share of the output's mean magnitude.\n")
-    print(speed_table(rows))
+    print(speed_table(rows, args.also))
     print("\nPeak memory of the process, which for a peer includes Python, and time to the first answer:")
     print(f"the whole `pir run` process, beside {ONNX_RUNTIME}'s session creation and first run.\n")
     print(footprint_table(rows))
