@@ -18,7 +18,7 @@ func Sample[T Float](set Set, s Sampling[T]) {
 	const mostPixels = 1 << 24
 	pixels := s.Size.Len()
 	x, single := any(&s).(*Sampling[float32])
-	if !single || set != AVX2 && set != AVX512 && set != AMX || s.At[0] != nil || pixels == 0 || pixels > mostPixels {
+	if !single || !set.gathers() || s.At[0] != nil || pixels == 0 || pixels > mostPixels {
 		s.portable()
 		return
 	}

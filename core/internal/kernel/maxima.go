@@ -7,7 +7,7 @@ import "math"
 func RaiseMaxima[T Float](set Set, maxima []T, places []int32, x []T, start int32, taps []int32) {
 	const worthAGather = 4
 	singles, ok := any(maxima).([]float32)
-	if !ok || set != AVX2 && set != AVX512 && set != AMX || len(maxima) < worthAGather || len(taps) == 0 {
+	if !ok || !set.gathers() || len(maxima) < worthAGather || len(taps) == 0 {
 		raiseMaxima(maxima, places, x, start, taps)
 		return
 	}

@@ -39,12 +39,15 @@ func (p *Product) taps() []int {
 	return p.Taps
 }
 
-func (p *Product) rowStart(row int) int {
-	if len(p.RowOffsets) > 0 {
-		return p.RowOffsets[row]
+// rowStart returns where a row of a left side starts, given its RowOffsets and RowStride.
+func rowStart(offsets []int, stride, row int) int {
+	if len(offsets) > 0 {
+		return offsets[row]
 	}
-	return row * p.RowStride
+	return row * stride
 }
+
+func (p *Product) rowStart(row int) int { return rowStart(p.RowOffsets, p.RowStride, row) }
 
 // NextBand returns as many rows as follow the block's own in a dense left side. They are worth prefetching where the right side is not.
 func (p *Product) NextBand() []float32 {
@@ -69,7 +72,7 @@ func (s Set) multiplyPanels(p *Product) {
 	taps := p.taps()
 	args := &tileArgs{rowStride: p.RowStride, rowOffsets: upTo(p.RowOffsets, p.Rows), outStride: p.OutStride}
 	if p.Depth > 0 {
-		_ = p.A[args.rowStart(p.Rows-1)+taps[len(taps)-1]+p.Depth-1]
+		_ = p.A[p.rowStart(p.Rows-1)+taps[len(taps)-1]+p.Depth-1]
 	}
 	end, residualStride := (p.Rows-1)*p.OutStride+p.Columns, pick(p.SharedResidual, 0, p.OutStride)
 	bias, residual := upTo(p.Bias, p.Columns), upTo(p.Residual, (p.Rows-1)*residualStride+p.Columns)
@@ -168,18 +171,11 @@ type tileArgs struct {
 	finish    *Finish
 }
 
-func (args *tileArgs) rowStart(row int) int {
-	if len(args.rowOffsets) > 0 {
-		return args.rowOffsets[row]
-	}
-	return row * args.rowStride
-}
-
 func (args *tileArgs) portable() {
 	for end := args.row + args.tiles*(args.variant%10); args.row < end; args.row += min(2, end-args.row) {
 		rows := [2]int{args.row, min(args.row+1, end-1)}
 		for column := 0; column < args.columns; column += 4 {
-			sums := args.sumTwoByFour(args.rowStart(rows[0]), args.rowStart(rows[1]), column)
+			sums := args.sumTwoByFour(rowStart(args.rowOffsets, args.rowStride, rows[0]), rowStart(args.rowOffsets, args.rowStride, rows[1]), column)
 			for r := range 1 + rows[1] - rows[0] {
 				for c := column; c < min(column+4, args.columns); c++ {
 					sum := sums[r][c-column] + valueOrZero(args.bias, c) + valueOrZero(args.addend, rows[r]*args.addendStride+c)

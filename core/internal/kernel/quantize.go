@@ -48,7 +48,7 @@ func (q Int8) Quantize(memory []float32, p *Product, limit float32) Levels {
 		variant: q.LevelSize(), a: p.A, rows: p.Rows, rowStride: p.RowStride, rowOffsets: upTo(p.RowOffsets, p.Rows), taps: taps, depth: p.Depth,
 		out: l.data, pitch: l.pitch, scales: l.scales, inverses: l.inverses, zeros: l.zeros, ranges: l.ranges,
 	}
-	_ = p.A[args.rowStart(p.Rows-1)+taps[len(taps)-1]+p.Depth-1]
+	_ = p.A[p.rowStart(p.Rows-1)+taps[len(taps)-1]+p.Depth-1]
 	if q.Set == NEON { // SDOT takes signed bytes
 		args.lowest = math.MinInt8
 	}
@@ -78,16 +78,9 @@ type quantizeArgs struct {
 	lowest float32
 }
 
-func (args *quantizeArgs) rowStart(row int) int {
-	if len(args.rowOffsets) > 0 {
-		return args.rowOffsets[row]
-	}
-	return row * args.rowStride
-}
-
 func (args *quantizeArgs) portable() {
 	for r := range args.rows {
-		row, out := args.a[args.rowStart(r):], args.out[r*args.pitch:]
+		row, out := args.a[rowStart(args.rowOffsets, args.rowStride, r):], args.out[r*args.pitch:]
 		least, most := args.zeros[r]-topLevel, args.zeros[r]+topLevel
 		if args.variant < fixedScale {
 			args.findScale(r, row)

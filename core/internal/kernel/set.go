@@ -48,6 +48,9 @@ func (s Set) String() string { return sets[s].name }
 // Lanes returns the number of float32 in a vector.
 func (s Set) Lanes() int { return sets[s].lanes }
 
+// gathers reports whether the set has the kernels that load each lane from a place of its own.
+func (s Set) gathers() bool { return s == AVX2 || s == AVX512 || s == AMX }
+
 // Available lists the sets that this processor runs, from the slowest to the fastest.
 func Available() []Set { return append([]Set{Portable}, supported()...) }
 
